@@ -1,0 +1,1 @@
+//! A small shooter, written on Tickwork's public API.

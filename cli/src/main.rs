@@ -1,0 +1,3 @@
+//! The `tickwork` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Tickwork's scene files, input scripts and model importers.

@@ -1,0 +1,1 @@
+//! Draws Tickwork snapshots with wgpu.

@@ -1,0 +1,1 @@
+//! Tickwork's state and tick: collision, characters, bodies, animation and snapshots.

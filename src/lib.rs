@@ -1,0 +1,1 @@
+//! A deterministic 3D game simulation core.

@@ -1,0 +1,1 @@
+//! Tickwork's viewer: window, devices, sound and a debugging overlay.
