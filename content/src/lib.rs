@@ -1,1 +1,3 @@
 //! Tickwork's scene files, input scripts and model importers.
+
+pub mod model;

@@ -1,0 +1,162 @@
+//! A model in memory: what every importer makes, and every renderer draws.
+
+use std::sync::Arc;
+
+use tickwork_sim::math::{Mat4, Vec2, Vec3};
+use tickwork_sim::rig::Rig;
+
+/// A model in Tickwork's axes: right-handed, +Y up, with triangles anticlockwise from the front.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// Its node tree and clips. It has at least one joint if there is a part.
+    pub rig: Arc<Rig>,
+    /// Its geometry. Several parts may share a mesh.
+    pub meshes: Vec<Mesh>,
+    /// Each placement of a mesh.
+    pub parts: Vec<Part>,
+    /// By [`Part::skin`].
+    pub skins: Vec<Skin>,
+    /// By [`Mesh::material`].
+    pub materials: Vec<Material>,
+    /// By [`Material::texture`].
+    pub images: Vec<Image>,
+}
+
+/// A mesh at a joint.
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    /// An index into [`Model::meshes`].
+    pub mesh: usize,
+    /// The joint that places it, unless it has a skin. A mirrored joint turns its triangles over.
+    pub joint: usize,
+    /// An index into [`Model::skins`].
+    pub skin: Option<usize>,
+    /// Where the weights of its mesh's morph targets start among the rig's.
+    pub first_morph: usize,
+    /// Whether it is drawn, collided with, or both.
+    pub role: Role,
+}
+
+/// What a part of a level is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// Drawn and collided with.
+    #[default]
+    Both,
+    /// Collided with, never drawn.
+    CollisionOnly,
+    /// Drawn, never collided with.
+    DrawOnly,
+}
+
+/// Triangles of one material. Each list of attributes is as long as `positions`, or else empty.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    /// The corners.
+    pub positions: Vec<Vec3>,
+    /// Unit length, and never empty: made from the faces where the file has none.
+    pub normals: Vec<Vec3>,
+    /// With (0, 0) at the top left of the image.
+    pub uvs: Vec<Vec2>,
+    /// Linear RGBA.
+    pub colors: Vec<[f32; 4]>,
+    /// Indices into the skin's joints.
+    pub joints: Vec<[u16; 4]>,
+    /// They sum to 1.
+    pub weights: Vec<[f32; 4]>,
+    /// Three corners each.
+    pub triangles: Vec<[u32; 3]>,
+    /// Offsets that morph weights scale.
+    pub morph_targets: Vec<MorphTarget>,
+    /// An index into [`Model::materials`], which has it.
+    pub material: usize,
+}
+
+/// How far each corner of a mesh moves at a morph weight of 1.
+#[derive(Clone, Debug, Default)]
+pub struct MorphTarget {
+    /// One a corner.
+    pub positions: Vec<Vec3>,
+    /// One a corner, or none.
+    pub normals: Vec<Vec3>,
+}
+
+/// The joints that bend a mesh. A corner goes to Σ weight × joint's matrix × inverse bind × position.
+#[derive(Clone, Debug, Default)]
+pub struct Skin {
+    /// Indices into the rig's joints.
+    pub joints: Vec<usize>,
+    /// One a joint.
+    pub inverse_binds: Vec<Mat4>,
+}
+
+/// What a surface looks like.
+#[derive(Clone, Debug)]
+pub struct Material {
+    /// Empty if the file gives none.
+    pub name: String,
+    /// Linear RGBA, multiplying the texture and the vertex colours.
+    pub color: [f32; 4],
+    /// An index into [`Model::images`]; the image is sRGB.
+    pub texture: Option<usize>,
+    /// Linear RGB that it gives off.
+    pub emissive: [f32; 3],
+    /// From 0 (a mirror) to 1 (matte).
+    pub roughness: f32,
+    /// From 0 to 1.
+    pub metallic: f32,
+    /// What its alpha does.
+    pub alpha: Alpha,
+    /// Whether its back is drawn too.
+    pub double_sided: bool,
+    /// Whether it ignores lights.
+    pub unlit: bool,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            color: [1.0; 4],
+            texture: None,
+            emissive: [0.0; 3],
+            roughness: 0.8,
+            metallic: 0.0,
+            alpha: Alpha::Opaque,
+            double_sided: false,
+            unlit: false,
+        }
+    }
+}
+
+/// What a material's alpha does.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Alpha {
+    /// Nothing.
+    #[default]
+    Opaque,
+    /// Pixels under this alpha are not drawn.
+    Cutout(f32),
+    /// It mixes with what is behind.
+    Blend,
+}
+
+/// An image that a model uses, still encoded: only a renderer decodes it.
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    /// Its file name, which tells formats that have no signature apart.
+    pub name: String,
+    /// `None` if the file was not found.
+    pub bytes: Option<Arc<[u8]>>,
+}
+
+/// A decoded image.
+#[derive(Clone, Debug, Default)]
+pub struct Texture {
+    /// Pixels across.
+    pub width: u32,
+    /// Pixels down.
+    pub height: u32,
+    /// sRGB with straight alpha, row by row from the top.
+    pub pixels: Vec<[u8; 4]>,
+}

@@ -1,0 +1,22 @@
+//! What is refused at once, by name.
+
+/// Objects in a scene or a running sim.
+pub const OBJECTS: usize = 1_000_000;
+/// Triangles in a model, or in all the collision meshes of a scene.
+pub const TRIANGLES: usize = 20_000_000;
+/// Levels of nesting: parents, includes, model nodes and values.
+pub const DEPTH: usize = 256;
+/// Players in a sim.
+pub const PLAYERS: usize = 64;
+/// Ticks a second.
+pub const TICK_RATE: u32 = 1000;
+/// Distance from the origin along any axis, in metres.
+pub const COORDINATE: f32 = 10_000.0;
+/// Speed along any axis, in metres or radians a second.
+pub const SPEED: f32 = 100_000.0;
+/// Bytes in a scene file or an input script.
+pub const SCENE_BYTES: u64 = 64 << 20;
+/// Bytes in a model file.
+pub const MODEL_BYTES: u64 = 1 << 30;
+/// Pixels along a side of a texture.
+pub const TEXTURE_SIDE: u32 = 16_384;

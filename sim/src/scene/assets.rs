@@ -1,0 +1,100 @@
+//! The meshes, models, textures and sounds that a scene's objects share.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Bounds;
+use crate::math::Vec3;
+use crate::rig::Rig;
+
+macro_rules! table_ids {
+    ($($name:ident: $table:literal),*) => {$(
+        #[doc = concat!("An index into [`SceneDef::", $table, "`](super::SceneDef::", $table, ").")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// The place in the table.
+            #[inline]
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+table_ids!(MeshId: "meshes", ModelId: "models", TextureId: "textures", SoundId: "sounds");
+
+/// Triangles to collide with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct MeshDef {
+    /// The corners.
+    #[serde(with = "crate::packed")]
+    pub points: Vec<Vec3>,
+    /// Three corners each, anticlockwise from the front.
+    #[serde(with = "crate::packed")]
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl MeshDef {
+    /// A mesh of these corners and triangles.
+    pub fn new(points: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
+        Self { points, triangles }
+    }
+}
+
+/// Names a file that is only seen or heard, and that the sim therefore never opens.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct AssetRef {
+    /// With forward slashes, relative to the file that holds the scene.
+    pub path: String,
+    /// Of the file's bytes; 0 if unknown.
+    pub hash: u64,
+}
+
+impl AssetRef {
+    /// A reference to this path.
+    pub fn new(path: impl Into<String>, hash: u64) -> Self {
+        Self { path: path.into(), hash }
+    }
+}
+
+/// What the sim knows of a drawn model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ModelDef {
+    /// Where renderers find it.
+    pub asset: AssetRef,
+    /// Around its vertices, at rest.
+    pub bounds: Bounds,
+    /// Its joints and clips. It may be left empty if nothing animates or attaches to the model.
+    pub rig: Arc<Rig>,
+    /// How many vertices it has: a morph between two models needs the same count.
+    pub vertices: u32,
+}
+
+setters!(ModelDef { asset: [AssetRef], bounds: [Bounds], rig: [Arc<Rig>], vertices: [u32] });
+
+/// A sound that cues can name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SoundDef {
+    /// What a game plays it by.
+    pub name: String,
+    /// Where players find it.
+    pub asset: AssetRef,
+}
+
+impl SoundDef {
+    /// A sound of this name.
+    pub fn new(name: impl Into<String>, asset: AssetRef) -> Self {
+        Self { name: name.into(), asset }
+    }
+}

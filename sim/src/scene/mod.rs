@@ -1,0 +1,154 @@
+//! A scene as it is authored: plain data, from a file or from code, that
+//! [`Content::bake`](crate::Content::bake) checks and prepares. Angles are in radians.
+//!
+//! ```
+//! use tickwork_sim::math::vec3;
+//! use tickwork_sim::scene::{CharacterDef, ObjectDef, SceneDef};
+//! use tickwork_sim::{PlayerId, Shape};
+//!
+//! let mut scene = SceneDef::default();
+//! scene.add(ObjectDef::default().at(vec3(0.0, -0.5, 0.0)).shape(Shape::Box { size: vec3(20.0, 1.0, 20.0) }));
+//! scene.add(ObjectDef::named("hero").motion(CharacterDef::player(PlayerId(0))));
+//! ```
+
+mod animation;
+mod assets;
+mod error;
+mod look;
+mod motion;
+mod object;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::animation::*;
+pub use self::assets::*;
+pub use self::error::*;
+pub use self::look::*;
+pub use self::motion::*;
+pub use self::object::*;
+use crate::Aabb;
+use crate::math::Vec3;
+use crate::value::Value;
+
+/// Everything that a sim starts from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SceneDef {
+    /// The game that the scene is for. With none, any game may play it.
+    pub game: Option<String>,
+    /// The world's settings.
+    pub settings: Settings,
+    /// The game's own table of numbers.
+    pub tuning: Option<Value>,
+    /// What can be spawned, by name.
+    pub prefabs: BTreeMap<String, ObjectDef>,
+    /// What exists at the start.
+    pub objects: Vec<ObjectDef>,
+    /// Collision meshes, by [`MeshId`].
+    pub meshes: Vec<MeshDef>,
+    /// Drawn models, by [`ModelId`].
+    pub models: Vec<ModelDef>,
+    /// Image files, by [`TextureId`].
+    pub textures: Vec<AssetRef>,
+    /// Sounds, by [`SoundId`].
+    pub sounds: Vec<SoundDef>,
+    /// What is seen behind everything.
+    pub sky: Sky,
+}
+
+impl SceneDef {
+    /// Adds an object.
+    pub fn add(&mut self, object: ObjectDef) -> &mut Self {
+        self.objects.push(object);
+        self
+    }
+
+    /// Adds a prefab, or replaces the one of that name.
+    pub fn add_prefab(&mut self, name: impl Into<String>, prefab: ObjectDef) -> &mut Self {
+        self.prefabs.insert(name.into(), prefab);
+        self
+    }
+
+    /// Adds a collision mesh, which any number of shapes may share.
+    pub fn add_mesh(&mut self, mesh: MeshDef) -> MeshId {
+        MeshId(push(&mut self.meshes, mesh))
+    }
+
+    /// Adds a model, which any number of objects may share.
+    pub fn add_model(&mut self, model: ModelDef) -> ModelId {
+        ModelId(push(&mut self.models, model))
+    }
+
+    /// Adds a texture.
+    pub fn add_texture(&mut self, texture: AssetRef) -> TextureId {
+        TextureId(push(&mut self.textures, texture))
+    }
+
+    /// Adds a sound.
+    pub fn add_sound(&mut self, sound: SoundDef) -> SoundId {
+        SoundId(push(&mut self.sounds, sound))
+    }
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> u32 {
+    list.push(item);
+    list.len() as u32 - 1
+}
+
+/// The world's settings. Every field has a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Ticks a second, from 1 to 1,000. Default 60.
+    pub tick_rate: u32,
+    /// Metres a second squared. Default (0, −9.81, 0).
+    pub gravity: Vec3,
+    /// Starts the random generator. Default 0.
+    pub seed: u64,
+    /// What leaves this box is disabled. Default: the coordinate limit, with a floor 100 m under the
+    /// lowest static shape.
+    pub bounds: Option<Aabb>,
+    /// Solver steps per tick. Fewer: tall stacks sway and sink. More: slower. Default 4.
+    pub substeps: u32,
+    /// Spawning past this many objects is an error. Default 1,000,000, which is also the most.
+    pub max_objects: u32,
+    /// Ticks between a game's request for another level and the change. Under rollback it must be longer
+    /// than the prediction window, so that only a confirmed request loads anything. Default 16.
+    pub level_delay: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            tick_rate: 60,
+            gravity: Vec3::new(0.0, -9.81, 0.0),
+            seed: 0,
+            bounds: None,
+            substeps: 4,
+            max_objects: crate::limits::OBJECTS as u32,
+            level_delay: 16,
+        }
+    }
+}
+
+setters!(Settings {
+    tick_rate: [u32], gravity: [Vec3], seed: [u64], bounds: [some Aabb], substeps: [u32], max_objects: [u32],
+    level_delay: [u32],
+});
+
+impl Settings {
+    /// The length of a tick, in seconds.
+    #[inline]
+    pub fn dt(&self) -> f32 {
+        1.0 / self.tick_rate as f32
+    }
+
+    /// `seconds` in ticks, rounded to the nearest; 0 if it is negative.
+    pub fn ticks(&self, seconds: f32) -> u64 {
+        (f64::from(seconds) * f64::from(self.tick_rate)).round() as u64
+    }
+}

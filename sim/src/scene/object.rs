@@ -1,0 +1,180 @@
+//! An object or a prefab, as it is authored.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{AnimationDef, Camera, Light, LookDef, ModelId, Motion, SoundId};
+use crate::math::{Quat, Vec3};
+use crate::value::Value;
+use crate::{Layers, Shape, Surface, Transform};
+
+/// An object or a prefab. The default is an invisible waypoint at the origin.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ObjectDef {
+    /// Unique in the scene. A named child of a named object is known as `parent/child`.
+    pub name: Option<String>,
+    /// Its [`Kind`](crate::Kind). A prefab's is its name unless this is set.
+    pub kind: Option<String>,
+    /// Relative to the parent or bone, if there is one.
+    pub transform: Transform,
+    /// The name of the object that it is attached to. For a character, body or projectile this only
+    /// places its start. Not for prefabs and children.
+    pub parent: Option<String>,
+    /// The joint of the parent's model that it is attached to.
+    pub bone: Option<String>,
+    /// What it collides as.
+    pub shape: Option<Shape>,
+    /// Friction and restitution.
+    pub surface: Surface,
+    /// The collision layers that it is on.
+    pub layers: Layers,
+    /// The collision layers that it meets.
+    pub collides_with: Layers,
+    /// False: not drawn.
+    pub visible: bool,
+    /// False: not updated, drawn or collided with.
+    pub enabled: bool,
+    /// Blocks nothing and is blocked by nothing, but reports `enter` and `exit`.
+    pub ghost: bool,
+    /// Still blocks, but no `contact`, `enter`, `exit`, `hit` or `pickup` involves it.
+    pub ignore_collisions: bool,
+    /// Its one way of moving.
+    pub motion: Motion,
+    /// Makes it offer an item.
+    pub spawner: Option<SpawnerDef>,
+    /// Makes it play its model's clips.
+    pub animation: Option<Box<AnimationDef>>,
+    /// What is drawn. With none, the shape is.
+    pub model: Option<ModelId>,
+    /// How it is drawn.
+    pub look: LookDef,
+    /// Makes it a camera.
+    pub camera: Option<Camera>,
+    /// Makes it shine.
+    pub light: Option<Light>,
+    /// The game's components, by their registered names.
+    pub components: BTreeMap<String, Value>,
+    /// Objects that are made with it, attached to it.
+    pub children: Vec<ObjectDef>,
+    /// For a prefab: how many to make room for at load, so that spawning them does not allocate.
+    pub pool: u32,
+}
+
+impl Default for ObjectDef {
+    fn default() -> Self {
+        Self {
+            name: None,
+            kind: None,
+            transform: Transform::IDENTITY,
+            parent: None,
+            bone: None,
+            shape: None,
+            surface: Surface::default(),
+            layers: Layers::DEFAULT,
+            collides_with: Layers::ALL,
+            visible: true,
+            enabled: true,
+            ghost: false,
+            ignore_collisions: false,
+            motion: Motion::Static,
+            spawner: None,
+            animation: None,
+            model: None,
+            look: LookDef::default(),
+            camera: None,
+            light: None,
+            components: BTreeMap::new(),
+            children: Vec::new(),
+            pool: 0,
+        }
+    }
+}
+
+setters!(ObjectDef {
+    name: [text], kind: [text], transform: [Transform], parent: [text], bone: [text], shape: [some Shape],
+    surface: [Surface], layers: [Layers], collides_with: [Layers], visible: [bool], enabled: [bool],
+    ghost: [bool], ignore_collisions: [bool], spawner: [some SpawnerDef], animation: [some Box<AnimationDef>],
+    model: [some ModelId], look: [LookDef], camera: [some Camera], light: [some Light], pool: [u32],
+});
+
+impl ObjectDef {
+    /// An object with this name and nothing else.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self::default().name(name)
+    }
+
+    /// Sets the position.
+    #[must_use]
+    pub fn at(mut self, position: Vec3) -> Self {
+        self.transform.position = position;
+        self
+    }
+
+    /// Sets the rotation.
+    #[must_use]
+    pub fn rotation(mut self, rotation: Quat) -> Self {
+        self.transform.rotation = rotation;
+        self
+    }
+
+    /// Sets the scale.
+    #[must_use]
+    pub fn scale(mut self, scale: Vec3) -> Self {
+        self.transform.scale = scale;
+        self
+    }
+
+    /// Sets the way of moving.
+    #[must_use]
+    pub fn motion(mut self, motion: impl Into<Motion>) -> Self {
+        self.motion = motion.into();
+        self
+    }
+
+    /// Gives it one of the game's components, under its registered name.
+    #[must_use]
+    pub fn component(mut self, name: impl Into<String>, value: Value) -> Self {
+        self.components.insert(name.into(), value);
+        self
+    }
+
+    /// Adds a child.
+    #[must_use]
+    pub fn child(mut self, child: Self) -> Self {
+        self.children.push(child);
+        self
+    }
+}
+
+/// A slowly spinning ghost that shows an item until a character touches it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SpawnerDef {
+    /// The prefab that it shows.
+    pub item: String,
+    /// Seconds from a pickup until the item is back. Default 5.
+    pub respawn: f32,
+    /// How near its centre a character's capsule must come. 0, the default, takes the item's bounding sphere.
+    pub radius: f32,
+    /// Cued at a pickup.
+    pub sound: Option<SoundId>,
+}
+
+impl Default for SpawnerDef {
+    fn default() -> Self {
+        Self { item: String::new(), respawn: 5.0, radius: 0.0, sound: None }
+    }
+}
+
+setters!(SpawnerDef { respawn: [f32], radius: [f32], sound: [some SoundId] });
+
+impl SpawnerDef {
+    /// A spawner of the prefab `item`.
+    pub fn new(item: impl Into<String>) -> Self {
+        Self { item: item.into(), ..Self::default() }
+    }
+}
