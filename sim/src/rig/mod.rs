@@ -1,8 +1,14 @@
 //! A model's node tree and clips: what both the sim and renderers pose it by.
 
+mod between;
+mod check;
+mod curve;
+mod pose;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Transform;
+use crate::scene::ClipRef;
 
 /// The nodes of a model and the clips that move them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +20,62 @@ pub struct Rig {
     pub clips: Vec<Clip>,
     /// The morph weights with no clip playing. Each morphing mesh uses a run of them.
     pub morph_weights: Vec<f32>,
+}
+
+impl Rig {
+    /// The first joint of this name.
+    pub fn joint(&self, name: &str) -> Option<u32> {
+        self.joints.iter().position(|joint| !name.is_empty() && joint.name == name).map(|at| at as u32)
+    }
+
+    /// The first joint of this name, or a message that lists the joints.
+    pub fn bone(&self, name: &str) -> Result<u32, String> {
+        self.joint(name).ok_or_else(|| {
+            let names = self.joints.iter().map(|joint| joint.name.as_str()).filter(|name| !name.is_empty());
+            let listed = names.clone().map(|name| format!("{name:?}"));
+            format!("the model has no bone {name:?}{}; {}", nearest(name, names), listing("bones", listed))
+        })
+    }
+
+    /// The index of a clip, or a message that lists the clips.
+    pub fn clip(&self, clip: &ClipRef) -> Result<u32, String> {
+        let found = match clip {
+            ClipRef::Name(name) => self.clips.iter().position(|clip| clip.name.as_ref() == Some(name)),
+            ClipRef::Index(index) => Some(*index as usize).filter(|&index| index < self.clips.len()),
+        };
+        found.map(|index| index as u32).ok_or_else(|| {
+            let names = self.clips.iter().filter_map(|clip| clip.name.as_deref());
+            let wanted = match clip {
+                ClipRef::Name(name) => format!("{name:?}{}", nearest(name, names)),
+                ClipRef::Index(index) => format!("{index} (they count from 0)"),
+            };
+            let listed = self.clips.iter().enumerate().map(|(index, clip)| match &clip.name {
+                Some(name) => format!("{name:?}"),
+                None => index.to_string(),
+            });
+            format!("the model has no clip {wanted}; {}", listing("clips", listed))
+        })
+    }
+}
+
+/// Names that an error lists. More: a damaged file floods the terminal.
+const LISTED: usize = 200;
+
+fn listing(what: &str, mut names: impl Iterator<Item = String>) -> String {
+    let shown: Vec<String> = names.by_ref().take(LISTED).collect();
+    match (shown.is_empty(), names.count()) {
+        (true, _) => format!("it has no {what}"),
+        (false, 0) => format!("its {what} are {}", shown.join(", ")),
+        (false, more) => format!("its {what} are {} and {more} more", shown.join(", ")),
+    }
+}
+
+fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let short = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
+    let wanted = short(wanted);
+    let distances = names.map(|name| (strsim::osa_distance(&wanted, &short(name)), name));
+    let near = distances.min().filter(|(distance, _)| *distance <= 1 + wanted.len() / 4);
+    near.map(|(_, name)| format!(" (did you mean {name:?}?)")).unwrap_or_default()
 }
 
 /// A node of a model.
@@ -36,7 +98,7 @@ pub struct Clip {
     pub name: Option<String>,
     /// Its length, counted from 0; it may be 0.
     pub seconds: f32,
-    /// What it moves. Anything else stays at rest.
+    /// What it moves. Anything else stays as the layers below have it, or else at rest.
     pub curves: Vec<Curve>,
 }
 
@@ -90,7 +152,7 @@ pub enum KeyInterpolation {
 /// One clip's part in a pose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ClipSample {
-    /// An index into [`Rig::clips`].
+    /// An index into [`Rig::clips`]. A clip is in a layer at most once.
     pub clip: u32,
     /// Seconds into the clip.
     pub time: f32,
