@@ -6,6 +6,7 @@ mod macros;
 mod bounds;
 mod collider;
 mod content;
+mod geometry;
 mod id;
 mod input;
 pub mod limits;

@@ -1,0 +1,280 @@
+//! Triangle meshes: baked once in their own space, and asked in the world's.
+//!
+//! A query takes its box into the mesh's space to walk the tree, and brings each candidate's corners out to
+//! the world, so any scale works and a corner has the same bits in every triangle that shares it.
+//!
+//! An edge is *buried*, on one side of a triangle, when a neighbour continues the surface flat or rises on
+//! that side. Nothing can touch such an edge without touching a face first, so a contact normal that comes
+//! from it is false, and is what makes boxes trip on level floors.
+
+use glam::{DVec3, Mat3};
+
+use super::{Tree, slack};
+use crate::math::Vec3;
+use crate::{Aabb, Transform};
+
+/// Corners are welded on a grid of this many cells a metre. Coarser: small details merge. Finer: an exporter's
+/// rounding leaves seams open.
+const WELD_CELLS: f64 = 65_536.0;
+/// The sine of the sharpest ridge that counts as flat. Larger: things sink into gentle ridges. Smaller:
+/// rounding makes ridges of flat floors.
+const FLAT: f64 = 0.01;
+/// How many of the triangles on one edge are compared with each other, which keeps baking linear.
+const MOST_ON_AN_EDGE: usize = 8;
+const NO_CORNER: u32 = u32::MAX;
+
+/// Triangles, with a tree over those that have an area.
+#[derive(Debug)]
+pub(crate) struct Mesh {
+    points: Vec<Vec3>,
+    triangles: Vec<[u32; 3]>,
+    /// By triangle: bits 0 to 2 are its edges that are buried in front, and 3 to 5 behind.
+    buried: Vec<u8>,
+    /// By triangle and edge: the neighbour's far corner.
+    across: Vec<[u32; 3]>,
+    tree: Tree,
+    aabb: Aabb,
+}
+
+impl Mesh {
+    pub(super) fn new(points: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
+        let bound = |triangle: &[u32; 3]| {
+            let corners = triangle.map(|corner| points[corner as usize]);
+            let [a, b, c] = corners;
+            if (b - a).cross(c - a).length_squared().is_normal() { Aabb::of(corners) } else { Aabb::EMPTY }
+        };
+        let boxes: Vec<Aabb> = triangles.iter().map(bound).collect();
+        let aabb = boxes.iter().fold(Aabb::EMPTY, |all, aabb| all.union(aabb));
+        let mut mesh = Self {
+            buried: vec![0; triangles.len()],
+            across: vec![[NO_CORNER; 3]; triangles.len()],
+            tree: Tree::build(&boxes),
+            aabb: if aabb.is_empty() { Aabb::new(Vec3::ZERO, Vec3::ZERO) } else { aabb },
+            points,
+            triangles,
+        };
+        mesh.link_edges(&boxes);
+        mesh
+    }
+
+    /// The corners, in the mesh's own space.
+    pub fn points(&self) -> &[Vec3] {
+        &self.points
+    }
+
+    /// Three indices into [`points`](Self::points) each, anticlockwise from the front.
+    pub fn indices(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    #[inline]
+    pub(super) fn placed(&self, frame: &Transform) -> PlacedMesh<'_> {
+        PlacedMesh { mesh: self, frame: *frame }
+    }
+
+    /// For each point, the first one that coincides with it.
+    fn welded(&self) -> Vec<u32> {
+        let cell = |point: &Vec3| (point.as_dvec3() * WELD_CELLS).round().to_array().map(|cell| cell as i64);
+        let mut cells: Vec<([i64; 3], u32)> = self.points.iter().map(cell).zip(0..).collect();
+        cells.sort_unstable();
+        let mut first = vec![0; cells.len()];
+        for same in cells.chunk_by(|a, b| a.0 == b.0) {
+            same.iter().for_each(|&(_, point)| first[point as usize] = same[0].1);
+        }
+        first
+    }
+
+    fn link_edges(&mut self, boxes: &[Aabb]) {
+        let welded = self.welded();
+        let mut edges = Vec::with_capacity(self.triangles.len() * 3);
+        for (index, triangle) in
+            (0_u32..).zip(&self.triangles).filter(|(at, _)| !boxes[*at as usize].is_empty())
+        {
+            let [a, b, c] = triangle.map(|corner| welded[corner as usize]);
+            let ends = [(a, b), (b, c), (c, a)].map(|(from, to)| (from.min(to), from.max(to)));
+            edges.extend(ends.into_iter().zip(index * 3..));
+        }
+        edges.sort_unstable();
+        for shared in edges.chunk_by(|a, b| a.0 == b.0) {
+            for &(_, edge) in shared {
+                for &(_, other) in shared.iter().take(MOST_ON_AN_EDGE).filter(|other| other.1 != edge) {
+                    self.link(edge as usize, other as usize);
+                }
+            }
+        }
+    }
+
+    /// Notes what the edge `other` means for `edge`. Both are numbered three to a triangle.
+    fn link(&mut self, edge: usize, other: usize) {
+        let (triangle, side) = (edge / 3, edge % 3);
+        let point = |corner: u32| self.points[corner as usize].as_dvec3();
+        let [a, b, c] = [0, 1, 2].map(|step| point(self.triangles[triangle][(side + step) % 3]));
+        let far = self.triangles[other / 3][(other + 2) % 3];
+        let wing = (point(far) - a).reject_from(b - a).normalize_or_zero();
+        let rise = wing.dot((b - a).cross(c - a).normalize_or_zero());
+        let onward = wing.dot(c - a) < 0.0;
+        if wing == DVec3::ZERO || (!onward && rise.abs() <= FLAT) {
+            return; // The back face of a two-sided sheet.
+        }
+        self.buried[triangle] |= (u8::from(rise >= -FLAT) | u8::from(rise <= FLAT) << 3) << side;
+        if self.across[triangle][side] == NO_CORNER {
+            self.across[triangle][side] = far;
+        }
+    }
+}
+
+/// A mesh in world space. Edge `n` of a triangle runs from its corner `n` to the next, as this type gives them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PlacedMesh<'a> {
+    pub mesh: &'a Mesh,
+    pub frame: Transform,
+}
+
+impl PlacedMesh<'_> {
+    /// Holds every triangle.
+    #[inline]
+    pub fn aabb(&self) -> Aabb {
+        let aabb = self.mesh.aabb.transformed(&self.frame);
+        aabb.grown(slack(aabb.min.abs().max(aabb.max.abs()) + self.frame.position.abs()))
+    }
+
+    /// A triangle's corners, anticlockwise from the front even in a mirror.
+    #[inline]
+    pub fn triangle(&self, index: u32) -> [Vec3; 3] {
+        Placement::new(&self.frame).triangle(self.mesh, index)
+    }
+
+    /// Which of a triangle's edges are buried, for something in `front` of it or else behind it.
+    #[inline]
+    pub fn buried_edges(&self, triangle: u32, front: bool) -> [bool; 3] {
+        let bits = self.mesh.buried[triangle as usize] >> if front { 0 } else { 3 };
+        self.edge_order().map(|edge| bits >> edge & 1 != 0)
+    }
+
+    /// For each edge of a triangle, the far corner of a neighbour that shares it.
+    pub fn corners_across(&self, triangle: u32) -> [Option<Vec3>; 3] {
+        let placement = Placement::new(&self.frame);
+        self.edge_order().map(|edge| {
+            let corner = self.mesh.across[triangle as usize][edge];
+            self.mesh.points.get(corner as usize).map(|&point| placement.to_world(point))
+        })
+    }
+
+    fn edge_order(&self) -> [usize; 3] {
+        if mirrors(self.frame.scale) { [2, 1, 0] } else { [0, 1, 2] }
+    }
+
+    /// Calls `visit` with every triangle that may touch `region`.
+    #[inline]
+    pub fn triangles(&self, region: &Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
+        let placement = Placement::new(&self.frame);
+        let local = placement.local_region(region);
+        self.mesh.tree.overlapping(&local, |index| visit(index, placement.triangle(self.mesh, index)));
+    }
+
+    /// As [`Tree::sweep`], over the triangles.
+    #[inline]
+    pub fn sweep(&self, origin: Vec3, delta: Vec3, half: Vec3, mut visit: impl FnMut(u32, [Vec3; 3]) -> f32) {
+        let placement = Placement::new(&self.frame);
+        let half = placement.local_half(half, origin.abs() + delta.abs());
+        let (origin, delta) =
+            (placement.local_vector(origin - self.frame.position), placement.local_vector(delta));
+        self.mesh.tree.sweep(origin, delta, half, |index| visit(index, placement.triangle(self.mesh, index)));
+    }
+
+    /// As [`triangles`](Self::triangles), for a capsule mesh whose caps are centred at ±1 and belong at ±`reach`.
+    pub(super) fn stretched_triangles(
+        &self,
+        reach: f32,
+        region: &Aabb,
+        mut visit: impl FnMut(u32, [Vec3; 3]),
+    ) {
+        let placement = Placement::new(&self.frame);
+        let mut local = placement.local_region(region);
+        local.min.y = if local.min.y > reach {
+            local.min.y - reach + 1.0
+        } else {
+            crate::math::min(local.min.y + reach, 0.0) - 1.0
+        };
+        local.max.y = if local.max.y < -reach {
+            local.max.y + reach - 1.0
+        } else {
+            crate::math::max(local.max.y - reach, 0.0) + 1.0
+        };
+        self.mesh.tree.overlapping(&local, |index| {
+            let corners = self.mesh.triangles[index as usize].map(|corner| {
+                let point = self.mesh.points[corner as usize];
+                placement.to_world(point.with_y(point.y + (reach - 1.0) * point.y.signum()))
+            });
+            // Without a reach, the tube between the caps has no area.
+            if corners[0] != corners[1] && corners[1] != corners[2] && corners[2] != corners[0] {
+                visit(index, corners);
+            }
+        });
+    }
+}
+
+fn mirrors(scale: Vec3) -> bool {
+    scale.is_negative_bitmask().count_ones() % 2 == 1
+}
+
+/// A transform as matrices. Most levels are neither turned nor scaled, and skip them.
+struct Placement {
+    position: Vec3,
+    linear: Option<Linear>,
+}
+
+struct Linear {
+    to_world: Mat3,
+    to_local: Mat3,
+    mirrored: bool,
+}
+
+impl Placement {
+    #[inline]
+    fn new(frame: &Transform) -> Self {
+        let plain = frame.rotation.xyz() == Vec3::ZERO && frame.scale == Vec3::ONE;
+        let linear = (!plain).then(|| {
+            let (turn, scale) = (Mat3::from_quat(frame.rotation), frame.scale);
+            let columns =
+                |by: Vec3| Mat3::from_cols(turn.x_axis * by.x, turn.y_axis * by.y, turn.z_axis * by.z);
+            Linear {
+                to_world: columns(scale),
+                to_local: columns(scale.recip()).transpose(),
+                mirrored: mirrors(scale),
+            }
+        });
+        Self { position: frame.position, linear }
+    }
+
+    #[inline]
+    fn to_world(&self, point: Vec3) -> Vec3 {
+        self.position + self.linear.as_ref().map_or(point, |linear| linear.to_world * point)
+    }
+
+    #[inline]
+    fn local_vector(&self, vector: Vec3) -> Vec3 {
+        self.linear.as_ref().map_or(vector, |linear| linear.to_local * vector)
+    }
+
+    /// Half extents in the mesh's space, with room for the rounding of coordinates as large as `magnitude`.
+    #[inline]
+    fn local_half(&self, half: Vec3, magnitude: Vec3) -> Vec3 {
+        let half = half + 2.0 * slack(magnitude.abs() + half + self.position.abs());
+        self.linear.as_ref().map_or(half, |linear| linear.to_local.abs() * half)
+    }
+
+    #[inline]
+    fn local_region(&self, region: &Aabb) -> Aabb {
+        let center = region.center();
+        Aabb::around(self.local_vector(center - self.position), self.local_half(region.size() * 0.5, center))
+    }
+
+    #[inline]
+    fn triangle(&self, mesh: &Mesh, index: u32) -> [Vec3; 3] {
+        let [a, b, c] = mesh.triangles[index as usize];
+        let corner = |corner: u32| self.to_world(mesh.points[corner as usize]);
+        let mirrored = self.linear.as_ref().is_some_and(|linear| linear.mirrored);
+        if mirrored { [corner(a), corner(c), corner(b)] } else { [corner(a), corner(b), corner(c)] }
+    }
+}
