@@ -4,15 +4,22 @@
 //! a shape and a transform into a [`Solid`], which answers every question in world space.
 #![allow(dead_code, unused_imports)]
 
+mod gjk;
 mod hull;
 mod mesh;
+mod pair;
 mod round;
 mod solid;
+mod sweep;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub(crate) use self::hull::Hull;
 pub(crate) use self::mesh::{Mesh, PlacedMesh};
-pub(crate) use self::solid::{Convex, Form, Solid};
+pub(crate) use self::pair::Separation;
+pub(crate) use self::solid::{Convex, Form, Solid, box_corners};
+pub(crate) use self::sweep::Impact;
 pub(crate) use self::tree::Tree;
 use crate::math::{Vec3, max};
 use crate::scene::{MeshDef, MeshId};
