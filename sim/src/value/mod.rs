@@ -1,11 +1,52 @@
 //! Any serializable thing as a tree with its field names: what diffs, stored states and scene files share.
+//!
+//! A game describes a type once, by deriving serde's traits. From that alone this module can hash it, store
+//! it so that a later build still reads it, fill it in from a scene file, and say which field of it changed.
+//!
+//! ```
+//! use serde::{Deserialize, Serialize};
+//! use tickwork_sim::value::Value;
+//!
+//! #[derive(Serialize)]
+//! struct Before { points: i32 }
+//! #[derive(Deserialize)]
+//! struct After { points: i32, armour: u8 }
+//!
+//! let stored = Value::of(&Before { points: 7 })?;
+//! let now: After = stored.read_stored()?;
+//! assert_eq!((now.points, now.armour), (7, 0));
+//! # Ok::<(), tickwork_sim::value::ValueError>(())
+//! ```
 
-use serde::{Deserialize, Serialize};
+mod bytes;
+mod compare;
+mod display;
+mod emit;
+mod error;
+mod hash;
+mod read;
+mod sample;
+mod schema;
+mod token;
+mod tree;
 
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::bytes::{from_bytes, to_bytes};
+pub use self::compare::Difference;
+pub use self::error::{ValueError, nearest};
+#[allow(unused_imports)]
+pub(crate) use self::hash::{Hashed, hash};
+pub use self::schema::Schema;
+#[allow(unused_imports)]
+pub(crate) use self::schema::hash_as;
 use crate::ObjectId;
 
-/// A serialized value that still knows its field names.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A serialized value that still knows its field names. A newtype is its inner value, and a tuple a list.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
     /// `()`, or a struct with no fields.
@@ -28,4 +69,95 @@ pub enum Value {
     List(Vec<Value>),
     /// Keys and their values, in order.
     Map(Vec<(Value, Value)>),
+    /// Raw bytes; also a 128-bit number that 64 bits cannot hold, lowest byte first.
+    Bytes(Vec<u8>),
+    /// Something or nothing.
+    Option(Option<Box<Value>>),
+    /// A struct, or a vector or quaternion with the fields `x`, `y`, `z` and `w`.
+    Struct {
+        /// The name of its type.
+        name: Cow<'static, str>,
+        /// Its fields, in order.
+        fields: Vec<(Cow<'static, str>, Value)>,
+    },
+    /// One variant of an enum.
+    Variant {
+        /// The name of the variant.
+        name: Cow<'static, str>,
+        /// What it holds: [`Unit`](Self::Unit) if nothing.
+        value: Box<Value>,
+    },
+}
+
+impl Value {
+    /// The tree of anything serializable.
+    ///
+    /// # Errors
+    /// If its `Serialize` fails, or it nests past the limit.
+    pub fn of<T: Serialize + ?Sized>(value: &T) -> Result<Self, ValueError> {
+        let mut builder = tree::Builder::default();
+        emit::emit(value, &mut builder)?;
+        Ok(builder.finish()?)
+    }
+
+    /// Reads what an earlier build may have stored. A missing field takes its serde default, or else its
+    /// type's zero value; aliases work; an unknown field is ignored.
+    ///
+    /// # Errors
+    /// If a field has changed to a type that cannot hold its value.
+    pub fn read_stored<T: DeserializeOwned>(&self) -> Result<T, ValueError> {
+        read::stored(|| tree::Walker::new(self))
+    }
+
+    /// Reads what a person wrote in a scene file or an input script. Whole numbers serve as decimals, a bare
+    /// value as `Some`, `{}` or `true` as a struct without fields, a list as a vector, text as a
+    /// [`Kind`](crate::Kind), and text that `names` knows as an [`ObjectId`].
+    ///
+    /// # Errors
+    /// On an unknown key or variant, with the nearest known one; on a number out of range or not finite; and
+    /// on a missing field that has no serde default.
+    pub fn read_authored<T: DeserializeOwned>(
+        &self,
+        names: &dyn Fn(&str) -> Result<ObjectId, String>,
+    ) -> Result<T, ValueError> {
+        match self.non_finite() {
+            Some(path) => Err(ValueError { path, message: "must be a finite number".into() }),
+            None => read::authored(tree::Walker::new(self), names),
+        }
+    }
+
+    /// The part at a dotted path, such as `position.y` or `slots.0`. An empty path is the whole.
+    pub fn get(&self, path: &str) -> Option<&Self> {
+        path.split('.').filter(|step| !step.is_empty()).try_fold(self, Self::child)
+    }
+
+    fn child(&self, step: &str) -> Option<&Self> {
+        match self {
+            Self::List(items) => items.get(step.parse::<usize>().ok()?),
+            Self::Map(entries) => entries.iter().find(|(key, _)| key.as_step() == step).map(|entry| &entry.1),
+            Self::Option(inner) => inner.as_ref()?.child(step),
+            Self::Struct { fields, .. } => fields.iter().find(|(name, _)| name == step).map(|field| &field.1),
+            Self::Variant { name, value } => (name == step).then_some(value),
+            _ => None,
+        }
+    }
+
+    /// The number, if this is one.
+    pub fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Self::Int(number) => Some(number as f64),
+            Self::Uint(number) => Some(number as f64),
+            Self::F32(number) => Some(number.into()),
+            Self::F64(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// How a map's key reads in a path.
+    fn as_step(&self) -> Cow<'_, str> {
+        match self {
+            Self::Text(text) => text.into(),
+            other => other.to_string().into(),
+        }
+    }
 }

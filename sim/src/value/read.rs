@@ -1,0 +1,598 @@
+//! From tokens to any deserializable type: forgivingly for what was stored, strictly for what a person wrote.
+//!
+//! serde does not say which fields have defaults until one without is found missing, and by then the struct's
+//! visitor is spent. So a stored read notes that field as a gap and starts again, this time offering a zero
+//! for it wherever it is absent. A type has few fields, so there are few passes.
+
+use std::any::type_name;
+
+use serde::de::value::{StrDeserializer, U64Deserializer};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+
+use super::bytes::Writer;
+use super::error::Fault;
+use super::sample::Sampler;
+use super::token::{EMBEDDED, MAX_DEPTH, Source, Token, has_axes, pipe};
+use super::{Value, ValueError};
+use crate::{Kind, ObjectId};
+
+type Names<'n> = &'n dyn Fn(&str) -> Result<ObjectId, String>;
+type Fields = &'static [&'static str];
+
+pub(super) fn stored<'a, T: DeserializeOwned, S: Source<'a>>(
+    source: impl Fn() -> S,
+) -> Result<T, ValueError> {
+    let mut gaps = Vec::new();
+    // Every pass but the last adds a gap that was not known.
+    loop {
+        let known = gaps.len();
+        let mut reader = Reader::new(source(), None, gaps);
+        match T::deserialize(&mut reader) {
+            Ok(value) => return Ok(reader.source.finish().map(|()| value)?),
+            Err(fault) if reader.gaps.len() == known => return Err(fault.into()),
+            Err(_) => gaps = reader.gaps,
+        }
+    }
+}
+
+pub(super) fn authored<'a, T: DeserializeOwned>(
+    source: impl Source<'a>,
+    names: Names<'_>,
+) -> Result<T, ValueError> {
+    Ok(T::deserialize(&mut Reader::new(source, Some(names), Vec::new()))?)
+}
+
+/// A field without a default, which a stored struct lacked.
+#[derive(PartialEq)]
+struct Gap {
+    owner: Fields,
+    field: &'static str,
+}
+
+struct Reader<'a, 'n, S> {
+    source: S,
+    peeked: Option<Token<'a>>,
+    /// Present when the value was written by a person.
+    names: Option<Names<'n>>,
+    gaps: Vec<Gap>,
+    depth: usize,
+    /// Whether a map's key is being read: TOML's are text, whatever they stand for.
+    in_key: bool,
+}
+
+impl<'a, S: Source<'a>> Source<'a> for Reader<'a, '_, S> {
+    fn next(&mut self) -> Result<Token<'a>, Fault> {
+        self.peeked.take().map_or_else(|| self.source.next(), Ok)
+    }
+}
+
+impl<'a, 'n, S: Source<'a>> Reader<'a, 'n, S> {
+    fn new(source: S, names: Option<Names<'n>>, gaps: Vec<Gap>) -> Self {
+        Self { source, peeked: None, names, gaps, depth: 0, in_key: false }
+    }
+
+    fn strict(&self) -> bool {
+        self.names.is_some()
+    }
+
+    fn peek(&mut self) -> Result<Token<'a>, Fault> {
+        let token = self.next()?;
+        self.peeked = Some(token);
+        Ok(token)
+    }
+
+    fn at_end(&mut self) -> Result<bool, Fault> {
+        Ok(matches!(self.peek()?, Token::End))
+    }
+
+    fn skip(&mut self) -> Result<(), Fault> {
+        pipe(self, &mut ())
+    }
+
+    /// Passes the end of a container, and returns how many values were left unread in it.
+    fn close(&mut self) -> Result<usize, Fault> {
+        let mut unread = 0;
+        while !self.at_end()? {
+            self.skip()?;
+            unread += 1;
+        }
+        self.peeked = None;
+        Ok(unread)
+    }
+
+    fn descend(&mut self) -> Result<(), Fault> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(Fault::too_deep()) } else { Ok(()) }
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+        self.descend()?;
+        let value = read(self);
+        self.depth -= 1;
+        value
+    }
+
+    fn whole<T: TryFrom<i128>>(&mut self, least: i128, most: u128) -> Result<T, Fault> {
+        let token = self.next()?;
+        let number = match token {
+            Token::Int(number) => Some(number.into()),
+            Token::Uint(number) => Some(number.into()),
+            Token::Id(id) => Some(id.to_bits().into()),
+            Token::Text(text) if self.in_key => text.parse().ok(),
+            _ => None,
+        };
+        let number: i128 = number.ok_or_else(|| expected("a whole number", token))?;
+        T::try_from(number)
+            .map_err(|_| Fault::new(format_args!("must be from {least} to {most}, not {number}")))
+    }
+
+    fn decimal(&mut self) -> Result<f64, Fault> {
+        match self.next()? {
+            Token::Int(number) => Ok(number as f64),
+            Token::Uint(number) => Ok(number as f64),
+            Token::F32(number) => Ok(number.into()),
+            Token::F64(number) => Ok(number),
+            other => Err(expected("a number", other)),
+        }
+    }
+
+    fn wide(&mut self) -> Result<Option<[u8; 16]>, Fault> {
+        let Token::Bytes(bytes) = self.peek()? else { return Ok(None) };
+        self.peeked = None;
+        bytes.try_into().map(Some).map_err(|_| expected("a whole number", Token::Bytes(bytes)))
+    }
+
+    /// Reads the items of a list that has been opened. A stored tuple may have grown or shrunk since.
+    fn items<'de, V: Visitor<'de>>(&mut self, length: Option<usize>, visitor: V) -> Result<V::Value, Fault> {
+        self.descend()?;
+        let mut items = Items { reader: self, length, count: 0 };
+        let value = visitor.visit_seq(&mut items)?;
+        let count = items.count;
+        self.depth -= 1;
+        match self.close()? {
+            unread if unread > 0 && self.strict() => Err(wrong_length(count, count + unread)),
+            _ => Ok(value),
+        }
+    }
+
+    /// Reads the entries of a struct or map that has been opened.
+    fn entries<'de, V: Visitor<'de>>(
+        &mut self,
+        fields: Option<Fields>,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.descend()?;
+        let absent = self.gaps.iter().filter(|gap| Some(gap.owner) == fields).map(|gap| gap.field).collect();
+        let mut entries = Entries { reader: self, fields, absent, key: None, filling: false };
+        let mut value = visitor.visit_map(&mut entries);
+        self.depth -= 1;
+        match &mut value {
+            Ok(_) => drop(self.close()?),
+            Err(fault) => self.note_gap(fields, fault),
+        }
+        value
+    }
+
+    fn note_gap(&mut self, owner: Option<Fields>, fault: &mut Fault) {
+        if let (Some(field), Some(owner)) = (fault.take_missing(), owner)
+            && !self.gaps.contains(&Gap { owner, field })
+        {
+            self.gaps.push(Gap { owner, field });
+        }
+    }
+}
+
+#[cold]
+fn expected(what: &str, found: Token<'_>) -> Fault {
+    let found = match found {
+        Token::Bool(value) => value.to_string(),
+        Token::Int(value) => value.to_string(),
+        Token::Uint(value) => value.to_string(),
+        Token::F32(value) => format!("{value:?}"),
+        Token::F64(value) => format!("{value:?}"),
+        Token::Text(text) => format!("{:?}", text.chars().take(60).collect::<String>()),
+        Token::Id(id) => format!("the object {id}"),
+        Token::Variant(name) => format!("the variant `{}`", name.as_str().escape_debug()),
+        Token::Bytes(_) => "bytes".into(),
+        Token::Unit | Token::None => "nothing".into(),
+        Token::Some => "an optional value".into(),
+        Token::List => "a list".into(),
+        Token::Map | Token::Struct(_) => "a table".into(),
+        Token::Field(_) | Token::End => return Fault::malformed(),
+    };
+    Fault::new(format_args!("expected {what}, found {found}"))
+}
+
+fn wrong_length(wanted: usize, found: usize) -> Fault {
+    Fault::new(format_args!("expected a list of {wanted}, found one of {found}"))
+}
+
+macro_rules! whole_numbers {
+    ($($method:ident $visit:ident $type:ty),*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+            if size_of::<$type>() == 16 && let Some(bytes) = self.wide()? {
+                return visitor.$visit(u128::from_le_bytes(bytes) as $type);
+            }
+            visitor.$visit(self.whole(<$type>::MIN as i128, <$type>::MAX as u128)?)
+        }
+    )*};
+}
+
+impl<'de, 'a, S: Source<'a>> Deserializer<'de> for &mut Reader<'a, '_, S> {
+    type Error = Fault;
+
+    whole_numbers!(
+        deserialize_i8 visit_i8 i8, deserialize_i16 visit_i16 i16, deserialize_i32 visit_i32 i32,
+        deserialize_i64 visit_i64 i64, deserialize_i128 visit_i128 i128, deserialize_u8 visit_u8 u8,
+        deserialize_u16 visit_u16 u16, deserialize_u32 visit_u32 u32, deserialize_u64 visit_u64 u64,
+        deserialize_u128 visit_u128 u128
+    );
+
+    serde::forward_to_deserialize_any!(bytes byte_buf identifier);
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.next()? {
+            Token::Unit => visitor.visit_unit(),
+            Token::Bool(value) => visitor.visit_bool(value),
+            Token::Int(value) => visitor.visit_i64(value),
+            Token::Uint(value) => visitor.visit_u64(value),
+            Token::F32(value) => visitor.visit_f32(value),
+            Token::F64(value) => visitor.visit_f64(value),
+            Token::Text(text) => visitor.visit_str(text),
+            Token::Bytes(bytes) => visitor.visit_bytes(bytes),
+            Token::Id(id) => visitor.visit_u64(id.to_bits()),
+            Token::None => visitor.visit_none(),
+            Token::Some => self.nested(|reader| visitor.visit_some(reader)),
+            Token::List => self.items(None, visitor),
+            Token::Struct(name) if has_axes(name.as_str()) => self.items(None, visitor),
+            Token::Map | Token::Struct(_) => self.entries(None, visitor),
+            Token::Variant(name) if matches!(self.peek()?, Token::Unit) => {
+                self.peeked = None;
+                visitor.visit_str(name.as_str())
+            }
+            Token::Variant(name) => self.nested(|reader| {
+                let choice = Choice { reader, name: name.as_str(), bare: false, offered: false };
+                visitor.visit_map(choice)
+            }),
+            Token::Field(_) | Token::End => Err(Fault::malformed()),
+        }
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.next()? {
+            Token::Bool(value) => visitor.visit_bool(value),
+            other => Err(expected("true or false", other)),
+        }
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        if let Token::F32(exact) = self.peek()? {
+            self.peeked = None;
+            return visitor.visit_f32(exact);
+        }
+        match self.decimal()? {
+            number if (number as f32).is_finite() => visitor.visit_f32(number as f32),
+            number => Err(Fault::new(format_args!("{number:e} is too large for single precision"))),
+        }
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_f64(self.decimal()?)
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.next()? {
+            Token::Text(text) => visitor.visit_str(text),
+            other => Err(expected("text", other)),
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let token = self.peek()?;
+        if matches!(token, Token::None | Token::Some) {
+            self.peeked = None;
+        }
+        match token {
+            Token::None => visitor.visit_none(),
+            _ => self.nested(|reader| visitor.visit_some(reader)),
+        }
+    }
+
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.peek()? {
+            _ if !self.strict() => self.skip()?,
+            Token::Unit | Token::Bool(true) => self.peeked = None,
+            Token::Map | Token::Struct(_) => drop(self.deserialize_struct("", &[], de::IgnoredAny)?),
+            other => return Err(expected("`{}` or true, since it has no fields", other)),
+        }
+        visitor.visit_unit()
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_unit(visitor)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value, Fault> {
+        if name == EMBEDDED {
+            let mut writer = Box::<Writer>::default();
+            pipe(self, &mut *writer)?;
+            return visitor.visit_bytes(&writer.bytes);
+        }
+        if let (Token::Text(text), Some(names)) = (self.peek()?, self.names) {
+            let number = match type_name::<V::Value>() {
+                id if id == type_name::<ObjectId>() => Some(names(text).map_err(Fault::new)?.to_bits()),
+                kind if kind == type_name::<Kind>() => {
+                    Value::of(&Kind::new(text)).and_then(|kind| kind.read_stored()).ok()
+                }
+                _ => None,
+            };
+            if let Some(number) = number {
+                self.peeked = None;
+                return visitor.visit_newtype_struct(U64Deserializer::new(number));
+            }
+        }
+        self.nested(|reader| visitor.visit_newtype_struct(reader))
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.next()? {
+            Token::List => self.items(None, visitor),
+            other => Err(expected("a list", other)),
+        }
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, Fault> {
+        match self.next()? {
+            Token::List | Token::Struct(_) => self.items(Some(length), visitor),
+            other => Err(expected(&format!("a list of {length}"), other)),
+        }
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        match self.peek()? {
+            Token::List | Token::Struct(_) => self.deserialize_tuple(length, visitor),
+            _ if self.strict() => self.deserialize_tuple(length, visitor),
+            _ => self.nested(|reader| visitor.visit_seq(Grown(Some(reader)))),
+        }
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.next()? {
+            Token::Map | Token::Struct(_) => self.entries(None, visitor),
+            other => Err(expected("a table", other)),
+        }
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        fields: Fields,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        match self.next()? {
+            Token::Map | Token::Struct(_) => {}
+            // It had no fields when it was written.
+            Token::Unit | Token::Bool(true) => self.peeked = Some(Token::End),
+            other => return Err(expected("a table", other)),
+        }
+        self.entries(Some(fields), visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        variants: Fields,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        let what = || format!("one of `{}`", variants.join("`, `"));
+        let opening = self.next()?;
+        let name = match opening {
+            Token::Variant(name) => name.as_str(),
+            Token::Text(name) => name,
+            Token::Map => match self.next()? {
+                Token::Text(name) => name,
+                _ => return Err(expected(&what(), opening)),
+            },
+            other => return Err(expected(&what(), other)),
+        };
+        let bare = matches!(opening, Token::Text(_));
+        let value =
+            self.nested(|reader| visitor.visit_enum(Choice { reader, name, bare, offered: false }))?;
+        if matches!(opening, Token::Map) && self.close()? > 0 {
+            return Err(Fault::new(format_args!("expected just {}, found several", what())));
+        }
+        Ok(value)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.skip()?;
+        visitor.visit_unit()
+    }
+}
+
+struct Items<'r, 'a, 'n, S> {
+    reader: &'r mut Reader<'a, 'n, S>,
+    length: Option<usize>,
+    count: usize,
+}
+
+impl<'de, 'a, S: Source<'a>> de::SeqAccess<'de> for Items<'_, 'a, '_, S> {
+    type Error = Fault;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Fault> {
+        let place = self.count;
+        match (self.reader.peek()?, self.length) {
+            (Token::End, Some(length)) if place < length => {
+                if self.reader.strict() {
+                    return Err(wrong_length(length, place));
+                }
+                self.count += 1;
+                return seed.deserialize(&mut Sampler::zeros()).map(Some);
+            }
+            (Token::End, _) => return Ok(None),
+            (Token::Field(_), _) => self.reader.peeked = None,
+            _ => {}
+        }
+        self.count += 1;
+        seed.deserialize(&mut *self.reader).map(Some).map_err(|fault| fault.within(place))
+    }
+}
+
+/// A stored newtype, read as the tuple struct that it has become.
+struct Grown<'r, 'a, 'n, S>(Option<&'r mut Reader<'a, 'n, S>>);
+
+impl<'de, 'a, S: Source<'a>> de::SeqAccess<'de> for Grown<'_, 'a, '_, S> {
+    type Error = Fault;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Fault> {
+        match self.0.take() {
+            Some(reader) => seed.deserialize(reader).map(Some),
+            None => seed.deserialize(&mut Sampler::zeros()).map(Some),
+        }
+    }
+}
+
+struct Entries<'r, 'a, 'n, S> {
+    reader: &'r mut Reader<'a, 'n, S>,
+    /// The names that a struct accepts, aliases included.
+    fields: Option<Fields>,
+    /// The struct's known gaps that have not turned up yet.
+    absent: Vec<&'static str>,
+    key: Option<&'a str>,
+    filling: bool,
+}
+
+impl<'a, S: Source<'a>> Entries<'_, 'a, '_, S> {
+    /// The next key that the struct knows.
+    fn next_field(&mut self, fields: Fields) -> Result<Option<&'a str>, Fault> {
+        while !self.reader.at_end()? {
+            let name = match self.reader.next()? {
+                Token::Field(name) => name.as_str(),
+                Token::Text(name) => name,
+                other => return Err(expected("a key", other)),
+            };
+            if fields.contains(&name) {
+                self.absent.retain(|absent| *absent != name);
+                return Ok(Some(name));
+            }
+            if self.reader.strict() {
+                return Err(de::Error::unknown_field(name, fields));
+            }
+            self.reader.skip()?;
+        }
+        self.filling = true;
+        Ok(self.absent.pop())
+    }
+}
+
+impl<'de, 'a, S: Source<'a>> de::MapAccess<'de> for Entries<'_, 'a, '_, S> {
+    type Error = Fault;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Fault> {
+        if let Some(fields) = self.fields {
+            self.key = self.next_field(fields)?;
+            return self.key.map(|key| seed.deserialize(StrDeserializer::new(key))).transpose();
+        }
+        self.key = match self.reader.peek()? {
+            Token::End => return Ok(None),
+            Token::Field(name) => Some(name.as_str()),
+            Token::Text(key) => Some(key),
+            _ => None,
+        };
+        self.reader.peeked = self.key.map(Token::Text).or(self.reader.peeked);
+        self.reader.in_key = true;
+        let key = seed.deserialize(&mut *self.reader);
+        self.reader.in_key = false;
+        key.map(Some)
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
+        let value = if self.filling {
+            seed.deserialize(&mut Sampler::zeros())
+        } else {
+            seed.deserialize(&mut *self.reader)
+        };
+        value.map_err(|fault| match self.key {
+            Some(key) => fault.within(key),
+            None => fault,
+        })
+    }
+}
+
+/// An enum's variant, whose name has been read.
+struct Choice<'r, 'a, 'n, S> {
+    reader: &'r mut Reader<'a, 'n, S>,
+    name: &'a str,
+    /// Whether it was written as its name alone.
+    bare: bool,
+    /// Whether its name has been given out as the key of a map.
+    offered: bool,
+}
+
+impl<'a, 'n, S: Source<'a>> Choice<'_, 'a, 'n, S> {
+    fn payload<T>(
+        &mut self,
+        read: impl FnOnce(&mut Reader<'a, 'n, S>) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        if self.bare {
+            self.reader.peeked = Some(Token::Unit);
+        }
+        read(self.reader).map_err(|fault| if self.bare { fault } else { fault.within(self.name) })
+    }
+}
+
+impl<'de, 'a, S: Source<'a>> de::EnumAccess<'de> for Choice<'_, 'a, '_, S> {
+    type Error = Fault;
+    type Variant = Self;
+
+    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), Fault> {
+        Ok((seed.deserialize(StrDeserializer::<Fault>::new(self.name))?, self))
+    }
+}
+
+impl<'de, 'a, S: Source<'a>> de::VariantAccess<'de> for Choice<'_, 'a, '_, S> {
+    type Error = Fault;
+
+    fn unit_variant(mut self) -> Result<(), Fault> {
+        self.payload(|reader| de::Deserialize::deserialize(reader))
+    }
+
+    fn newtype_variant_seed<T: DeserializeSeed<'de>>(mut self, seed: T) -> Result<T::Value, Fault> {
+        self.payload(|reader| seed.deserialize(reader))
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(mut self, length: usize, visitor: V) -> Result<V::Value, Fault> {
+        self.payload(|reader| reader.deserialize_tuple_struct("", length, visitor))
+    }
+
+    fn struct_variant<V: Visitor<'de>>(mut self, fields: Fields, visitor: V) -> Result<V::Value, Fault> {
+        self.payload(|reader| reader.deserialize_struct("", fields, visitor))
+    }
+}
+
+/// To a type that asks for anything, a variant is a map of one entry.
+impl<'de, 'a, S: Source<'a>> de::MapAccess<'de> for Choice<'_, 'a, '_, S> {
+    type Error = Fault;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Fault> {
+        let first = !std::mem::replace(&mut self.offered, true);
+        first.then(|| seed.deserialize(StrDeserializer::new(self.name))).transpose()
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
+        self.payload(|reader| seed.deserialize(reader))
+    }
+}
