@@ -1,15 +1,16 @@
 //! Distance, depth and time of impact between any two convex pieces.
 //!
 //! A piece is a sharp core and a radius around it. GJK finds the gap between the cores, in double precision:
-//! in single precision a 200 m wall leaves no digits for a millimetre. When the cores overlap, the depth is the
-//! least overlap along any direction. The search starts from the best of the pieces' own axes, then pulls the
-//! pieces apart along it and asks GJK for the direction between them, which is never worse. Every answer is
-//! thus a direction that really separates the two, and nothing needs the heap.
+//! in single precision a 200 m wall leaves no digits for a millimetre. When the cores overlap, a small
+//! expanding polytope finds the way out. That is polished for curves by pulling the pieces apart along it and
+//! asking GJK for the direction between them, which is never worse. Every answer is thus a direction that
+//! really separates the two.
 //!
 //! A sweep is Newton's method on the gap, which is convex in time: each step stops short of the impact.
 
 use glam::{DMat3, DVec3};
 
+use super::depth::least_reach;
 use super::{Convex, Form, Solid};
 use crate::math::Vec3;
 
@@ -108,15 +109,6 @@ impl<'a> Piece<'a> {
             }
     }
 
-    /// Directions that its edges run along. Up is first, so that it wins ties.
-    fn axes(&self) -> [DVec3; 3] {
-        match self.core {
-            Core::Segment(half) => [DVec3::Y, DVec3::X, half],
-            Core::Triangle([a, b, c]) => [b - a, c - b, a - c],
-            Core::Box(axes) | Core::Convex(_, axes) => [axes.y_axis, axes.x_axis, axes.z_axis],
-        }
-    }
-
     /// How this stands to `other`, whether or not they overlap.
     pub fn gap(&self, other: &Self) -> Gap {
         self.gap_from(other, self.center - other.center)
@@ -161,23 +153,8 @@ impl<'a> Piece<'a> {
     }
 
     fn core_depth(&self, other: &Self) -> Gap {
-        let mut best = Gap { distance: f64::MIN, normal: DVec3::Y, point: self.center };
-        let mut consider = |direction: DVec3| {
-            for normal in direction.try_normalize().into_iter().flat_map(|normal| [normal, -normal]) {
-                let distance = (self.support(-normal) - other.support(normal)).dot(normal);
-                if distance > best.distance {
-                    (best.distance, best.normal) = (distance, normal);
-                }
-            }
-        };
-        let (ours, theirs) = (self.axes(), other.axes());
-        consider(DVec3::Y);
-        consider(self.center - other.center);
-        for at in 0..3 {
-            consider(theirs[at].cross(theirs[(at + 1) % 3]));
-            consider(ours[at].cross(ours[(at + 1) % 3]));
-            theirs.iter().for_each(|&axis| consider(ours[at].cross(axis)));
-        }
+        let (depth, normal) = least_reach(|direction| other.support(direction) - self.support(-direction));
+        let mut best = Gap { distance: -depth, normal, point: self.center };
         for _ in 0..DEPTH_STEPS {
             let pull = best.normal * (PULL - best.distance);
             let Some(apart) = self.moved(pull).core_gap(other, best.normal) else { break };

@@ -4,6 +4,7 @@
 //! a shape and a transform into a [`Solid`], which answers every question in world space.
 #![allow(dead_code, unused_imports)]
 
+mod depth;
 mod gjk;
 mod hull;
 mod mesh;

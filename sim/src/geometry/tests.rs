@@ -62,7 +62,7 @@ fn distance(a: &Solid, b: &Solid) -> f32 {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0,
+        cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0,
         ..ProptestConfig::default()
     })]
 
@@ -152,7 +152,7 @@ proptest! {
         let contact = found.unwrap();
         prop_assert_eq!(a.overlaps(&b), contact.distance <= 0.0);
         let after = distance(&a.moved(contact.normal * -contact.distance), &b);
-        prop_assert!((-1e-4..0.02).contains(&after), "{contact:?} leaves {after}");
+        prop_assert!((-1e-4..2e-3).contains(&after), "{contact:?} leaves {after}");
     }
 
     #[test]
@@ -172,7 +172,8 @@ proptest! {
         if let Ok(hull) = Hull::around(&points) {
             let solid = Solid::Convex(Convex { form: Form::Hull(&hull), frame: Transform::IDENTITY });
             prop_assert_eq!(hull.mesh.indices().len(), hull.mesh.points().len() * 2 - 4);
-            prop_assert!(points.iter().all(|&center| Solid::Sphere { center, radius: 1e-3 }.overlaps(&solid)));
+            let held = |&center| Solid::Sphere { center, radius: 1e-3 }.overlaps(&solid);
+            prop_assert!(points.iter().all(held));
             prop_assert!(solid.contains(hull.center));
         } else {
             prop_assert!(snapped);
