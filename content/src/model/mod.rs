@@ -1,11 +1,24 @@
 //! A model in memory: what every importer makes, and every renderer draws.
 
+mod check;
+mod measure;
+
 use std::sync::Arc;
 
 use tickwork_sim::math::{Mat4, Vec2, Vec3};
 use tickwork_sim::rig::Rig;
 
 /// A model in Tickwork's axes: right-handed, +Y up, with triangles anticlockwise from the front.
+///
+/// ```
+/// use tickwork_content::{Found, Resources, model::Model};
+///
+/// let file = Found::in_memory("floor.obj", b"v 0 0 0\nv 0 0 2\nv 2 0 2\nv 2 0 0\nf 1 2 3 4\n");
+/// let model = Model::load(&file, &Resources::new(), &mut Vec::new())?;
+/// assert_eq!(model.triangle_count(), 2);
+/// assert_eq!(model.collision_mesh().points.len(), 4);
+/// # Ok::<(), tickwork_content::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     /// Its node tree and clips. It has at least one joint if there is a part.
@@ -20,6 +33,8 @@ pub struct Model {
     pub materials: Vec<Material>,
     /// By [`Material::texture`].
     pub images: Vec<Image>,
+    /// The joints that the file calls bones, in rising order.
+    pub bones: Vec<usize>,
 }
 
 /// A mesh at a joint.
@@ -111,6 +126,10 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether it ignores lights.
     pub unlit: bool,
+    /// What its texture does past its edges: across, and down.
+    pub wrap: [Wrap; 2],
+    /// Whether its texture is magnified into sharp squares.
+    pub pixelated: bool,
 }
 
 impl Default for Material {
@@ -125,8 +144,22 @@ impl Default for Material {
             alpha: Alpha::Opaque,
             double_sided: false,
             unlit: false,
+            wrap: [Wrap::Repeat; 2],
+            pixelated: false,
         }
     }
+}
+
+/// What a texture does past its edges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    /// It starts again.
+    #[default]
+    Repeat,
+    /// It runs backwards, then forwards again.
+    Mirror,
+    /// Its last pixels go on.
+    Clamp,
 }
 
 /// What a material's alpha does.

@@ -1,0 +1,120 @@
+//! The parts of a glTF document that Tickwork uses, under the names of the specification.
+//!
+//! Nothing here is validated beyond its type. Each index is checked where it is followed, so that a fault in
+//! something unused, or an extension's empty stand-in, refuses no file.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+/// Declares objects whose every property may be absent.
+macro_rules! objects {
+    ($($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        pub(super) struct $name { $($(#[$attribute])* pub $field: $type),* }
+    )*};
+}
+
+/// From the name of an attribute to its accessor.
+pub(super) type Attributes = BTreeMap<String, usize>;
+
+objects! {
+    Header { asset: Asset, extensions_required: Vec<String> }
+    Asset { version: Option<serde_json::Value> }
+    Document {
+        scene: Option<usize>,
+        scenes: Vec<Scene>,
+        nodes: Vec<Node>,
+        meshes: Vec<Mesh>,
+        skins: Vec<Skin>,
+        animations: Vec<Animation>,
+        materials: Vec<Material>,
+        textures: Vec<Texture>,
+        samplers: Vec<Sampler>,
+        images: Vec<Image>,
+        accessors: Vec<Accessor>,
+        buffer_views: Vec<BufferView>,
+        buffers: Vec<Buffer>,
+    }
+
+    Scene { nodes: Vec<usize> }
+    Node {
+        name: String,
+        children: Vec<usize>,
+        matrix: Option<[f32; 16]>,
+        translation: [f32; 3],
+        rotation: Option<[f32; 4]>,
+        scale: Option<[f32; 3]>,
+        mesh: Option<usize>,
+        skin: Option<usize>,
+        weights: Vec<f32>,
+        extensions: NodeExtensions,
+    }
+    NodeExtensions { #[serde(rename = "EXT_mesh_gpu_instancing")] instancing: Option<Instancing> }
+    Instancing { attributes: Attributes }
+    Mesh { primitives: Vec<Primitive>, weights: Vec<f32> }
+    Primitive {
+        attributes: Attributes,
+        indices: Option<usize>,
+        material: Option<usize>,
+        mode: Option<u32>,
+        targets: Vec<Attributes>,
+    }
+    Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize> }
+
+    Animation { name: Option<String>, channels: Vec<Channel>, samplers: Vec<AnimationSampler> }
+    Channel { sampler: usize, target: Target }
+    Target { node: Option<usize>, path: String }
+    AnimationSampler { input: usize, output: usize, interpolation: Option<String> }
+
+    Material {
+        name: String,
+        pbr_metallic_roughness: MetallicRoughness,
+        emissive_factor: [f32; 3],
+        emissive_texture: Option<IgnoredAny>,
+        alpha_mode: String,
+        alpha_cutoff: Option<f32>,
+        double_sided: bool,
+        extensions: MaterialExtensions,
+    }
+    MetallicRoughness {
+        base_color_factor: Option<[f32; 4]>,
+        base_color_texture: Option<TextureInfo>,
+        metallic_factor: Option<f32>,
+        roughness_factor: Option<f32>,
+        metallic_roughness_texture: Option<IgnoredAny>,
+    }
+    MaterialExtensions {
+        #[serde(rename = "KHR_materials_unlit")] unlit: Option<IgnoredAny>,
+        #[serde(rename = "KHR_materials_emissive_strength")] emissive: EmissiveStrength,
+        #[serde(rename = "KHR_materials_pbrSpecularGlossiness")] glossy: Option<SpecularGlossiness>,
+    }
+    EmissiveStrength { emissive_strength: Option<f32> }
+    SpecularGlossiness {
+        diffuse_factor: Option<[f32; 4]>,
+        diffuse_texture: Option<TextureInfo>,
+        glossiness_factor: Option<f32>,
+    }
+    TextureInfo { index: usize, tex_coord: usize, extensions: TextureInfoExtensions }
+    TextureInfoExtensions { #[serde(rename = "KHR_texture_transform")] transform: Option<TextureTransform> }
+    TextureTransform { offset: [f32; 2], rotation: f32, scale: Option<[f32; 2]>, tex_coord: Option<usize> }
+    Texture { source: Option<usize>, sampler: Option<usize> }
+    Sampler { mag_filter: u32, wrap_s: u32, wrap_t: u32 }
+    Image { name: Option<String>, uri: Option<String>, buffer_view: Option<usize> }
+
+    Accessor {
+        buffer_view: Option<usize>,
+        byte_offset: usize,
+        component_type: u32,
+        normalized: bool,
+        count: usize,
+        r#type: String,
+        sparse: Option<Sparse>,
+    }
+    Sparse { count: usize, indices: SparseList, values: SparseList }
+    SparseList { buffer_view: usize, byte_offset: usize, component_type: u32 }
+    BufferView { buffer: usize, byte_offset: usize, byte_length: usize, byte_stride: usize }
+    Buffer { uri: Option<String> }
+}

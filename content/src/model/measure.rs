@@ -1,0 +1,98 @@
+//! What a model comes to at rest: its counts, its bounds and its collision mesh.
+
+use foldhash::HashMap;
+use tickwork_sim::Bounds;
+use tickwork_sim::math::{Mat4, Vec3};
+use tickwork_sim::scene::{AssetRef, MeshDef, ModelDef};
+
+use super::{Model, Part, Role};
+
+impl Model {
+    /// Its triangles, counted once for each placement.
+    pub fn triangle_count(&self) -> usize {
+        self.parts.iter().map(|part| self.meshes[part.mesh].triangles.len()).sum()
+    }
+
+    /// Its vertices, counted once for each placement.
+    pub fn vertex_count(&self) -> usize {
+        self.parts.iter().map(|part| self.meshes[part.mesh].positions.len()).sum()
+    }
+
+    /// How many [`bones`](Self::bones) it has. Its rig may have further, plain nodes.
+    pub fn joint_count(&self) -> usize {
+        self.bones.len()
+    }
+
+    /// The most morph targets on any one mesh.
+    pub fn morph_target_count(&self) -> usize {
+        self.meshes.iter().map(|mesh| mesh.morph_targets.len()).max().unwrap_or(0)
+    }
+
+    /// Around its vertices, skinned, with no clip playing and no morph applied.
+    pub fn bounds(&self) -> Bounds {
+        let pose = self.rest_pose();
+        let points: Vec<Vec3> = self.parts.iter().flat_map(|part| self.placed(part, &pose)).collect();
+        Bounds::fit(&points)
+    }
+
+    /// Its triangles at rest, less the draw-only ones. Corners at the same place become one.
+    pub fn collision_mesh(&self) -> MeshDef {
+        let pose = self.rest_pose();
+        let mut solid = MeshDef::default();
+        let mut known = HashMap::default();
+        for part in self.parts.iter().filter(|part| part.role != Role::DrawOnly) {
+            let weld = |point: Vec3| {
+                // Adding zero turns −0 into +0.
+                let point = point + Vec3::ZERO;
+                *known.entry(point.to_array().map(f32::to_bits)).or_insert_with(|| {
+                    solid.points.push(point);
+                    solid.points.len() as u32 - 1
+                })
+            };
+            let welded: Vec<u32> = self.placed(part, &pose).map(weld).collect();
+            let mirrored = self.matrix_of(part, 0, &pose).determinant() < 0.0;
+            solid.triangles.extend(self.meshes[part.mesh].triangles.iter().map(|triangle| {
+                let [a, b, c] = triangle.map(|corner| welded[corner as usize]);
+                if mirrored { [a, c, b] } else { [a, b, c] }
+            }));
+        }
+        solid
+    }
+
+    /// What the sim knows of it, once a scene draws it as `asset`.
+    pub fn definition(&self, asset: AssetRef) -> ModelDef {
+        let mut definition = ModelDef::default();
+        definition.asset = asset;
+        definition.bounds = self.bounds();
+        definition.rig = self.rig.clone();
+        definition.vertices = u32::try_from(self.vertex_count()).unwrap_or(u32::MAX);
+        definition
+    }
+
+    pub(super) fn rest_pose(&self) -> Vec<Mat4> {
+        let mut pose = Vec::new();
+        self.rig.pose(&[], &mut pose);
+        pose
+    }
+
+    /// The vertices of `part` in the model's space.
+    pub(super) fn placed<'a>(&'a self, part: &'a Part, pose: &'a [Mat4]) -> impl Iterator<Item = Vec3> + 'a {
+        let positions = self.meshes[part.mesh].positions.iter().enumerate();
+        positions.map(|(vertex, &point)| self.matrix_of(part, vertex, pose).transform_point3(point))
+    }
+
+    /// What takes one vertex of `part` to the model's space. Its last row is left for callers to ignore.
+    fn matrix_of(&self, part: &Part, vertex: usize, pose: &[Mat4]) -> Mat4 {
+        let mesh = &self.meshes[part.mesh];
+        let (Some(skin), Some(joints)) = (part.skin, mesh.joints.get(vertex)) else {
+            return pose[part.joint];
+        };
+        let skin = &self.skins[skin];
+        let influences = joints.iter().zip(mesh.weights[vertex]).filter(|(_, weight)| *weight > 0.0);
+        let mut sum = Mat4::ZERO;
+        for (&joint, weight) in influences {
+            sum += pose[skin.joints[usize::from(joint)]] * skin.inverse_binds[usize::from(joint)] * weight;
+        }
+        sum
+    }
+}
