@@ -55,6 +55,9 @@ pub struct SceneDef {
     pub textures: Vec<AssetRef>,
     /// Sounds, by [`SoundId`].
     pub sounds: Vec<SoundDef>,
+    /// Folders and zip archives where renderers look for the files that models name, given as
+    /// [`AssetRef::path`] is.
+    pub resources: Vec<String>,
     /// What is seen behind everything.
     pub sky: Sky,
 }

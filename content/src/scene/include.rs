@@ -1,0 +1,135 @@
+//! Reads a scene file and all that it includes into one table.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use tickwork_sim::limits;
+
+use super::merge::{Part, merge};
+use crate::document::{Fault, Node, Read, Sources, check_format};
+use crate::{Error, Found, Resources};
+
+const KEYS: [&str; 9] = ["format", "game", "include", "world", "sky", "sounds", "tuning", "prefab", "object"];
+
+/// A scene as its files have it.
+#[derive(Debug)]
+pub(super) struct Written {
+    pub sources: Sources,
+    /// Every file's table, each laid over those that it includes.
+    pub root: Node,
+    /// Every file's objects, those of included files first.
+    pub objects: Vec<Node>,
+    /// The scene's own resource locations, then the host's.
+    pub resources: Resources,
+    /// The paths of the scene's own.
+    pub locations: Vec<PathBuf>,
+}
+
+/// Reads `file`, adding each file that it tries to `files`.
+pub(super) fn read(file: &Found, host: &Resources, files: &mut Vec<PathBuf>) -> Result<Written, Error> {
+    let mut reader = Reader {
+        host,
+        files,
+        sources: Sources::default(),
+        objects: Vec::new(),
+        resources: Resources::new(),
+        locations: Vec::new(),
+        open: Vec::new(),
+        seen: BTreeSet::new(),
+    };
+    reader.files.extend(on_disk(file));
+    let own = reader.sources.read(file)?;
+    let root = reader.with_includes(file, own).map_err(|fault| reader.sources.error(fault))?;
+    let Reader { sources, objects, mut resources, locations, .. } = reader;
+    resources.extend(host);
+    Ok(Written { sources, root, objects, resources, locations })
+}
+
+/// The file to watch for a change to `file`: itself, or the archive that holds it.
+pub(super) fn on_disk(file: &Found) -> Option<PathBuf> {
+    let real = file.path().ancestors().find(|path| path.is_file());
+    real.filter(|_| !file.is_in_memory()).map(Path::to_owned)
+}
+
+/// The same for every way of naming one file.
+pub(super) fn identity(file: &Found) -> PathBuf {
+    let resolved = if file.is_in_memory() { None } else { file.path().canonicalize().ok() };
+    resolved.unwrap_or_else(|| file.path().to_owned())
+}
+
+struct Reader<'a> {
+    host: &'a Resources,
+    files: &'a mut Vec<PathBuf>,
+    sources: Sources,
+    objects: Vec<Node>,
+    resources: Resources,
+    locations: Vec<PathBuf>,
+    /// The files that are being read, outermost first.
+    open: Vec<(PathBuf, Found)>,
+    seen: BTreeSet<PathBuf>,
+}
+
+impl Reader<'_> {
+    fn with_includes(&mut self, file: &Found, own: Node) -> Read<Node> {
+        check_format(&own)?;
+        if let Some(entry) = own.entry("input") {
+            return Err(Fault::new(entry.at, "this is an input script, not a scene"));
+        }
+        own.only(&KEYS)?;
+        let list = |node: Option<&'_ Node>| node.map(|node| node.one_or_more().to_vec()).unwrap_or_default();
+        for location in list(own.get("world").and_then(|world| world.get("resources"))) {
+            self.add_location(&location, file).map_err(|fault| fault.within("world.resources"))?;
+        }
+
+        self.open.push((identity(file), file.clone()));
+        let mut layers = Vec::new();
+        for name in list(own.get("include")) {
+            layers.extend(self.include(&name, file)?);
+        }
+        self.open.pop();
+        self.objects.extend_from_slice(own.tables("object")?);
+        layers.push(own);
+        Ok(stack(&layers))
+    }
+
+    /// The table of an included file, unless it has been read before.
+    fn include(&mut self, name: &Node, beside: &Found) -> Read<Option<Node>> {
+        let path = name.path().map_err(|fault| fault.within("include"))?;
+        let found = self.resources.find(path, Some(beside)).or_else(|| self.host.find(path, None));
+        let file = found.ok_or_else(|| name.fault(format!("the included file {path:?} was not found")))?;
+        let id = identity(&file);
+        if let Some(first) = self.open.iter().position(|(open, _)| *open == id) {
+            let cycle = self.open[first..].iter().map(|(_, open)| open).chain([&file]);
+            let cycle: Vec<_> = cycle.map(|file| file.path().display().to_string()).collect();
+            return Err(name.fault(format!("files include each other in a cycle: {}", cycle.join(" -> "))));
+        }
+        if self.open.len() > limits::DEPTH {
+            return Err(name.fault(format!("includes nest past the limit of {} levels", limits::DEPTH)));
+        }
+        if !self.seen.insert(id) {
+            return Ok(None);
+        }
+        self.files.extend(on_disk(&file));
+        let own = self.sources.read(&file).map_err(|error| name.fault_in(error))?;
+        self.with_includes(&file, own).map(Some)
+    }
+
+    fn add_location(&mut self, name: &Node, beside: &Found) -> Read<()> {
+        let path = beside.path().with_file_name("").join(name.path()?.replace('\\', "/"));
+        self.resources.add(&path).map_err(|error| name.fault(error.to_string()))?;
+        self.locations.push(path);
+        Ok(())
+    }
+}
+
+/// Each table laid over those before it. By halves, so that a thousand small includes don't each copy the
+/// prefabs of all the others.
+fn stack(layers: &[Node]) -> Node {
+    match layers {
+        [only] => only.clone(),
+        _ => {
+            let (lower, upper) = layers.split_at(layers.len() / 2);
+            merge(&stack(lower), &stack(upper), Part::File)
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Fills objects in from their prefabs.
+//!
+//! A prefab may name a prefab, and so may its children, so ten lines can stand for a billion objects. Each
+//! prefab is therefore filled in once and shared, and carries its size: what is past a limit is refused
+//! before any of it is built.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tickwork_sim::limits;
+
+use super::merge::{Part, merge};
+use crate::document::{Data, Entry, Node, Read, suggestion};
+
+/// Values in a scene once its prefabs are filled in: a hundred for each object at the object limit.
+/// Larger: a small file can ask for more memory than a machine has.
+const MOST_VALUES: u64 = 100 * limits::OBJECTS as u64;
+
+/// An object with nothing left to look up.
+#[derive(Clone)]
+pub(super) struct Filled {
+    pub node: Node,
+    /// Of its own keys.
+    values: u64,
+    /// Of its descendants.
+    children: Size,
+}
+
+/// How much some objects and their descendants come to.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    objects: u64,
+    values: u64,
+    depth: usize,
+}
+
+impl Size {
+    /// Goes on counting values, but starts the count of objects again: prefabs aren't in the world.
+    pub fn without_objects(self) -> Self {
+        Self { objects: 0, ..self }
+    }
+
+    /// Counts one more object, with its descendants.
+    pub fn add(&mut self, filled: &Filled) -> Read<()> {
+        self.objects += 1 + filled.children.objects;
+        self.values += filled.values + filled.children.values;
+        self.depth = self.depth.max(1 + filled.children.depth);
+        let passed = if self.objects > limits::OBJECTS as u64 {
+            format!("the limit of {} objects", limits::OBJECTS)
+        } else if self.values > MOST_VALUES {
+            format!("the limit of {MOST_VALUES} values")
+        } else if self.depth > limits::DEPTH {
+            format!("the limit of {} levels of nesting", limits::DEPTH)
+        } else {
+            return Ok(());
+        };
+        Err(filled.node.fault(format!("with children and prefabs counted, this passes {passed}")))
+    }
+}
+
+pub(super) struct Prefabs<'a> {
+    written: &'a [Entry],
+    filled: BTreeMap<&'a str, Filled>,
+    /// Those that are being filled in, outermost first.
+    open: Vec<&'a str>,
+}
+
+impl<'a> Prefabs<'a> {
+    pub fn new(written: &'a [Entry]) -> Self {
+        Self { written, filled: BTreeMap::new(), open: Vec::new() }
+    }
+
+    /// The prefab `name`, which is asked for by `user`.
+    pub fn get(&mut self, name: &str, user: &Node) -> Read<Filled> {
+        self.prefab(name, user, 0)
+    }
+
+    pub fn fill(&mut self, object: &Node) -> Read<Filled> {
+        self.object(object, 0)
+    }
+
+    fn prefab(&mut self, name: &str, user: &Node, depth: usize) -> Read<Filled> {
+        if let Some(filled) = self.filled.get(name) {
+            return Ok(filled.clone());
+        }
+        let Ok(at) = self.written.binary_search_by(|entry| (*entry.key).cmp(name)) else {
+            let known: Vec<_> = self.written.iter().map(|entry| &*entry.key).collect();
+            return Err(user.fault(format!("unknown prefab `{name}`; {}", suggestion(name, &known))));
+        };
+        if let Some(first) = self.open.iter().position(|open| *open == name) {
+            let cycle = self.open[first..].join(" -> ");
+            return Err(user.fault(format!("prefabs name each other in a cycle: {cycle} -> {name}")));
+        }
+        let entry = &self.written[at];
+        self.open.push(&entry.key);
+        let filled = self.object(&entry.node, depth + 1)?;
+        self.open.pop();
+        self.filled.insert(&entry.key, filled.clone());
+        Ok(filled)
+    }
+
+    fn object(&mut self, object: &Node, depth: usize) -> Read<Filled> {
+        // A level of children that each name a prefab is two calls deep.
+        if depth > 2 * limits::DEPTH {
+            return Err(object.fault(format!("this passes the limit of {} levels of nesting", limits::DEPTH)));
+        }
+        let own_keys = object.entries()?.iter().filter(|entry| &*entry.key != "children");
+        let values = own_keys.map(|entry| values_in(&entry.node)).sum();
+        let mut filled = Filled { node: object.clone(), values, children: Size::default() };
+        if let Some(entry) = object.entry("children") {
+            let mut children = Vec::new();
+            for child in object.tables("children")? {
+                let child = self.object(child, depth + 1)?;
+                filled.children.add(&child)?;
+                children.push(child.node);
+            }
+            let node = Node { at: entry.node.at, data: Data::List(Arc::from(children)) };
+            let replacement = Node::table(object.at, vec![Entry { node, ..entry.clone() }]);
+            filled.node = merge(object, &replacement, Part::Plain);
+        }
+        if let Some(entry) = object.entry("prefab") {
+            let prefab = self.prefab(entry.read(Node::str)?, &entry.node, depth)?;
+            filled.node = merge(&prefab.node, &filled.node, Part::Object);
+            filled.values += prefab.values;
+            if object.entry("children").is_none() {
+                filled.children = prefab.children;
+            }
+        }
+        Ok(filled)
+    }
+}
+
+/// Counts long text as several values.
+fn values_in(node: &Node) -> u64 {
+    1 + match &node.data {
+        Data::List(items) => items.iter().map(values_in).sum(),
+        Data::Table(entries) => {
+            entries.iter().map(|entry| entry.key.len() as u64 / 32 + values_in(&entry.node)).sum()
+        }
+        Data::Text(text) => text.len() as u64 / 32,
+        _ => 0,
+    }
+}
