@@ -1,0 +1,281 @@
+//! Everything that one level can draw, on the device.
+//!
+//! Appearances that differ only in size or placement share a *kit*: one geometry with one set of materials.
+//! Instances are batched by kit, so a level of ten thousand unequal boxes is one draw.
+
+pub(crate) mod geometry;
+pub(crate) mod material;
+pub(crate) mod shapes;
+mod texture;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tickwork_content::Assets;
+use tickwork_content::model::{Image, Material, Model, Part};
+use tickwork_sim::math::{Mat4, Vec4};
+use tickwork_sim::scene::{LookDef, ModelId, SceneDef, TextureId};
+use tickwork_sim::snapshot::Appearance;
+use tickwork_sim::{Aabb, Content};
+use wgpu::BufferUsages;
+
+use self::geometry::{Geometry, Offset, Piece, Skeleton};
+use self::material::{Defaults, Finish, Paint};
+use self::shapes::Form;
+use self::texture::Sheet;
+use crate::gpu::Gpu;
+use crate::pipelines::Pipelines;
+
+/// A geometry on the device.
+pub(crate) struct Shell {
+    pub vertices: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
+    pub pieces: Vec<Piece>,
+    /// At rest.
+    pub bounds: Aabb,
+    pub bending: Option<Bending>,
+    /// Each with its texture.
+    materials: Vec<(Material, Option<Sheet>)>,
+}
+
+impl Shell {
+    /// Its [`Bending::rest`], which a rigid shell never reads.
+    pub fn rest(&self) -> [u32; 2] {
+        self.bending.as_ref().map_or([0; 2], |bending| bending.rest)
+    }
+}
+
+/// What a shell that clips or morphs can bend has besides.
+pub(crate) struct Bending {
+    pub bends: wgpu::Buffer,
+    pub skeleton: Skeleton,
+    /// Whether its last morph weight blends into another model.
+    pub morphs_to: bool,
+    /// Where its bones and its morph weights start in [`Library::rest_poses`].
+    pub rest: [u32; 2],
+    /// Around it at rest, whatever its morph weights.
+    pub rest_bounds: Aabb,
+}
+
+/// A shell and the materials that it is drawn with.
+pub(crate) struct Kit {
+    pub shell: Arc<Shell>,
+    /// One for each piece.
+    pub paints: Vec<Paint>,
+    pub casts_shadows: bool,
+    /// Whether it is an untextured shape with flat faces, which a grid suits.
+    pub bare: bool,
+    /// Metres past which `impostor` stands in for it.
+    pub impostor_distance: Option<f32>,
+    pub impostor: Option<wgpu::BindGroup>,
+    pub unlit: bool,
+}
+
+pub(crate) struct Library {
+    pub content: Arc<Content>,
+    pub kits: Vec<Kit>,
+    /// By appearance: its kit, and where that is in the instance's space.
+    pub appearances: Vec<Option<(u32, Mat4)>>,
+    /// The morph offsets of every shell.
+    pub offsets: wgpu::Buffer,
+    /// The start of every frame's poses: what instances that play nothing use.
+    pub rest_poses: Vec<Vec4>,
+}
+
+impl Library {
+    pub fn load(
+        pipelines: &Pipelines,
+        content: &Arc<Content>,
+        assets: &Assets,
+        warnings: &mut Vec<String>,
+    ) -> Self {
+        let gpu = &pipelines.gpu;
+        let mut loader = Loader {
+            gpu,
+            pipelines,
+            scene: content.scene(),
+            assets,
+            warnings,
+            defaults: Defaults::new(pipelines),
+            shells: HashMap::new(),
+            textures: HashMap::new(),
+            kit_numbers: HashMap::new(),
+            kits: Vec::new(),
+            offsets: vec![bytemuck::Zeroable::zeroed()],
+            rest_poses: Vec::new(),
+        };
+        let appearances =
+            content.appearances().iter().map(|appearance| loader.appearance(appearance)).collect();
+        let offsets = gpu.buffer("morph offsets", BufferUsages::STORAGE, &loader.offsets);
+        Self {
+            content: content.clone(),
+            kits: loader.kits,
+            appearances,
+            offsets,
+            rest_poses: loader.rest_poses,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Origin {
+    /// A model, and the one that it morphs to.
+    Model(ModelId, Option<ModelId>),
+    Shape(Form),
+}
+
+struct Loader<'a> {
+    gpu: &'a Gpu,
+    pipelines: &'a Pipelines,
+    scene: &'a SceneDef,
+    assets: &'a Assets,
+    warnings: &'a mut Vec<String>,
+    defaults: Defaults,
+    shells: HashMap<Origin, Option<Arc<Shell>>>,
+    textures: HashMap<TextureId, Sheet>,
+    kit_numbers: HashMap<(Origin, Finish), u32>,
+    kits: Vec<Kit>,
+    offsets: Vec<Offset>,
+    rest_poses: Vec<Vec4>,
+}
+
+impl Loader<'_> {
+    fn appearance(&mut self, appearance: &Appearance) -> Option<(u32, Mat4)> {
+        let look = &appearance.look;
+        let model = appearance.model.and_then(|id| self.kit(Origin::Model(id, appearance.morph_to), look));
+        if let Some(kit) = model {
+            return Some((kit, appearance.model_offset.world_matrix()));
+        }
+        if let Some((form, scale)) = appearance.shape.and_then(Form::of) {
+            let offset = appearance.shape_offset.world_matrix() * Mat4::from_scale(scale);
+            return Some((self.kit(Origin::Shape(form), look)?, offset));
+        }
+        // A missing model with no shape is drawn as the box around it.
+        let bounds = self.scene.models.get(appearance.model?.index())?.bounds.aabb;
+        let fit = Mat4::from_translation(bounds.center()) * Mat4::from_scale(bounds.size());
+        let kit = self.kit(Origin::Shape(Form::Cube), look).filter(|_| !bounds.is_empty())?;
+        Some((kit, appearance.model_offset.world_matrix() * fit))
+    }
+
+    fn kit(&mut self, origin: Origin, look: &LookDef) -> Option<u32> {
+        let key = (origin, Finish::of(look));
+        if let Some(&number) = self.kit_numbers.get(&key) {
+            return Some(number);
+        }
+        if !self.shells.contains_key(&origin) {
+            let shell = self.shell(origin).map(Arc::new);
+            self.shells.insert(origin, shell);
+        }
+        let shell = self.shells[&origin].clone()?;
+        let laid_on = look.texture.map(|id| self.texture(id));
+        let paint = |piece: &Piece| {
+            let (material, own) = &shell.materials[piece.material];
+            let sheet = laid_on.as_ref().or(own.as_ref());
+            Paint::new(
+                self.pipelines,
+                material,
+                look,
+                sheet,
+                &mut self.defaults,
+                piece.has_uvs,
+                &shell.bounds,
+            )
+        };
+        self.kits.push(Kit {
+            paints: shell.pieces.iter().map(paint).collect(),
+            shell,
+            casts_shadows: look.cast_shadows,
+            bare: matches!(origin, Origin::Shape(Form::Cube | Form::Mesh(_))) && look.texture.is_none(),
+            impostor_distance: look.impostor,
+            impostor: None,
+            unlit: look.unlit,
+        });
+        self.kit_numbers.insert(key, self.kits.len() as u32 - 1);
+        Some(self.kits.len() as u32 - 1)
+    }
+
+    fn shell(&mut self, origin: Origin) -> Option<Shell> {
+        match origin {
+            Origin::Model(id, morph_to) => {
+                let assets = self.assets;
+                let (model, destination) = (assets.model(id)?, morph_to.and_then(|id| assets.model(id)));
+                let name = self.scene.models.get(id.index()).map_or("a model", |model| &model.asset.path);
+                self.upload(name, model, destination.map(Arc::as_ref))
+            }
+            Origin::Shape(form) => {
+                let double_sided = matches!(form, Form::Mesh(_));
+                let model = Model {
+                    meshes: vec![form.mesh(&self.scene.meshes)?],
+                    parts: vec![Part::default()],
+                    materials: vec![Material { double_sided, roughness: 0.6, ..Material::default() }],
+                    ..Model::default()
+                };
+                self.upload("a collision mesh", &model, None)
+            }
+        }
+    }
+
+    fn upload(&mut self, name: &str, model: &Model, morph_to: Option<&Model>) -> Option<Shell> {
+        let offsets_before = self.offsets.len();
+        let Geometry { vertices, bends, indices, pieces, bounds, skeleton } =
+            Geometry::new(model, morph_to, &mut self.offsets);
+        let limits = self.gpu.device.limits();
+        let largest = size_of_val(&*vertices).max(size_of_val(&*indices)) as u64;
+        if largest > limits.max_buffer_size
+            || size_of_val(&*self.offsets) as u64 > limits.max_storage_buffer_binding_size
+        {
+            self.offsets.truncate(offsets_before);
+            self.warnings.push(format!("{} is too large for the graphics adapter", name.escape_debug()));
+            return None;
+        }
+        if indices.is_empty() {
+            return None;
+        }
+        let mut sheets = HashMap::new();
+        let mut materials = Vec::new();
+        for material in &model.materials {
+            let image = material.texture.and_then(|index| Some((index, model.images.get(index)?)));
+            let sheet =
+                image.map(|(index, image)| sheets.entry(index).or_insert_with(|| self.image(image)).clone());
+            materials.push((material.clone(), sheet));
+        }
+        let bending = skeleton.map(|skeleton| {
+            let bones = self.rest_poses.len() as u32;
+            let rest_bounds = skeleton.pose(&[], &mut Vec::new(), &mut self.rest_poses);
+            let rest = [bones, self.rest_poses.len() as u32];
+            crate::posing::pack(
+                skeleton.rig.morph_weights.iter().copied().chain([0.0]),
+                &mut self.rest_poses,
+            );
+            let bends = self.gpu.buffer("bends", BufferUsages::VERTEX, &bends);
+            Bending { bends, skeleton, morphs_to: morph_to.is_some(), rest, rest_bounds }
+        });
+        Some(Shell {
+            vertices: self.gpu.buffer("vertices", BufferUsages::VERTEX, &vertices),
+            indices: self.gpu.buffer("indices", BufferUsages::INDEX, &indices),
+            pieces,
+            bounds,
+            bending,
+            materials,
+        })
+    }
+
+    fn texture(&mut self, id: TextureId) -> Sheet {
+        if !self.textures.contains_key(&id) {
+            let sheet = self.image(self.assets.texture(id).unwrap_or(&Image::default()));
+            self.textures.insert(id, sheet);
+        }
+        self.textures[&id].clone()
+    }
+
+    /// An image whose file was not found has been reported by the assets already.
+    fn image(&mut self, image: &Image) -> Sheet {
+        let texture = image.decode().unwrap_or_else(|cause| {
+            if image.bytes.is_some() {
+                self.warnings.push(format!("{cause}; a placeholder is drawn"));
+            }
+            texture::placeholder()
+        });
+        Sheet::upload(self.gpu, &texture)
+    }
+}

@@ -1,0 +1,231 @@
+// Meshes: morphing, skinning, texture wraps and the fragment stage of each pass.
+
+const MAP_NONE = 0u;
+const MAP_MESH = 1u;
+const MAP_FLAT = 2u;
+const MAP_CYLINDER = 3u;
+const MAP_SPHERE = 4u;
+const MAP_FACES = 5u;
+
+struct Corner {
+    @location(0) slot: u32,
+    @location(1) position: vec3f,
+    @location(2) normal: vec3f,
+    @location(3) uv: vec2f,
+    @location(4) color: vec4f,
+}
+
+struct Bend {
+    @location(5) bones: vec4u,
+    @location(6) weights: vec4f,
+    @location(7) offsets: vec2u,
+}
+
+struct Point {
+    @builtin(position) clip: vec4f,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    // Texture coordinates; for a wrap that is worked out at each pixel, a place in the object's space.
+    @location(2) mapped: vec3f,
+    @location(3) color: vec4f,
+    @location(4) tint: vec4f,
+    // The instance's slot, and whether it has a grid.
+    @location(5) @interpolate(flat, either) instance: vec2u,
+}
+
+// Looks along the axis on which `weight` is largest, with the picture upright.
+fn along_axis(place: vec3f, weight: vec3f) -> vec2f {
+    if weight.z >= max(weight.x, weight.y) {
+        return vec2f(place.x, -place.y);
+    }
+    return select(vec2f(-place.z, -place.y), place.xz, weight.y >= weight.x);
+}
+
+// `at_rest` is the corner in the model's space, which wraps are measured in.
+fn placed(corner: Corner, at_rest: vec3f, position: vec3f, normal: vec3f) -> Point {
+    let instance = instances[corner.slot];
+    let rows = world_rows(instance);
+    var out: Point;
+    out.position = vec4f(position, 1.0) * rows;
+    out.clip = projection.clip_from_world * vec4f(out.position, 1.0);
+    out.normal = unit(normal * adjugate(rows));
+    out.color = corner.color * material.color;
+    out.tint = instance.tint;
+    out.instance = vec2u(corner.slot, instance.ruled);
+    out.mapped = vec3f(corner.uv, 0.0);
+    if material.mapping > MAP_MESH {
+        let scale = sqrt(rows[0].xyz * rows[0].xyz + rows[1].xyz * rows[1].xyz + rows[2].xyz * rows[2].xyz);
+        out.mapped = (at_rest - material.center) / material.half_size;
+        if material.mapping == MAP_FLAT {
+            out.mapped = vec3f(along_axis(out.mapped, -material.half_size * scale * vec3f(1.0, 1.0, 0.999)) * 0.5 + 0.5, 0.0);
+        } else if material.mapping == MAP_FACES {
+            out.mapped = at_rest * scale;
+        }
+    }
+    return out;
+}
+
+@vertex
+fn rigid(corner: Corner) -> Point {
+    return placed(corner, corner.position, corner.position, corner.normal);
+}
+
+fn skin_rows(first: u32, bend: Bend) -> mat3x4f {
+    var rows = mat3x4f();
+    for (var index = 0; index < 4; index++) {
+        let at = first + bend.bones[index] * 3u;
+        rows += mat3x4f(poses[at], poses[at + 1u], poses[at + 2u]) * bend.weights[index];
+    }
+    return rows;
+}
+
+fn bent_corner(corner: Corner, bend: Bend, bones: u32, morphs: u32) -> Corner {
+    var out = corner;
+    for (var index = bend.offsets.x; index < bend.offsets.y; index++) {
+        let offset = offsets[index];
+        let weight = poses[morphs + offset.weight / 4u][offset.weight % 4u];
+        out.position += offset.position * weight;
+        out.normal += offset.normal * weight;
+    }
+    let rows = skin_rows(bones, bend);
+    out.position = vec4f(out.position, 1.0) * rows;
+    out.normal = unit(out.normal * adjugate(rows));
+    return out;
+}
+
+@vertex
+fn bent(corner: Corner, bend: Bend) -> Point {
+    let instance = instances[corner.slot];
+    let posed = bent_corner(corner, bend, instance.bones, instance.morphs);
+    var at_rest = corner.position;
+    if material.mapping > MAP_MESH {
+        at_rest = vec4f(at_rest, 1.0) * skin_rows(instance.rest_bones, bend);
+    }
+    return placed(corner, at_rest, posed.position, posed.normal);
+}
+
+fn texel(mapped: vec3f) -> vec4f {
+    if material.mapping == MAP_NONE {
+        return vec4f(1.0);
+    }
+    if material.mapping <= MAP_FLAT && material.frames.x * material.frames.y == 1.0 {
+        return textureSample(colors, filtered, mapped.xy * material.tiling);
+    }
+    var uv = mapped.xy;
+    let round = material.mapping == MAP_CYLINDER || material.mapping == MAP_SPHERE;
+    if round {
+        let down = select(0.5 - mapped.y * 0.5, acos(unit(mapped).y) * 2.0 / TAU, material.mapping == MAP_SPHERE);
+        uv = vec2f(atan2(mapped.x, mapped.z) / TAU + 0.5, down);
+    } else if material.mapping == MAP_FACES {
+        uv = along_axis(mapped, abs(cross(dpdx(mapped), dpdy(mapped))));
+    }
+    // Coordinates jump at the seam of a round wrap and between frames, which must not pick a tiny level.
+    var across = dpdx(uv);
+    var down = dpdy(uv);
+    if round {
+        across.x -= floor(across.x + 0.5);
+        down.x -= floor(down.x + 0.5);
+    }
+    uv *= material.tiling;
+    let count = material.frames.x * material.frames.y;
+    if count > 1.0 {
+        let played = floor(projection.seconds * material.fps + 1e-3) + 0.5;
+        let frame = played - floor(played / count) * count;
+        let row = floor(frame / material.frames.x);
+        let margin = min(0.5 * material.frames / vec2f(textureDimensions(colors)), vec2f(0.5));
+        uv = (vec2f(floor(frame) - row * material.frames.x, row) + clamp(fract(uv), margin, 1.0 - margin)) / material.frames;
+    }
+    let scale = material.tiling / material.frames;
+    return textureSampleGrad(colors, filtered, uv, across * scale, down * scale);
+}
+
+// The material's own colour, before the instance's tint.
+fn own_color(in: Point) -> vec4f {
+    let color = in.color * texel(in.mapped);
+    return vec4f(color.rgb, select(1.0, color.a, material.uses_alpha != 0u));
+}
+
+// Thin lines a metre apart and the faintest checks, fading out before they would shimmer.
+fn ruling(position: vec3f, normal: vec3f) -> f32 {
+    let width = max(fwidth(position), vec3f(1e-5));
+    let crossing = step(abs(normal), vec3f(0.75));
+    let lines = saturate((0.008 - abs(fract(position + 0.5) - 0.5)) / width + 0.5) * crossing;
+    let fade = saturate(1.0 - width * 7.0);
+    let waves = mix(vec3f(1.0), clamp((0.5 - abs(fract(position * 0.5 + 0.25) * 2.0 - 1.0)) / width, vec3f(-1.0), vec3f(1.0)) * fade, crossing);
+    let line = lines * fade;
+    return (1.0 - 0.2 * max(line.x, max(line.y, line.z))) * (1.0 + 0.035 * waves.x * waves.y * waves.z);
+}
+
+fn openness(clip: vec4f) -> f32 {
+    return textureLoad(occlusion, min(vec2u(clip.xy), textureDimensions(occlusion) - 1u), 0).r;
+}
+
+fn highlighted(color: vec3f, slot: u32, surface: Surface) -> vec3f {
+    let rim = 1.0 - abs(dot(surface.normal, unit(projection.eye.xyz - surface.position)));
+    return mix(color, vec3f(1.0, 0.55, 0.08), f32(slot == lighting.highlight) * (0.14 + 0.5 * rim * rim * rim));
+}
+
+fn lit(in: Point, front: bool, color: vec3f, open: f32) -> vec3f {
+    let normal = unit(in.normal) * select(-1.0, 1.0, front);
+    let ruled = mix(1.0, ruling(in.position, normal), f32(in.instance.y));
+    let surface = Surface(in.position, normal, color * in.tint.rgb * ruled, open, 0.0);
+    return highlighted(shade(surface), in.instance.x, surface);
+}
+
+@fragment
+fn opaque(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    return vec4f(lit(in, front, own_color(in).rgb, openness(in.clip)), 1.0);
+}
+
+// Alpha becomes a step one pixel wide at the cut-off, which coverage then smooths where there are samples.
+@fragment
+fn cutout(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let own = own_color(in);
+    let coverage = saturate((own.a - material.cutoff) / max(fwidth(own.a), 1e-4) + 1.0);
+    let color = lit(in, front, own.rgb, openness(in.clip));
+    if coverage < 0.5 {
+        discard;
+    }
+    return vec4f(color, coverage * 2.0 - 1.0);
+}
+
+@fragment
+fn blended(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let own = own_color(in);
+    let alpha = select(own.a, step(material.cutoff, own.a), material.cutoff > 0.0);
+    return vec4f(lit(in, front, own.rgb, 1.0), saturate(alpha * in.tint.a));
+}
+
+// In passes that cannot blend, what is more than half there is there.
+fn is_clear(alpha: f32) -> bool {
+    return alpha < select(0.5, material.cutoff, material.cutoff > 0.0);
+}
+
+@fragment
+fn masked_depth(in: Point) {
+    if is_clear(own_color(in).a) {
+        discard;
+    }
+}
+
+@fragment
+fn slot(in: Point) -> @location(0) u32 {
+    if own_color(in).a < max(material.cutoff, 0.05) {
+        discard;
+    }
+    return in.instance.x + 1u;
+}
+
+struct Baked {
+    @location(0) color: vec4f,
+    @location(1) normal: vec4f,
+}
+
+@fragment
+fn baked(in: Point, @builtin(front_facing) front: bool) -> Baked {
+    let own = own_color(in);
+    if is_clear(own.a) {
+        discard;
+    }
+    return Baked(vec4f(own.rgb + material.emissive, 1.0), vec4f(unit(in.normal) * select(-0.5, 0.5, front) + 0.5, 1.0));
+}
