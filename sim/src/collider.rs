@@ -139,3 +139,14 @@ impl Collider {
         self.layers.meets(other.collides_with) && other.layers.meets(self.collides_with)
     }
 }
+
+pub(crate) fn check(collider: &Collider, content: &crate::Content) -> crate::check::Checked {
+    crate::check::collider(collider)?;
+    if content.geometry.has(collider.shape) {
+        return Ok(());
+    }
+    Err(crate::check::Invalid::new(
+        "shape",
+        "names a mesh or a hull that no object or prefab of the scene has",
+    ))
+}

@@ -1,8 +1,14 @@
 //! What a renderer sees of one tick.
 
+mod capture;
+mod changes;
+mod debug;
+
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use self::capture::{add_debug_lines, capture};
+pub use self::changes::Changes;
 use crate::math::Vec3;
 use crate::rig::ClipSample;
 use crate::scene::{Light, LookDef, ModelId, SoundId};

@@ -1,0 +1,49 @@
+//! Disables what leaves the world's bounds.
+
+use crate::check::{self, Invalid};
+use crate::math::Vec3;
+use crate::{
+    EventKind, Object, ObjectId, Parent, Result, Transform, Velocity, World, body, hierarchy, limits,
+};
+
+pub(crate) fn step(world: &mut World) -> Result {
+    let bounds = world.content.bounds();
+    let mut outside = std::mem::take(&mut world.scratch.ordered);
+    outside.clear();
+    let moving = world.ecs.query_mut::<(&Transform, &Object, &ObjectId, hecs::Entity)>().with::<&Velocity>();
+    for (transform, object, id, entity) in moving {
+        if !bounds.contains(transform.position) && object.is_active() {
+            outside.push((*id, entity));
+        }
+    }
+    outside.sort_unstable_by_key(|&(id, _)| id);
+    for &(id, _) in &outside {
+        disable(world, id).map_err(|invalid| invalid.into_error(Some(world.label(id)), "transform"))?;
+    }
+    world.scratch.ordered = outside;
+    Ok(())
+}
+
+fn disable(world: &mut World, id: ObjectId) -> Result<(), Invalid> {
+    // What a parent carries out comes back with it.
+    let carried =
+        hierarchy::lineage(world, id).skip(1).any(|it| world.peek(it, Object::is_active) == Some(false));
+    let Some((transform, object, parent)) =
+        world.raw::<(&mut Transform, &mut Object, Option<&mut Parent>)>(id)
+    else {
+        return Ok(());
+    };
+    check::finite(transform)?;
+    if carried {
+        return Ok(());
+    }
+    let far = Vec3::splat(limits::COORDINATE);
+    let pose = hierarchy::own_pose(transform, parent);
+    (pose.position, object.enabled) = (pose.position.clamp(-far, far), false);
+    world.events.push(EventKind::OutOfBounds, id, None);
+    if world.update_proxy(id) {
+        body::disturb(world, id);
+    }
+    hierarchy::settle_below(world, id);
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Movers: things that drift and spin, slowed by friction.
+
+pub(crate) mod drift;
+pub(crate) mod slide;
+
+use serde::{Deserialize, Serialize};
+
+use self::drift::{Columns, Drift};
+use crate::check::{self, Checked};
+use crate::content::blueprint::{Assembly, Baking};
+use crate::scene::MoverDef;
+use crate::{Collider, Object, Parent, Rules, Transform, Velocity, World};
+
+/// The component of a mover, beside its [`Velocity`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mover {
+    /// Velocity and spin decay as e^(−friction·t).
+    pub friction: f32,
+    /// Whether it falls.
+    pub gravity: bool,
+}
+
+impl Mover {
+    fn check(&self) -> Checked {
+        check::within("friction", self.friction, 0.0..=1e6)
+    }
+}
+
+pub(crate) struct Baked(Mover, Velocity);
+
+pub(crate) fn register(rules: &mut Rules) {
+    rules.built_in_component::<Mover>("mover", |mover, _| mover.check());
+}
+
+pub(crate) fn bake(_: &Baking<'_>, def: &MoverDef) -> Checked<Baked> {
+    let mover = Mover { friction: def.friction, gravity: def.gravity };
+    let checked = mover.check().and(check::rate("velocity", def.velocity)).and(check::rate("spin", def.spin));
+    checked.map_err(|invalid| invalid.under("mover"))?;
+    Ok(Baked(mover, Velocity { linear: def.velocity, spin: def.spin }))
+}
+
+pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
+    assembly.builder.add(baked.0);
+    assembly.velocity = Some(baked.1);
+}
+
+/// Moves the attached movers in their parents' spaces. They meet nothing.
+pub(crate) fn step_attached(world: &mut World) {
+    let drift = Drift::new(world.content.settings());
+    for (object, mover, parent, velocity) in
+        world.ecs.query_mut::<(&Object, &Mover, &mut Parent, &mut Velocity)>()
+    {
+        if object.is_active() {
+            drift.advance(&mut parent.local, velocity, mover);
+        }
+    }
+}
+
+pub(crate) fn step(world: &mut World) {
+    let drift = Drift::new(world.content.settings());
+    let free =
+        |table: &&hecs::Archetype| !table.is_empty() && !table.has::<Collider>() && !table.has::<Parent>();
+    for table in world.ecs.archetypes().filter(free) {
+        let Some(movers) = table.get::<&Mover>() else { continue };
+        let columns = (table.get::<&Object>(), table.get::<&mut Transform>(), table.get::<&mut Velocity>());
+        if let (Some(objects), Some(mut transforms), Some(mut velocities)) = columns {
+            drift.advance_all(Columns {
+                objects: &objects,
+                movers: &movers,
+                transforms: &mut transforms,
+                velocities: &mut velocities,
+            });
+        }
+    }
+    slide::step(world);
+}

@@ -1,0 +1,1 @@
+//! Casts, overlaps and sight, for games.

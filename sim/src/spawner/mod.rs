@@ -1,0 +1,31 @@
+//! Spawners.
+
+use serde::{Deserialize, Serialize};
+
+use crate::check::Checked;
+use crate::content::blueprint::{Assembly, Baking};
+use crate::{Rules, World};
+
+/// The component.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Spawner {}
+
+pub(crate) struct Baked {}
+
+pub(crate) fn register(rules: &mut Rules) {
+    rules.built_in_component::<Spawner>("spawner", |_, _| Ok(()));
+}
+
+/// Errors name the whole key, as in `spawner.speed`.
+pub(crate) fn bake(_baking: &Baking<'_>, _def: &crate::scene::SpawnerDef) -> Checked<Baked> {
+    Ok(Baked {})
+}
+
+pub(crate) fn build(_baked: &Baked, assembly: &mut Assembly<'_>) {
+    assembly.builder.add(Spawner::default());
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {}
+
+pub(crate) fn step(_world: &mut World) {}

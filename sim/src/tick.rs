@@ -1,0 +1,105 @@
+//! The tick.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use crate::check::{self, Invalid};
+use crate::contact::Contacts;
+use crate::level::Level;
+use crate::object::Origin;
+use crate::players::Players;
+use crate::rules::System;
+use crate::state::ids::Ids;
+use crate::{
+    Collider, Error, ErrorKind, InputFrame, Look, Object, Parent, Result, Rng, Rules, Transform, Velocity,
+    World, animation, body, camera, character, collider, confine, contact, hierarchy, kinematic, level,
+    mover, overlap, players, projectile, spawner,
+};
+
+/// Turns a state into the next one. The world already has the new tick's number and commands.
+pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
+    let rules = Arc::clone(&world.rules);
+    level::count_down(world);
+    players::step(world, input);
+    run(world, &rules.before_physics)?;
+
+    kinematic::step(world);
+    mover::step_attached(world);
+    hierarchy::follow(world);
+    character::step(world);
+    mover::step(world);
+    body::step(world);
+    animation::step(world);
+    hierarchy::follow_again(world);
+    contact::step(world);
+    projectile::step(world)?;
+    overlap::step(world);
+    spawner::step(world);
+    confine::step(world)?;
+
+    run(world, &rules.after_physics)?;
+    overlap::sweep_up(world);
+    camera::step(world);
+    Ok(())
+}
+
+/// Registers the sim's own state, in the way that a game registers its own.
+pub(crate) fn register(rules: &mut Rules) {
+    rules.built_in_resource::<Ids>("ids", Ids::check);
+    rules.built_in_resource::<Rng>("rng", |_, _| Ok(())).carried();
+    rules.built_in_resource::<Players>("players", |_, _| Ok(())).carried();
+    rules.built_in_resource::<Contacts>("contacts", |contacts, _| contacts.check());
+    rules.built_in_resource::<Level>("level", |_, _| Ok(()));
+
+    rules.built_in_component::<Transform>("transform", |it, _| check::transform(it)).physical();
+    rules.built_in_component::<Velocity>("velocity", |it, _| check::velocity(it)).physical();
+    rules.built_in_component::<Object>("object", |_, _| Ok(())).physical();
+    rules.built_in_component::<Collider>("collider", collider::check).physical().fixed = false;
+    rules.built_in_component::<Parent>("parent", |it, _| it.check()).physical();
+    rules
+        .built_in_component::<Look>("look", |it, _| {
+            it.tint.iter().try_for_each(|it| check::color("tint", it))
+        })
+        .unhashed();
+    rules
+        .built_in_component::<Origin>("origin", |origin, content| {
+            match content.origins().nth(origin.0 as usize) {
+                Some(_) => Ok(()),
+                None => Err(Invalid::new("", "is of another scene")),
+            }
+        })
+        .unhashed();
+
+    mover::register(rules);
+    kinematic::register(rules);
+    character::register(rules);
+    body::register(rules);
+    projectile::register(rules);
+    overlap::register(rules);
+    spawner::register(rules);
+    animation::register(rules);
+    camera::register(rules);
+}
+
+/// Runs a game's systems, and checks what each one wrote.
+pub(crate) fn run(world: &mut World, systems: &[System]) -> Result {
+    systems
+        .iter()
+        .try_for_each(|system| guarded(world, &system.run).map_err(|error| error.within(system.name)))
+}
+
+/// Runs a game's code. A panic in it is an error of this sim alone.
+pub(crate) fn guarded<R>(world: &mut World, code: impl FnOnce(&mut World) -> Result<R>) -> Result<R> {
+    // The world may be left half changed, but a sim that has failed steps no further until it is restored.
+    let result = catching(|| code(world))?;
+    world.finish_writes()?;
+    Ok(result)
+}
+
+pub(crate) fn catching<R>(code: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(code)).unwrap_or_else(|panic| {
+        let text =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::from(ErrorKind::Panic(text.unwrap_or("(no message)").to_owned())))
+    })
+}

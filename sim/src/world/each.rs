@@ -1,0 +1,183 @@
+//! Walking objects, always in id order.
+
+use hecs::Entity;
+use smallvec::SmallVec;
+
+use crate::{Data, ErrorKind, Kind, Object, ObjectId, Result, World};
+
+/// What [`World::each`] can ask for: `&T`, `&mut T`, an `Option` of either, or a tuple of up to eight of those.
+pub trait Query: sealed::Parts {}
+
+impl<Q: sealed::Parts> Query for Q {}
+
+mod sealed {
+    use std::any::{TypeId, type_name};
+
+    use crate::Data;
+
+    pub struct Part {
+        pub type_id: TypeId,
+        pub type_name: &'static str,
+        pub written: bool,
+    }
+
+    pub trait Parts: hecs::Query {
+        fn parts(visit: &mut dyn FnMut(Part));
+    }
+
+    impl<T: Data> Parts for &T {
+        fn parts(visit: &mut dyn FnMut(Part)) {
+            visit(Part { type_id: TypeId::of::<T>(), type_name: type_name::<T>(), written: false });
+        }
+    }
+
+    impl<T: Data> Parts for &mut T {
+        fn parts(visit: &mut dyn FnMut(Part)) {
+            visit(Part { type_id: TypeId::of::<T>(), type_name: type_name::<T>(), written: true });
+        }
+    }
+
+    impl<Q: Parts> Parts for Option<Q> {
+        fn parts(visit: &mut dyn FnMut(Part)) {
+            Q::parts(visit);
+        }
+    }
+
+    macro_rules! tuples {
+        () => {};
+        ($first:ident $($rest:ident)*) => {
+            impl<$first: Parts, $($rest: Parts),*> Parts for ($first, $($rest,)*) {
+                fn parts(visit: &mut dyn FnMut(Part)) {
+                    $first::parts(visit);
+                    $($rest::parts(visit);)*
+                }
+            }
+            tuples!($($rest)*);
+        };
+    }
+
+    tuples!(A B C D E F G H);
+}
+
+/// Object ids in order. It borrows nothing, so the world may be changed while it is walked, and up to 64
+/// take no allocation.
+#[derive(Clone, Debug, Default)]
+pub struct ObjectIds {
+    ids: SmallVec<[ObjectId; 64]>,
+    next: usize,
+}
+
+impl ObjectIds {
+    /// The ids that are left.
+    pub fn as_slice(&self) -> &[ObjectId] {
+        &self.ids[self.next..]
+    }
+}
+
+/// Sorts the ids, and drops repeats.
+impl FromIterator<ObjectId> for ObjectIds {
+    fn from_iter<I: IntoIterator<Item = ObjectId>>(source: I) -> Self {
+        let mut ids = SmallVec::from_iter(source);
+        ids.sort_unstable();
+        ids.dedup();
+        Self { ids, next: 0 }
+    }
+}
+
+impl Iterator for ObjectIds {
+    type Item = ObjectId;
+
+    fn next(&mut self) -> Option<ObjectId> {
+        let id = *self.ids.get(self.next)?;
+        self.next += 1;
+        Some(id)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.as_slice().len(), Some(self.as_slice().len()))
+    }
+}
+
+impl ExactSizeIterator for ObjectIds {}
+
+impl World {
+    /// Calls `visit` for each object that has the components, disabled ones too, in id order.
+    ///
+    /// Static objects with no component of the game's are not visited unless the game has changed them: find
+    /// those by name, by kind or with a cast.
+    ///
+    /// ```
+    /// # use tickwork_sim::*;
+    /// fn drag(world: &mut World) -> Result {
+    ///     world.each::<(&Transform, &mut Velocity)>(|_id, (transform, velocity)| {
+    ///         if transform.position.y < 0.0 {
+    ///             velocity.linear *= 0.9;
+    ///         }
+    ///     })
+    /// }
+    /// ```
+    pub fn each<Q: Query>(&mut self, mut visit: impl FnMut(ObjectId, Q::Item<'_>)) -> Result {
+        let (mut written, mut unregistered) = (SmallVec::<[usize; 8]>::new(), None);
+        Q::parts(&mut |part| match self
+            .rules
+            .components
+            .iter()
+            .position(|entry| entry.type_id == part.type_id)
+        {
+            Some(at) => written.extend(part.written.then_some(at)),
+            None => {
+                unregistered =
+                    Some(ErrorKind::Unregistered { type_name: part.type_name, register: "component" })
+            }
+        });
+        if let Some(unregistered) = unregistered {
+            return Err(unregistered.into());
+        }
+        self.settle_write();
+        let objects = self.in_order::<Q>();
+        for &(id, entity) in &objects {
+            if let Ok(item) = self.ecs.query_one_mut::<Q>(entity) {
+                visit(id, item);
+            }
+            written.iter().for_each(|&at| self.wrote(at, id));
+            self.settle_write();
+        }
+        self.scratch.ordered = objects;
+        Ok(())
+    }
+
+    /// The objects that [`each`](Self::each) would visit for `&T`.
+    pub fn objects_with<T: Data>(&self) -> ObjectIds {
+        self.ecs.query::<&ObjectId>().with::<&T>().iter().copied().collect()
+    }
+
+    /// The objects of a kind, static ones too.
+    pub fn objects_of_kind(&self, kind: impl Into<Kind>) -> ObjectIds {
+        let kind = kind.into();
+        let statics = self.content.statics.by_kind.get(&kind).into_iter().flatten();
+        let mut live = self.ecs.query::<(&ObjectId, &Object)>();
+        let live = live.iter().filter(|(_, object)| object.kind == kind).map(|(id, _)| id);
+        statics.filter(|&&id| !self.directory.is_changed(id)).chain(live).copied().collect()
+    }
+
+    /// Every object, static ones too.
+    pub fn objects(&self) -> ObjectIds {
+        let statics = (0..self.content.statics.objects.len() as u32).map(ObjectId::scenery);
+        statics.filter(|&id| !self.directory.is_changed(id)).chain(self.objects_with::<Object>()).collect()
+    }
+
+    /// The objects that match `Q`, in id order, in a reused buffer: put it back in `scratch.ordered`.
+    pub(crate) fn in_order<Q: hecs::Query>(&mut self) -> Vec<(ObjectId, Entity)> {
+        let mut objects = std::mem::take(&mut self.scratch.ordered);
+        objects.clear();
+        objects.extend(
+            self.ecs
+                .query_mut::<(&ObjectId, Entity)>()
+                .with::<Q>()
+                .into_iter()
+                .map(|(&id, entity)| (id, entity)),
+        );
+        objects.sort_unstable_by_key(|&(id, _)| id);
+        objects
+    }
+}

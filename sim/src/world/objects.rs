@@ -1,0 +1,119 @@
+//! What can be asked of any object.
+
+use crate::math::{Mat4, Vec3};
+use crate::object::Origin;
+use crate::scene::Motion;
+use crate::{
+    Bounds, Character, Collider, Kind, Look, Object, ObjectId, Parent, Result, Shape, Transform, Velocity,
+    World, camera, character, check, hierarchy,
+};
+
+impl World {
+    /// Whether the object is there: it is not once it is despawned, even if its storage is used again.
+    pub fn exists(&self, id: ObjectId) -> bool {
+        self.directory.entity(id).is_some() || self.unchanged_static(id).is_some()
+    }
+
+    /// How many objects there are, static ones too.
+    pub fn object_count(&self) -> usize {
+        self.ecs.len() as usize + self.content.statics.objects.len() - self.directory.changed_statics()
+    }
+
+    /// The scene's object of this name. It is an error if there is none, or it was despawned.
+    pub fn find(&self, name: &str) -> Result<ObjectId> {
+        let id = self.content.resolve(name).map_err(crate::Error::refused)?;
+        self.require(id).map(|()| id)
+    }
+
+    /// An object's name, or else `#id`; also after it is despawned.
+    pub fn label(&self, id: ObjectId) -> String {
+        self.content.label(id)
+    }
+
+    /// An object's kind.
+    pub fn kind(&self, id: ObjectId) -> Result<Kind> {
+        self.with(id, |object: &Object| object.kind)
+    }
+
+    /// An object's pose and scale, in world space.
+    pub fn transform(&self, id: ObjectId) -> Result<Transform> {
+        self.get(id)
+    }
+
+    /// How fast an object moves through the world: zero if it is static, and what its parent gave it if it is
+    /// attached.
+    pub fn velocity(&self, id: ObjectId) -> Result<Velocity> {
+        self.require(id)?;
+        let carried = self.peek(id, |parent: &Parent| parent.achieved);
+        Ok(carried.or_else(|| self.peek(id, Velocity::clone)).unwrap_or_default())
+    }
+
+    /// Where an object is shown: its transform, but for a camera that follows something, which is elsewhere.
+    /// That depends on what is only seen, so rules must not read it.
+    pub fn shown_transform(&self, id: ObjectId) -> Result<Transform> {
+        camera::following(self, id).map_or_else(|| self.transform(id), Ok)
+    }
+
+    /// From an object's space to the world's.
+    pub fn world_matrix(&self, id: ObjectId) -> Result<Mat4> {
+        Ok(self.shown_transform(id)?.world_matrix())
+    }
+
+    /// From the world's space to an object's.
+    pub fn view_matrix(&self, id: ObjectId) -> Result<Mat4> {
+        Ok(self.shown_transform(id)?.view_matrix())
+    }
+
+    /// The box, sphere and ellipsoid around an object, in world space: around its shape, or else its model at
+    /// rest, or else its position. A spawner's are its item's.
+    pub fn bounds(&self, id: ObjectId) -> Result<Bounds> {
+        let (transform, origin) = (self.transform(id)?, self.get::<Origin>(id)?);
+        if let Some(shape) = self.peek(id, |collider: &Collider| collider.shape) {
+            let placed = if self.has::<Character>(id) {
+                character::capsule_transform(&transform, shape)
+            } else {
+                transform
+            };
+            return Ok(self.content.shape_bounds(shape).transformed(&placed));
+        }
+        let def = self.content.def(origin);
+        let item = def.spawner.as_ref().and_then(|spawner| self.content.prefab(Kind::new(&spawner.item)));
+        let (origin, transform) = item.map_or((origin, transform), |item| {
+            (item, transform.compose(&self.content.blueprint(item).start))
+        });
+        Ok(self.drawn_bounds(origin).transformed(&transform))
+    }
+
+    /// The volumes of a blueprint that has no collider to go by.
+    fn drawn_bounds(&self, origin: Origin) -> Bounds {
+        let (blueprint, def) = (self.content.blueprint(origin), self.content.def(origin));
+        let shape = match &def.motion {
+            Motion::Projectile(it) => Some(Shape::Sphere { radius: it.radius }),
+            _ => def.shape,
+        };
+        let of_model =
+            || self.content.model(origin).map(|model| model.bounds.transformed(&blueprint.model_offset()));
+        shape
+            .map(|shape| self.content.shape_bounds(shape))
+            .or_else(of_model)
+            .unwrap_or_else(|| Bounds::fit(&[]))
+    }
+
+    /// Moves an object at once, with what is attached to it. Renderers don't blend across the jump, and it
+    /// meets nothing on the way. Its velocity stays.
+    pub fn teleport(&mut self, id: ObjectId, position: Vec3) -> Result {
+        check::position("position", position)
+            .map_err(|invalid| invalid.into_error(Some(self.label(id)), "transform"))?;
+        self.get_mut::<Transform>(id)?.position = position;
+        hierarchy::rebase(self, id);
+        character::teleported(self, id);
+        for member in self.family(id) {
+            if let Some(look) = self.raw::<&mut Look>(member) {
+                look.teleports = look.teleports.wrapping_add(1);
+            }
+        }
+        self.settle_write();
+        hierarchy::settle_below(self, id);
+        Ok(())
+    }
+}
