@@ -31,7 +31,7 @@ pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, ValueError>
 /// # Errors
 /// If the bytes are damaged, or do not fit the type.
 pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ValueError> {
-    read::stored(|| Scanner::new(bytes))
+    read::stored(|| Scanner::new(bytes), None)
 }
 
 mod tag {

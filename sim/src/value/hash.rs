@@ -90,10 +90,11 @@ impl Lanes {
     #[inline(always)]
     pub(super) fn finish(self) -> Hashed {
         let [a, b, c] = self.lanes;
-        let mut hash = step(step(a, 0).wrapping_add(b), 0).wrapping_add(c);
-        // The finaliser of SplitMix64.
-        hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        // The rounds of SplitMix64. A lane's step is too nearly linear to join them: the same change to two
+        // neighbouring fields would often give the same hash.
+        let first = |hash: u64| (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let second = |hash: u64| (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        let hash = second(first(second(first(a) ^ b) ^ c));
         Hashed { hash: hash ^ (hash >> 31), finite: self.exponents >> 31 == 0 }
     }
 }

@@ -18,6 +18,7 @@
 //! # Ok::<(), tickwork_sim::value::ValueError>(())
 //! ```
 
+mod access;
 mod bytes;
 mod compare;
 mod display;
@@ -27,6 +28,8 @@ mod hash;
 mod read;
 mod sample;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod token;
 mod tree;
 
@@ -106,7 +109,7 @@ impl Value {
     /// # Errors
     /// If a field has changed to a type that cannot hold its value.
     pub fn read_stored<T: DeserializeOwned>(&self) -> Result<T, ValueError> {
-        read::stored(|| tree::Walker::new(self))
+        read::stored(|| tree::Walker::new(self), None)
     }
 
     /// Reads what a person wrote in a scene file or an input script. Whole numbers serve as decimals, a bare
@@ -120,10 +123,23 @@ impl Value {
         &self,
         names: &dyn Fn(&str) -> Result<ObjectId, String>,
     ) -> Result<T, ValueError> {
-        match self.non_finite() {
-            Some(path) => Err(ValueError { path, message: "must be a finite number".into() }),
-            None => read::authored(tree::Walker::new(self), names),
-        }
+        self.require_finite()?;
+        read::authored(tree::Walker::new(self), names)
+    }
+
+    /// Reads what a person wrote for an earlier build: the short forms of [`read_authored`](Self::read_authored)
+    /// with the forgiveness of [`read_stored`](Self::read_stored).
+    pub(crate) fn read_recorded<T: DeserializeOwned>(
+        &self,
+        names: &dyn Fn(&str) -> Result<ObjectId, String>,
+    ) -> Result<T, ValueError> {
+        self.require_finite()?;
+        read::stored(|| tree::Walker::new(self), Some(names))
+    }
+
+    fn require_finite(&self) -> Result<(), ValueError> {
+        self.non_finite()
+            .map_or(Ok(()), |path| Err(ValueError { path, message: "must be a finite number".into() }))
     }
 
     /// The part at a dotted path, such as `position.y` or `slots.0`. An empty path is the whole.

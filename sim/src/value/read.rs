@@ -6,27 +6,28 @@
 
 use std::any::type_name;
 
-use serde::de::value::{StrDeserializer, U64Deserializer};
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde::de::value::U64Deserializer;
+use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 
+use super::access::{Choice, Entries, Grown, Items};
 use super::bytes::Writer;
 use super::error::Fault;
-use super::sample::Sampler;
 use super::token::{EMBEDDED, MAX_DEPTH, Source, Token, has_axes, pipe};
 use super::{Value, ValueError};
 use crate::{Kind, ObjectId};
 
 type Names<'n> = &'n dyn Fn(&str) -> Result<ObjectId, String>;
-type Fields = &'static [&'static str];
+pub(super) type Fields = &'static [&'static str];
 
 pub(super) fn stored<'a, T: DeserializeOwned, S: Source<'a>>(
     source: impl Fn() -> S,
+    names: Option<Names<'_>>,
 ) -> Result<T, ValueError> {
     let mut gaps = Vec::new();
     // Every pass but the last adds a gap that was not known.
     loop {
         let known = gaps.len();
-        let mut reader = Reader::new(source(), None, gaps);
+        let mut reader = Reader::new(source(), names, gaps);
         match T::deserialize(&mut reader) {
             Ok(value) => return Ok(reader.source.finish().map(|()| value)?),
             Err(fault) if reader.gaps.len() == known => return Err(fault.into()),
@@ -39,7 +40,7 @@ pub(super) fn authored<'a, T: DeserializeOwned>(
     source: impl Source<'a>,
     names: Names<'_>,
 ) -> Result<T, ValueError> {
-    Ok(T::deserialize(&mut Reader::new(source, Some(names), Vec::new()))?)
+    Ok(T::deserialize(&mut Reader { strict: true, ..Reader::new(source, Some(names), Vec::new()) })?)
 }
 
 /// A field without a default, which a stored struct lacked.
@@ -49,15 +50,17 @@ struct Gap {
     field: &'static str,
 }
 
-struct Reader<'a, 'n, S> {
+pub(super) struct Reader<'a, 'n, S> {
     source: S,
-    peeked: Option<Token<'a>>,
+    pub(super) peeked: Option<Token<'a>>,
     /// Present when the value was written by a person.
     names: Option<Names<'n>>,
+    /// Whether what does not fit the type exactly is a mistake, or a trace of an earlier build.
+    pub(super) strict: bool,
     gaps: Vec<Gap>,
     depth: usize,
     /// Whether a map's key is being read: TOML's are text, whatever they stand for.
-    in_key: bool,
+    pub(super) in_key: bool,
 }
 
 impl<'a, S: Source<'a>> Source<'a> for Reader<'a, '_, S> {
@@ -68,24 +71,20 @@ impl<'a, S: Source<'a>> Source<'a> for Reader<'a, '_, S> {
 
 impl<'a, 'n, S: Source<'a>> Reader<'a, 'n, S> {
     fn new(source: S, names: Option<Names<'n>>, gaps: Vec<Gap>) -> Self {
-        Self { source, peeked: None, names, gaps, depth: 0, in_key: false }
+        Self { source, peeked: None, names, strict: false, gaps, depth: 0, in_key: false }
     }
 
-    fn strict(&self) -> bool {
-        self.names.is_some()
-    }
-
-    fn peek(&mut self) -> Result<Token<'a>, Fault> {
+    pub(super) fn peek(&mut self) -> Result<Token<'a>, Fault> {
         let token = self.next()?;
         self.peeked = Some(token);
         Ok(token)
     }
 
-    fn at_end(&mut self) -> Result<bool, Fault> {
+    pub(super) fn at_end(&mut self) -> Result<bool, Fault> {
         Ok(matches!(self.peek()?, Token::End))
     }
 
-    fn skip(&mut self) -> Result<(), Fault> {
+    pub(super) fn skip(&mut self) -> Result<(), Fault> {
         pipe(self, &mut ())
     }
 
@@ -150,7 +149,7 @@ impl<'a, 'n, S: Source<'a>> Reader<'a, 'n, S> {
         let count = items.count;
         self.depth -= 1;
         match self.close()? {
-            unread if unread > 0 && self.strict() => Err(wrong_length(count, count + unread)),
+            unread if unread > 0 && self.strict => Err(wrong_length(count, count + unread)),
             _ => Ok(value),
         }
     }
@@ -183,7 +182,7 @@ impl<'a, 'n, S: Source<'a>> Reader<'a, 'n, S> {
 }
 
 #[cold]
-fn expected(what: &str, found: Token<'_>) -> Fault {
+pub(super) fn expected(what: &str, found: Token<'_>) -> Fault {
     let found = match found {
         Token::Bool(value) => value.to_string(),
         Token::Int(value) => value.to_string(),
@@ -203,7 +202,7 @@ fn expected(what: &str, found: Token<'_>) -> Fault {
     Fault::new(format_args!("expected {what}, found {found}"))
 }
 
-fn wrong_length(wanted: usize, found: usize) -> Fault {
+pub(super) fn wrong_length(wanted: usize, found: usize) -> Fault {
     Fault::new(format_args!("expected a list of {wanted}, found one of {found}"))
 }
 
@@ -308,7 +307,7 @@ impl<'de, 'a, S: Source<'a>> Deserializer<'de> for &mut Reader<'a, '_, S> {
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.peek()? {
-            _ if !self.strict() => self.skip()?,
+            _ if !self.strict => self.skip()?,
             Token::Unit | Token::Bool(true) => self.peeked = None,
             Token::Map | Token::Struct(_) => drop(self.deserialize_struct("", &[], de::IgnoredAny)?),
             other => return Err(expected("`{}` or true, since it has no fields", other)),
@@ -364,7 +363,7 @@ impl<'de, 'a, S: Source<'a>> Deserializer<'de> for &mut Reader<'a, '_, S> {
     ) -> Result<V::Value, Fault> {
         match self.peek()? {
             Token::List | Token::Struct(_) => self.deserialize_tuple(length, visitor),
-            _ if self.strict() => self.deserialize_tuple(length, visitor),
+            _ if self.strict => self.deserialize_tuple(length, visitor),
             _ => self.nested(|reader| visitor.visit_seq(Grown(Some(reader)))),
         }
     }
@@ -420,179 +419,5 @@ impl<'de, 'a, S: Source<'a>> Deserializer<'de> for &mut Reader<'a, '_, S> {
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         self.skip()?;
         visitor.visit_unit()
-    }
-}
-
-struct Items<'r, 'a, 'n, S> {
-    reader: &'r mut Reader<'a, 'n, S>,
-    length: Option<usize>,
-    count: usize,
-}
-
-impl<'de, 'a, S: Source<'a>> de::SeqAccess<'de> for Items<'_, 'a, '_, S> {
-    type Error = Fault;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Fault> {
-        let place = self.count;
-        match (self.reader.peek()?, self.length) {
-            (Token::End, Some(length)) if place < length => {
-                if self.reader.strict() {
-                    return Err(wrong_length(length, place));
-                }
-                self.count += 1;
-                return seed.deserialize(&mut Sampler::zeros()).map(Some);
-            }
-            (Token::End, _) => return Ok(None),
-            (Token::Field(_), _) => self.reader.peeked = None,
-            _ => {}
-        }
-        self.count += 1;
-        seed.deserialize(&mut *self.reader).map(Some).map_err(|fault| fault.within(place))
-    }
-}
-
-/// A stored newtype, read as the tuple struct that it has become.
-struct Grown<'r, 'a, 'n, S>(Option<&'r mut Reader<'a, 'n, S>>);
-
-impl<'de, 'a, S: Source<'a>> de::SeqAccess<'de> for Grown<'_, 'a, '_, S> {
-    type Error = Fault;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Fault> {
-        match self.0.take() {
-            Some(reader) => seed.deserialize(reader).map(Some),
-            None => seed.deserialize(&mut Sampler::zeros()).map(Some),
-        }
-    }
-}
-
-struct Entries<'r, 'a, 'n, S> {
-    reader: &'r mut Reader<'a, 'n, S>,
-    /// The names that a struct accepts, aliases included.
-    fields: Option<Fields>,
-    /// The struct's known gaps that have not turned up yet.
-    absent: Vec<&'static str>,
-    key: Option<&'a str>,
-    filling: bool,
-}
-
-impl<'a, S: Source<'a>> Entries<'_, 'a, '_, S> {
-    /// The next key that the struct knows.
-    fn next_field(&mut self, fields: Fields) -> Result<Option<&'a str>, Fault> {
-        while !self.reader.at_end()? {
-            let name = match self.reader.next()? {
-                Token::Field(name) => name.as_str(),
-                Token::Text(name) => name,
-                other => return Err(expected("a key", other)),
-            };
-            if fields.contains(&name) {
-                self.absent.retain(|absent| *absent != name);
-                return Ok(Some(name));
-            }
-            if self.reader.strict() {
-                return Err(de::Error::unknown_field(name, fields));
-            }
-            self.reader.skip()?;
-        }
-        self.filling = true;
-        Ok(self.absent.pop())
-    }
-}
-
-impl<'de, 'a, S: Source<'a>> de::MapAccess<'de> for Entries<'_, 'a, '_, S> {
-    type Error = Fault;
-
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Fault> {
-        if let Some(fields) = self.fields {
-            self.key = self.next_field(fields)?;
-            return self.key.map(|key| seed.deserialize(StrDeserializer::new(key))).transpose();
-        }
-        self.key = match self.reader.peek()? {
-            Token::End => return Ok(None),
-            Token::Field(name) => Some(name.as_str()),
-            Token::Text(key) => Some(key),
-            _ => None,
-        };
-        self.reader.peeked = self.key.map(Token::Text).or(self.reader.peeked);
-        self.reader.in_key = true;
-        let key = seed.deserialize(&mut *self.reader);
-        self.reader.in_key = false;
-        key.map(Some)
-    }
-
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
-        let value = if self.filling {
-            seed.deserialize(&mut Sampler::zeros())
-        } else {
-            seed.deserialize(&mut *self.reader)
-        };
-        value.map_err(|fault| match self.key {
-            Some(key) => fault.within(key),
-            None => fault,
-        })
-    }
-}
-
-/// An enum's variant, whose name has been read.
-struct Choice<'r, 'a, 'n, S> {
-    reader: &'r mut Reader<'a, 'n, S>,
-    name: &'a str,
-    /// Whether it was written as its name alone.
-    bare: bool,
-    /// Whether its name has been given out as the key of a map.
-    offered: bool,
-}
-
-impl<'a, 'n, S: Source<'a>> Choice<'_, 'a, 'n, S> {
-    fn payload<T>(
-        &mut self,
-        read: impl FnOnce(&mut Reader<'a, 'n, S>) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        if self.bare {
-            self.reader.peeked = Some(Token::Unit);
-        }
-        read(self.reader).map_err(|fault| if self.bare { fault } else { fault.within(self.name) })
-    }
-}
-
-impl<'de, 'a, S: Source<'a>> de::EnumAccess<'de> for Choice<'_, 'a, '_, S> {
-    type Error = Fault;
-    type Variant = Self;
-
-    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), Fault> {
-        Ok((seed.deserialize(StrDeserializer::<Fault>::new(self.name))?, self))
-    }
-}
-
-impl<'de, 'a, S: Source<'a>> de::VariantAccess<'de> for Choice<'_, 'a, '_, S> {
-    type Error = Fault;
-
-    fn unit_variant(mut self) -> Result<(), Fault> {
-        self.payload(|reader| de::Deserialize::deserialize(reader))
-    }
-
-    fn newtype_variant_seed<T: DeserializeSeed<'de>>(mut self, seed: T) -> Result<T::Value, Fault> {
-        self.payload(|reader| seed.deserialize(reader))
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(mut self, length: usize, visitor: V) -> Result<V::Value, Fault> {
-        self.payload(|reader| reader.deserialize_tuple_struct("", length, visitor))
-    }
-
-    fn struct_variant<V: Visitor<'de>>(mut self, fields: Fields, visitor: V) -> Result<V::Value, Fault> {
-        self.payload(|reader| reader.deserialize_struct("", fields, visitor))
-    }
-}
-
-/// To a type that asks for anything, a variant is a map of one entry.
-impl<'de, 'a, S: Source<'a>> de::MapAccess<'de> for Choice<'_, 'a, '_, S> {
-    type Error = Fault;
-
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Fault> {
-        let first = !std::mem::replace(&mut self.offered, true);
-        first.then(|| seed.deserialize(StrDeserializer::new(self.name))).transpose()
-    }
-
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
-        self.payload(|reader| seed.deserialize(reader))
     }
 }

@@ -81,16 +81,15 @@ impl Schema {
             (Label::Tuple, Part::Tuple) | (Label::Item, Part::Item) | (Label::Key, Part::Key) => true,
             _ => false,
         });
-        by_place.map(|(number, _)| number).or_else(|| self.namesakes(part).next())
+        let by_name = || match part {
+            Part::Struct(name) | Part::Enum(name) if !name.is_empty() => self.labelled(&part.into()).next(),
+            _ => None,
+        };
+        by_place.map(|(number, _)| number).or_else(by_name)
     }
 
-    fn namesakes(&self, part: Part) -> impl Iterator<Item = u32> {
-        (1..).zip(&self.nodes).filter_map(move |(number, (_, label))| match (label, part) {
-            (Label::Struct(recorded), Part::Struct(now)) | (Label::Enum(recorded), Part::Enum(now)) => {
-                (recorded == now && !now.is_empty()).then_some(number)
-            }
-            _ => None,
-        })
+    fn labelled(&self, label: &Label) -> impl Iterator<Item = u32> {
+        (1..).zip(&self.nodes).filter(move |(_, node)| node.1 == *label).map(|(number, _)| number)
     }
 
     fn mix(&self, parent: Option<u32>, pieces: &[Piece], lanes: &mut Lanes) {
@@ -99,7 +98,7 @@ impl Schema {
                 Piece::Word(word) => lanes.word(*word),
                 Piece::Group(part, inner) => match (part, self.find(parent, *part)) {
                     (Part::Struct(_), Some(node)) => self.mix_fields(node, inner, lanes),
-                    (Part::Enum(_), Some(node)) => self.mix_variant(node, *part, inner, lanes),
+                    (Part::Enum(_), Some(node)) => self.mix_variant(node, inner, lanes),
                     (Part::Place(_), None) if parent.is_some() => {}
                     (_, node) => self.mix(node, inner, lanes),
                 },
@@ -126,10 +125,11 @@ impl Schema {
         }
     }
 
-    fn mix_variant(&self, node: u32, part: Part, inner: &[Piece], lanes: &mut Lanes) {
+    fn mix_variant(&self, node: u32, inner: &[Piece], lanes: &mut Lanes) {
         let [Piece::Group(Part::Variant(name, index), words)] = inner else { return };
         let recorded = || {
-            let nodes = [node].into_iter().chain(self.namesakes(part));
+            // Where an enum is used in several places, tracing may have met each variant in only one.
+            let nodes = [node].into_iter().chain(self.labelled(&self.nodes[node as usize - 1].1));
             nodes.flat_map(|node| self.children(Some(node))).filter_map(|(number, label)| match label {
                 Label::Variant(name, index) => Some((number, name, *index)),
                 _ => None,
