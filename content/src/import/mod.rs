@@ -8,15 +8,20 @@
 //! Collision meshes, bounds and rigs are hashed into a scene's content, so a reader must give the same bits
 //! on every platform: it uses `tickwork_sim::math`, and never iterates over a hash map.
 
+mod cursor;
 mod gltf;
 mod importer;
+mod keys;
 mod mesh;
 mod nodes;
 mod obj;
+mod ogre;
 mod polygons;
 mod roles;
+mod tds;
 mod triangulate;
 mod words;
+mod x;
 
 use std::path::Path;
 
@@ -32,7 +37,15 @@ type Result<T, E = Error> = std::result::Result<T, E>;
 type Reader = fn(&[u8], &mut Importer<'_>) -> Result<()>;
 
 /// Each format, by how its files' names end.
-const READERS: [(&str, Reader); 3] = [(".gltf", gltf::read), (".glb", gltf::read), (".obj", obj::read)];
+const READERS: [(&str, Reader); 7] = [
+    (".gltf", gltf::read),
+    (".glb", gltf::read),
+    (".obj", obj::read),
+    (".x", x::read),
+    (".3ds", tds::read),
+    (".mesh", ogre::read),
+    (".mesh.xml", ogre::read),
+];
 
 impl Model {
     /// Reads a model, with the materials, skeleton and images that it names. Those are looked for beside it

@@ -124,3 +124,8 @@ fn unshearing(mut axes: Mat3) -> Mat3 {
     }
     turn
 }
+
+/// `None` if `matrix` is flat.
+pub(super) fn inverse(matrix: Mat4) -> Option<Mat4> {
+    (matrix.determinant() != 0.0).then(|| matrix.inverse()).filter(|inverse| inverse.is_finite())
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::package::Package;
-use super::{Folder, Found, check_size, folded};
+use super::{Folder, Found, check_size, folded, has_ending};
 use crate::{Error, text};
 
 /// The folder, archive or folder inside an archive at `path`.
@@ -50,6 +50,19 @@ pub(super) fn find(folder: &Path, name: &str) -> Option<Found> {
         }
     }
     (!listable(&path).is_dir()).then_some(Found { path, packed: None })
+}
+
+/// The folder `name` under `parent`, in whatever case it has.
+pub(super) fn folder(parent: &Path, name: &str) -> PathBuf {
+    name.split('/')
+        .fold(parent.to_owned(), |path, part| child(&path, part).unwrap_or_else(|| path.join(part)))
+}
+
+pub(super) fn files(folder: &Path, endings: &[&str]) -> Vec<Found> {
+    let mut names: Vec<_> =
+        entries(folder).filter(|name| has_ending(&name.to_string_lossy(), endings)).collect();
+    names.sort();
+    names.iter().map(|name| Found { path: folder.join(name), packed: None }).collect()
 }
 
 /// The entry of `folder` called `name`, or else the first that differs only in case or encoding.

@@ -8,6 +8,7 @@ mod disk;
 mod package;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -98,6 +99,19 @@ impl Resources {
         })
     }
 
+    /// Every file with one of these endings that [`find_nearby`](Self::find_nearby) could find, nearest first.
+    pub(crate) fn all_nearby(&self, endings: &[&str], beside: &Found) -> Vec<Found> {
+        let mut folders = self.folders(Some(beside));
+        folders.extend(USUAL_FOLDERS.map(|usual| folders[0].child(usual)));
+        let packages = folders.iter().filter_map(|folder| match folder {
+            Folder::Disk(_) => None,
+            Folder::Packed(package, _) => Some(Package::files(package, None, endings)),
+        });
+        let mut seen = BTreeSet::new();
+        let all = folders.iter().map(|folder| folder.files(endings)).chain(packages).flatten();
+        all.filter(|file| seen.insert(file.path.clone())).collect()
+    }
+
     fn folders(&self, beside: Option<&Found>) -> Vec<Folder> {
         beside.map(Found::folder).into_iter().chain(self.locations.iter().cloned()).collect()
     }
@@ -143,6 +157,11 @@ impl Found {
         .map_err(|error| error.or_in(&self.path))
     }
 
+    /// The files in its folder that have one of these endings.
+    pub(crate) fn neighbours(&self, endings: &[&str]) -> Vec<Self> {
+        self.folder().files(endings)
+    }
+
     fn folder(&self) -> Folder {
         match &self.packed {
             Some((package, entry)) => Folder::Packed(package.clone(), package.folder_of(*entry).to_owned()),
@@ -170,6 +189,21 @@ impl Folder {
         match self {
             Self::Disk(path) => disk::find(path, name),
             Self::Packed(package, folder) => Package::find(package, &format!("{folder}/{name}")),
+        }
+    }
+
+    fn child(&self, name: &str) -> Self {
+        match self {
+            Self::Disk(path) => Self::Disk(disk::folder(path, name)),
+            Self::Packed(package, folder) => Self::Packed(package.clone(), format!("{folder}/{name}")),
+        }
+    }
+
+    /// In order of name.
+    fn files(&self, endings: &[&str]) -> Vec<Found> {
+        match self {
+            Self::Disk(path) => disk::files(path, endings),
+            Self::Packed(package, folder) => Package::files(package, Some(folder), endings),
         }
     }
 
@@ -229,6 +263,12 @@ fn folded(name: &str) -> String {
     } else {
         name.nfc().flat_map(char::to_lowercase).collect()
     }
+}
+
+/// Whether `name` has one of these endings, and is not the hidden twin that macOS leaves beside a file.
+fn has_ending(name: &str, endings: &[&str]) -> bool {
+    let file = name.rsplit('/').next().unwrap_or(name).to_ascii_lowercase();
+    !file.starts_with("._") && endings.iter().any(|ending| file.ends_with(ending))
 }
 
 fn check_size(size: u64, limit: u64) -> Result<usize, Error> {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use zip::ZipArchive;
 
-use super::{Found, check_size, disk, folded};
+use super::{Found, check_size, disk, folded, has_ending};
 use crate::{Error, text};
 
 /// Bytes that an entry may unpack to however small it is packed. Less: a flat-coloured bitmap is refused.
@@ -100,6 +100,16 @@ impl Package {
 
     pub(super) fn find_at_any_depth(this: &Arc<Self>, file: &str) -> Option<Found> {
         this.by_folded_file.get(&folded(file)).map(|&entry| Self::found(this, entry))
+    }
+
+    /// The files with one of these endings, in one folder or in all.
+    pub(super) fn files(this: &Arc<Self>, folder: Option<&str>, endings: &[&str]) -> Vec<Found> {
+        let folder = folder.map(|folder| folded(&normalized(folder)));
+        let inside = |entry| folder.as_ref().is_none_or(|folder| *folder == folded(this.folder_of(entry)));
+        let wanted = |(name, entry): &(&String, &usize)| {
+            this.entries[**entry].name == **name && has_ending(name, endings) && inside(**entry)
+        };
+        this.by_name.iter().filter(wanted).map(|(_, &entry)| Self::found(this, entry)).collect()
     }
 
     pub(super) fn found(this: &Arc<Self>, entry: usize) -> Found {
