@@ -55,7 +55,7 @@ pub use self::accumulator::Accumulator;
 pub use self::animation::Animator;
 pub use self::body::Body;
 pub use self::bounds::{Aabb, Bounds, Ellipsoid, Sphere};
-pub use self::character::{Character, CharacterState};
+pub use self::character::{Character, CharacterState, Ground, Intent, Profile};
 pub use self::collider::{Collider, Layers, Shape, Surface};
 pub use self::content::Content;
 pub use self::error::{Error, ErrorKind, Result};

@@ -100,7 +100,7 @@ impl World {
     }
 
     /// Moves an object at once, with what is attached to it. Renderers don't blend across the jump, and it
-    /// meets nothing on the way. Its velocity stays.
+    /// meets nothing on the way. Its velocity stays, but a character arrives at rest.
     pub fn teleport(&mut self, id: ObjectId, position: Vec3) -> Result {
         check::position("position", position)
             .map_err(|invalid| invalid.into_error(Some(self.label(id)), "transform"))?;

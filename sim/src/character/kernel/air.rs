@@ -1,0 +1,155 @@
+//! Moving freely: falling, jumping, and being carried or shoved.
+//!
+//! A stride goes to where it wishes to be and is sent back by the planes of what it overlaps there. Two
+//! rules keep level motion from turning into a climb or a slip: a steep slope stops it as a wall would,
+//! and a walkable one lifts the capsule straight up.
+
+use super::ground::{Ground, Reach};
+use super::planes::{Plane, project};
+use super::walker::{Buffers, MOST_STRIDES, ROUNDS, TOUCHING, Walker};
+use crate::math::{Vec3, max, min};
+
+/// How a flight through one tick ends.
+pub(super) enum Arrival {
+    Airborne,
+    /// With this share of the tick still to go.
+    Landed(Ground, f32),
+    /// Held up by surfaces of which none is walkable, as in a V.
+    Wedged(Ground),
+}
+
+impl Walker<'_> {
+    /// Moves as much of `wish` as it can, and tells whether anything was in the way.
+    pub fn slide(&mut self, wish: Vec3) -> bool {
+        let mut blocked = false;
+        self.travel(wish, |_, _| {
+            blocked = true;
+            None::<()>
+        });
+        blocked
+    }
+
+    /// Flies `wish`, landing only if `falling`. `flight` and `steering` lose what obstacles stop.
+    pub fn fly(&mut self, wish: Vec3, falling: bool, flight: &mut Vec3, steering: &mut Vec3) -> Arrival {
+        let arrival = self.travel(wish, |walker, left| {
+            let planes = &mut walker.buffers.planes;
+            planes.iter_mut().for_each(|plane| plane.offset = 0.0);
+            if falling && planes.iter().any(|plane| plane.normal.y > 0.0) {
+                let slip = project(Vec3::NEG_Y, planes, walker.slop).unwrap_or_default();
+                let held = slip.length_squared() <= 1.0 - walker.build.cosine * walker.build.cosine;
+                if let Some(ground) = walker.settle(walker.build.radius * 0.05) {
+                    return Some(Arrival::Landed(ground, left));
+                }
+                if held
+                    && let Some(bump) = walker.bumps.iter().max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))
+                {
+                    return Some(Arrival::Wedged(Ground { object: bump.object, normal: Vec3::Y }));
+                }
+            }
+            walker.deflect(flight, steering);
+            None
+        });
+        arrival.unwrap_or(Arrival::Airborne)
+    }
+
+    fn deflect(&mut self, flight: &mut Vec3, steering: &mut Vec3) {
+        let Buffers { planes, walls, .. } = &mut *self.buffers;
+        *flight = project(*flight, planes, self.slop).unwrap_or_default();
+        let upright = planes.iter().filter(|plane| plane.normal.y.abs() < self.build.cosine);
+        walls.clear();
+        walls
+            .extend(upright.map(|plane| Plane { normal: plane.normal.with_y(0.0).normalize(), offset: 0.0 }));
+        *steering = project(*steering, walls, self.slop).unwrap_or_default();
+    }
+
+    /// Stands on the ground, if there is any within `gap` of the feet.
+    pub fn settle(&mut self, gap: f32) -> Option<Ground> {
+        self.cover(self.stride_bounds(gap), 0.0);
+        let reach = Reach { base: self.at.y, slope: gap, step: self.build.radius + gap, climbs: true };
+        let touch = self.support(self.at, reach)?;
+        ((touch.feet - self.at.y).abs() <= gap).then(|| self.stand_on(self.at, &touch))
+    }
+
+    /// Goes `wish` in strides. After each one that met something it calls `met` with the share still to go and
+    /// the planes in the buffer, and stops if that has an answer.
+    fn travel<T>(&mut self, wish: Vec3, mut met: impl FnMut(&mut Self, f32) -> Option<T>) -> Option<T> {
+        let length = wish.length();
+        let stride = min(self.stride_length() / length, 1.0);
+        let (mut left, mut leap) = (if length > 0.0 { 1.0 } else { 0.0 }, 8.0 * stride);
+        for _ in 0..MOST_STRIDES {
+            if left <= 0.0 {
+                break;
+            }
+            // Far to go: cross empty space in leaps that double.
+            if left > 4.0 * stride && leap > 0.0 {
+                let share = min(leap, left);
+                self.cover(self.bounds().swept(wish * share), 0.0);
+                if self.buffers.near.is_empty() {
+                    (self.at, left, leap) = (self.at + wish * share, left - share, leap * 2.0);
+                    continue;
+                }
+                leap = if leap > 8.0 * stride { leap * 0.25 } else { 0.0 };
+                continue;
+            }
+            let share = min(stride, left);
+            left -= share;
+            self.cover(self.bounds().grown(length * share * 2.0), min(left, stride) * length);
+            if self.buffers.near.is_empty() {
+                leap = 8.0 * stride;
+            }
+            let shift = [1.0, 0.4, 0.1].iter().find_map(|part| self.glide(wish * (share * part)));
+            self.at += shift.unwrap_or_default();
+            if !self.buffers.planes.is_empty() {
+                if let answer @ Some(_) = met(self, left) {
+                    return answer;
+                }
+                if shift.is_none_or(|shift| shift.length() < self.slop) {
+                    break;
+                }
+            }
+        }
+        None
+    }
+
+    /// The nearest move to `wish` after which the capsule fits, if a few rounds of adding planes find one.
+    fn glide(&mut self, wish: Vec3) -> Option<Vec3> {
+        self.buffers.planes.clear();
+        let mut shift = wish;
+        for round in 0..ROUNDS {
+            self.probe(self.at + shift, TOUCHING);
+            self.note_contacts();
+            let tolerance = self.tolerance(round);
+            let Buffers { contacts, planes, .. } = &mut *self.buffers;
+            let known = planes.len();
+            planes.extend(contacts.iter().filter(|contact| contact.depth > tolerance).map(|contact| Plane {
+                normal: contact.normal,
+                offset: contact.normal.dot(shift) + contact.depth,
+            }));
+            if planes.len() == known {
+                return Some(shift);
+            }
+            shift = self.answer_planes(wish)?;
+            if !self.is_progress(wish, shift) {
+                return None;
+            }
+        }
+        None
+    }
+
+    fn answer_planes(&mut self, wish: Vec3) -> Option<Vec3> {
+        let Buffers { planes, walls, .. } = &mut *self.buffers;
+        let (cosine, slop) = (self.build.cosine, self.slop * 0.25);
+        walls.clear();
+        walls.extend(planes.iter().filter(|plane| plane.normal.y > 0.0 && plane.normal.y < cosine).map(
+            |plane| {
+                let level = plane.normal.with_y(0.0);
+                let offset = plane.offset - plane.normal.y * max(wish.y, 0.0);
+                Plane { normal: level.normalize(), offset: min(offset / level.length(), 0.0) }
+            },
+        ));
+        let level = project(wish.with_y(0.0), walls, slop)?;
+        let floors = planes.iter().filter(|plane| plane.normal.y >= cosine);
+        let lift = floors.map(|floor| floor.depth(level) / floor.normal.y).fold(wish.y, max);
+        project(level.with_y(lift), planes, slop)
+    }
+}

@@ -1,0 +1,252 @@
+//! Getting out of things: a platform that has moved in, or a wall that the character was placed in.
+//!
+//! A platform moves the character at once, as far as it must. Anything else eases it out over a few ticks,
+//! and neither gives it any velocity. Where a platform leaves no way out the character is crushed: it stays
+//! where it is and the platform passes through it, because the other choice is through the floor.
+
+use super::nearby::{Contact, Filter, Obstacle, Role};
+use super::planes::{Plane, project};
+use super::walker::{Buffers, TOUCHING, Walker};
+use crate::geometry::Solid;
+use crate::math::{Vec3, max, min};
+use crate::{Aabb, ObjectId};
+
+/// How deep a body may lean into a character, in radii, without moving it. Less than the solver's own slack,
+/// and a resting crate would push a character across the room.
+const BODY_GIVE: f32 = 0.1;
+/// The least pace at which a character is eased out of a wall: metres a second, and radii a tick.
+const EASING: (f32, f32) = (2.0, 0.07);
+/// The share of the way out that a tick covers if that is faster, so that 5 m take under 30 ticks.
+const EASING_SHARE: f32 = 0.125;
+/// The most rounds of finding a way out.
+const MOST_ROUNDS: u32 = 12;
+
+/// What came of pushing the capsule out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Freedom {
+    Free,
+    /// It is on its way out of something, and does nothing else on this tick.
+    Easing,
+    Crushed(ObjectId),
+}
+
+/// A way to a place where the capsule fits.
+#[derive(Clone, Copy)]
+struct Exit {
+    /// The direction in which it sets out.
+    heading: Vec3,
+    shift: Vec3,
+}
+
+impl Walker<'_> {
+    /// Lets platforms that moved more than a stride, as seen by a character that was itself `carried`, sweep
+    /// the character before them. Returns one that swept it into something fixed.
+    pub fn take_blows(&mut self, carried: Vec3, ground: Option<ObjectId>, dt: f32) -> Option<ObjectId> {
+        let reach = self.world.fastest_platform() * dt + carried.length();
+        let stride = self.stride_length();
+        if reach <= stride {
+            return None;
+        }
+        let middle = self.middle();
+        self.list_platforms(reach, |platform| {
+            let blow = platform.velocity_at(middle) * dt - carried;
+            (Some(platform.id) != ground && blow.length() > stride).then_some(blow)
+        });
+        let mut crusher = None;
+        for index in 0..self.buffers.platforms.len() {
+            // In the platform's frame it is the character that moves, from where it was to where it is.
+            let ((id, blow), start) = (self.buffers.platforms[index], self.at);
+            self.at += blow;
+            let struck = self.among(Filter::Only(id), |walker| walker.slide(-blow));
+            let push = std::mem::replace(&mut self.at, start) - start;
+            if struck && self.among(Filter::Fixed, |walker| walker.slide(push)) {
+                let lost = (start + push - self.at).dot(push.normalize_or_zero());
+                crusher = crusher.or((lost > self.build.radius).then_some(id));
+            }
+        }
+        crusher
+    }
+
+    /// Moves the capsule out of whatever it overlaps. `crushed` is what crushed it on the last tick, and
+    /// `placed` says that it did not walk here.
+    pub fn push_out(&mut self, crushed: Option<ObjectId>, placed: bool, dt: f32) -> Freedom {
+        self.cover(self.bounds(), 0.0);
+        self.probe(self.at, TOUCHING);
+        let in_bodies = self.deepest(Role::Body).map_or(0.0, |contact| contact.depth);
+        self.in_bodies = min(in_bodies, self.build.radius * BODY_GIVE);
+        let overlaps = |contact: &Contact| match contact.owner.role {
+            Role::Body if !self.is_walkable(contact.normal) => contact.depth > self.in_bodies,
+            _ => contact.depth > 2.0 * self.slop,
+        };
+        if !self.buffers.near.engulfed && !self.buffers.contacts.iter().any(overlaps) {
+            return Freedom::Free;
+        }
+        self.note_contacts();
+        let platform = self.deepest(Role::Platform).map(|contact| (contact.owner.id, contact.depth));
+
+        let mut exit = self.exit();
+        // A way out that is much longer than the overlap is deep would shoot the character out like a pip.
+        let radius = self.build.radius;
+        let longest = |depth: f32| 4.0 * depth + radius * 0.25;
+        let depth = max(in_bodies, platform.map_or(0.0, |(_, depth)| depth));
+        if exit.is_none_or(|exit| exit.shift.length() > longest(depth)) && self.meets_body() {
+            // Bodies cannot crush: the solver pushes them back.
+            exit = self.among(Filter::NoBodies, Self::exit);
+            self.in_bodies = in_bodies;
+        }
+        let limit = platform.filter(|_| !placed && crushed.is_none()).map(|(id, depth)| (id, longest(depth)));
+        match (exit, limit) {
+            (Some(exit), Some((_, limit))) if exit.shift.length() <= limit => {
+                self.at += exit.shift;
+                Freedom::Free
+            }
+            (_, Some((id, _))) => self.crush(id, platform),
+            (Some(exit), None) => self.ease(exit, dt),
+            (None, None) => match crushed {
+                Some(id) => self.crush(id, platform),
+                None => self.search(),
+            },
+        }
+    }
+
+    fn crush(&mut self, by: ObjectId, deepest: Option<(ObjectId, f32)>) -> Freedom {
+        self.in_platforms = deepest.map_or(self.build.height, |(_, depth)| depth);
+        Freedom::Crushed(by)
+    }
+
+    fn meets_body(&self) -> bool {
+        let mut found = false;
+        self.world.each(&self.world_bounds(), &mut |obstacle| found |= obstacle.role == Role::Body);
+        found
+    }
+
+    fn deepest(&self, role: Role) -> Option<Contact> {
+        let overlapping =
+            self.buffers.contacts.iter().filter(|contact| contact.owner.role == role && contact.depth > 0.0);
+        overlapping.max_by(|a, b| a.depth.total_cmp(&b.depth)).copied()
+    }
+
+    fn ease(&mut self, exit: Exit, dt: f32) -> Freedom {
+        let distance = exit.shift.length();
+        let pace = max(max(EASING.0 * dt, EASING.1 * self.build.radius), EASING_SHARE * distance);
+        // Feet that are set on a slope put the capsule's curve into it. That is not worth a delay.
+        let onto_floor =
+            exit.shift.with_y(0.0) == Vec3::ZERO && (0.0..self.build.radius).contains(&exit.shift.y);
+        if distance <= pace || onto_floor {
+            self.at += exit.shift;
+            return Freedom::Free;
+        }
+        self.at += exit.heading * pace;
+        Freedom::Easing
+    }
+
+    /// Whether the capsule overlaps nothing where it is.
+    pub fn fits(&mut self) -> bool {
+        self.buffers.near.forget();
+        self.cover(self.bounds(), 0.0);
+        self.probe(self.at, 0.0);
+        let allowed = |contact: &Contact| match contact.owner.role {
+            Role::Body => self.build.radius * BODY_GIVE,
+            _ => 4.0 * self.slop,
+        };
+        !self.buffers.near.engulfed
+            && self.buffers.contacts.iter().all(|contact| contact.depth <= allowed(contact))
+    }
+
+    /// Follows the contacts to a place where the capsule fits, in strides, so that it crosses no triangle that
+    /// its axis is clear of. `None` if they push against each other.
+    pub fn exit_shift(&mut self) -> Option<Vec3> {
+        self.exit().map(|exit| exit.shift)
+    }
+
+    fn exit(&mut self) -> Option<Exit> {
+        let (start, mut heading) = (self.at, None);
+        let found = (0..MOST_ROUNDS).find_map(|round| {
+            let Some(inside) = self.planes_here(round) else { return Some(true) };
+            let Buffers { planes, .. } = &*self.buffers;
+            let floors = planes.iter().filter(|plane| self.is_walkable(plane.normal));
+            let lift = floors.map(|floor| floor.offset / floor.normal.y).fold(0.0, max);
+            let Some(shift) = project(Vec3::Y * lift, planes, self.slop * 0.25) else { return Some(false) };
+            heading = heading.or(shift.try_normalize());
+            self.at += shift.clamp_length_max(max(self.stride_length(), inside));
+            None
+        });
+        let shift = std::mem::replace(&mut self.at, start) - start;
+        (found == Some(true)).then(|| Exit { heading: heading.unwrap_or_default(), shift })
+    }
+
+    /// Fills the buffer with the planes within a stride, unless the capsule fits. Returns how far the axis is
+    /// from leaving the solids that it is in.
+    fn planes_here(&mut self, round: u32) -> Option<f32> {
+        let margin = self.stride_length();
+        self.buffers.near.forget();
+        self.cover(self.bounds().grown(margin), 0.0);
+        self.probe(self.at, margin);
+        let (middle, build, filter) = (self.middle(), self.build, self.filter);
+        let Buffers { near, contacts, planes, .. } = &mut *self.buffers;
+        planes.clear();
+        let mut inside = 0.0;
+        if near.engulfed || contacts.iter().any(|contact| contact.pierced && contact.owner.convex) {
+            let half_axis = Vec3::Y * (build.height * 0.5 - build.radius);
+            self.world.each(&Aabb::around(middle, half_axis).grown(TOUCHING), &mut |obstacle| {
+                let is_pierced = |contact: &Contact| contact.pierced && contact.owner.id == obstacle.id;
+                if filter.admits(obstacle)
+                    && (obstacle.solid.contains(middle) || contacts.iter().any(is_pierced))
+                    && let Some(face) = nearest_face(obstacle, middle, half_axis.y)
+                {
+                    contacts.retain(|contact| contact.owner.id != obstacle.id);
+                    planes.push(Plane { normal: face.normal, offset: face.offset + build.radius });
+                    inside = max(inside, face.offset);
+                }
+            });
+        }
+        planes.extend(contacts.iter().map(|contact| Plane { normal: contact.normal, offset: contact.depth }));
+        let tolerance = if round < 4 { self.slop } else { max(self.slop, build.radius * 1e-3) };
+        planes.iter().any(|plane| plane.offset > tolerance).then_some(inside)
+    }
+
+    /// The last resort, for a capsule in a gap that is too small or among solids that overlap: tries places on
+    /// ever wider shells, and jumps to the nearest one from which there is a way out. Down is tried last.
+    fn search(&mut self) -> Freedom {
+        let start = self.at;
+        let mut distance = self.stride_length();
+        for _ in 0..12 {
+            let mut best = None::<Vec3>;
+            for direction in (0..18)
+                .map(|cell| Vec3::new((cell % 3 - 1) as f32, (cell / 9) as f32, (cell / 3 % 3 - 1) as f32))
+            {
+                self.at = start + direction.normalize_or(Vec3::NEG_Y * 0.25) * distance;
+                let shift = self.exit_shift().map(|shift| self.at + shift - start);
+                let cost = |shift: Vec3| shift.length() - 4.0 * min(shift.y, 0.0);
+                if let Some(shift) = shift.filter(|&shift| best.is_none_or(|best| cost(shift) < cost(best))) {
+                    best = Some(shift);
+                }
+            }
+            self.at = start + best.unwrap_or_default();
+            if best.is_some() {
+                break;
+            }
+            distance *= 1.6;
+        }
+        Freedom::Easing
+    }
+}
+
+/// The face of a convex solid by which an upright axis inside it leaves soonest, and how far it must go. A way
+/// down counts fourfold, since what lies under a solid is usually the floor or nothing.
+fn nearest_face(obstacle: &Obstacle<'_>, middle: Vec3, half_axis: f32) -> Option<Plane> {
+    if !matches!(obstacle.solid, Solid::Box { .. } | Solid::Convex(_)) {
+        return None;
+    }
+    let cost = |face: &Plane| face.offset * (1.0 - 3.0 * min(face.normal.y, 0.0));
+    let mut best = None::<Plane>;
+    obstacle.solid.triangles(&obstacle.solid.aabb(), |_, [a, b, c]| {
+        if let Some(normal) = (b - a).cross(c - a).try_normalize() {
+            let face = Plane { normal, offset: normal.dot(a - middle) + normal.y.abs() * half_axis };
+            if best.is_none_or(|best| cost(&face) < cost(&best)) {
+                best = Some(face);
+            }
+        }
+    });
+    best
+}

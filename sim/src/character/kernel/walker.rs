@@ -1,0 +1,206 @@
+//! One capsule during one tick: where it is, what is around it, and what it has touched.
+
+use smallvec::SmallVec;
+
+use super::nearby::{Contact, Filter, Nearby, Obstacle, Owner, Role, Surroundings, Touch};
+use super::planes::Plane;
+use crate::math::{Vec3, max};
+use crate::{Aabb, ObjectId};
+
+/// The longest single move, in radii. Up to a half, the axis cannot reach a triangle, and the seams of a flat
+/// surface cannot deflect a capsule that is pushed back off it.
+const STRIDE: f32 = 0.45;
+/// The most strides in one move; the rest of the move is lost. Empty space takes none.
+pub(super) const MOST_STRIDES: u32 = 1024;
+/// How often a stride looks for more obstacles where the last ones sent it.
+pub(super) const ROUNDS: u32 = 5;
+/// The gap, in metres, within which a thing counts as touched. Smaller: `contact` repeats along a wall.
+pub(super) const TOUCHING: f32 = 0.003;
+/// The most objects that a character reports touching on one tick.
+pub(super) const MOST_TOUCHED: usize = 8;
+
+/// What the kernel needs of a profile.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Build {
+    pub radius: f32,
+    pub height: f32,
+    pub step: f32,
+    /// A surface is walkable if its normal is at least this high.
+    pub cosine: f32,
+}
+
+/// An object that the capsule touched.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bump {
+    pub object: ObjectId,
+    pub role: Role,
+    /// In world space.
+    pub point: Vec3,
+    /// Towards the character.
+    pub normal: Vec3,
+}
+
+/// Buffers that one thread reuses from character to character.
+#[derive(Debug, Default)]
+pub(crate) struct Buffers {
+    pub(super) near: Nearby,
+    /// For a glance at some other place.
+    pub(super) aside: Nearby,
+    pub(super) contacts: Vec<Contact>,
+    pub(super) touches: Vec<Touch>,
+    pub(super) planes: Vec<Plane>,
+    pub(super) walls: Vec<Plane>,
+    /// Each with a move that it makes.
+    pub(super) platforms: Vec<(ObjectId, Vec3)>,
+}
+
+pub(super) struct Walker<'a> {
+    pub world: &'a dyn Surroundings,
+    pub buffers: &'a mut Buffers,
+    pub build: Build,
+    /// The steepest walkable rise over run.
+    pub tangent: f32,
+    /// Where the feet began the tick. Every other position is relative to it.
+    pub origin: Vec3,
+    pub at: Vec3,
+    /// How far rounding may have moved anything, in metres.
+    pub slop: f32,
+    pub filter: Filter,
+    /// How deep the capsule already is in bodies and in platforms that it could not get out of. It may stay
+    /// that deep, so that it can still walk.
+    pub in_bodies: f32,
+    pub in_platforms: f32,
+    pub bumps: SmallVec<[Bump; MOST_TOUCHED]>,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(world: &'a dyn Surroundings, buffers: &'a mut Buffers, build: Build, feet: Vec3) -> Self {
+        buffers.near.forget();
+        Self {
+            world,
+            buffers,
+            build,
+            tangent: (1.0 - build.cosine * build.cosine).sqrt() / build.cosine,
+            origin: feet,
+            at: Vec3::ZERO,
+            slop: (feet.abs().max_element() + 50.0) * 2.0 * f32::EPSILON,
+            filter: Filter::All,
+            in_bodies: 0.0,
+            in_platforms: 0.0,
+            bumps: SmallVec::new(),
+        }
+    }
+
+    pub fn stride_length(&self) -> f32 {
+        self.build.radius * STRIDE
+    }
+
+    pub fn is_walkable(&self, normal: Vec3) -> bool {
+        normal.y >= self.build.cosine
+    }
+
+    /// Holds the capsule where it is, and all that it touches.
+    pub fn bounds(&self) -> Aabb {
+        let Build { radius, height, .. } = self.build;
+        Aabb::new(self.at - Vec3::new(radius, 0.0, radius), self.at + Vec3::new(radius, height, radius))
+            .grown(TOUCHING + self.slop)
+    }
+
+    pub fn world_bounds(&self) -> Aabb {
+        let Aabb { min, max } = self.bounds();
+        Aabb::new(min + self.origin, max + self.origin)
+    }
+
+    /// The middle of the capsule, in world space.
+    pub fn middle(&self) -> Vec3 {
+        self.origin + self.at + Vec3::Y * (self.build.height * 0.5)
+    }
+
+    /// Makes sure that every triangle in `region` is at hand, gathering `spare` metres more if it must gather.
+    pub fn cover(&mut self, region: Aabb, spare: f32) {
+        if !self.buffers.near.covers(&region, self.filter) {
+            self.buffers.near.gather(self.world, self.origin, region.grown(spare), self.filter);
+        }
+    }
+
+    /// Lists the platforms within `reach` for which `moved` has an answer.
+    pub fn list_platforms(&mut self, reach: f32, moved: impl Fn(&Obstacle<'_>) -> Option<Vec3>) {
+        let (region, platforms) = (self.world_bounds().grown(reach), &mut self.buffers.platforms);
+        platforms.clear();
+        self.world.each(&region, &mut |obstacle| {
+            if obstacle.role == Role::Platform {
+                platforms.extend(moved(obstacle).map(|by| (obstacle.id, by)));
+            }
+        });
+    }
+
+    /// Runs `moves` as if there were only the obstacles that `filter` admits.
+    pub fn among<T>(&mut self, filter: Filter, moves: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.filter, filter);
+        let result = moves(self);
+        self.filter = before;
+        result
+    }
+
+    /// Lists the contacts within `margin` of the capsule at `feet`, which must be covered.
+    ///
+    /// An edge that lies behind a face which is also met is a seam or is buried, and is left out: the face
+    /// keeps the capsule off it, and its own normal would deflect the capsule from a flat surface.
+    pub fn probe(&mut self, feet: Vec3, margin: f32) {
+        let Buffers { near, contacts, .. } = &mut *self.buffers;
+        near.contacts(feet, self.build.radius, self.build.height, margin, contacts);
+        for index in (0..contacts.len()).rev() {
+            let edge = contacts[index];
+            let hides = |face: &Contact| {
+                face.pivot_distance.is_none()
+                    && !face.pierced
+                    && face.owner.role == edge.owner.role
+                    && face.depth >= edge.depth
+                    && face.normal.dot(edge.point - face.point) <= self.slop
+            };
+            if edge.pivot_distance.is_some() && contacts.iter().any(hides) {
+                contacts.swap_remove(index);
+            }
+        }
+        for contact in contacts {
+            contact.depth -= match contact.owner.role {
+                Role::Fixed => 0.0,
+                Role::Platform => self.in_platforms,
+                Role::Body if contact.normal.y >= self.build.cosine => 0.0,
+                Role::Body => self.in_bodies,
+            };
+        }
+    }
+
+    /// How deep a contact may be before the given round of a stride answers it. The last round is lenient:
+    /// what is left by then is the rounding of a huge triangle, and refusing it would stall the character.
+    pub fn tolerance(&self, round: u32) -> f32 {
+        if round + 1 < ROUNDS { self.slop } else { max(self.slop, self.build.radius * 1e-3) }
+    }
+
+    /// Whether `shift` gets nearer to `wish` than staying would. Curved obstacles are taken for their tangents,
+    /// which can send a capsule backwards out of a narrow gap. With such moves refused, a steady push can only
+    /// advance, so it cannot tremble.
+    pub fn is_progress(&self, wish: Vec3, shift: Vec3) -> bool {
+        wish.distance(shift) <= wish.length() + 2.0 * self.slop
+    }
+
+    pub fn note(&mut self, owner: Owner, point: Vec3, normal: Vec3) {
+        let bump = Bump { object: owner.id, role: owner.role, point: self.origin + point, normal };
+        if let Some(known) = self.bumps.iter_mut().find(|known| known.object == owner.id) {
+            *known = bump;
+        } else if self.bumps.len() < MOST_TOUCHED {
+            self.bumps.push(bump);
+        }
+    }
+
+    /// Notes whatever the last probe found touching.
+    pub fn note_contacts(&mut self) {
+        for index in 0..self.buffers.contacts.len() {
+            let contact = self.buffers.contacts[index];
+            if contact.depth > -TOUCHING - self.in_bodies - self.in_platforms {
+                self.note(contact.owner, contact.point, contact.normal);
+            }
+        }
+    }
+}
