@@ -29,7 +29,12 @@ pub struct Assets {
 impl Assets {
     /// Loads from disk. `base` is the folder of the scene file that `content` was made from.
     pub fn load(content: &Content, base: impl AsRef<Path>) -> Self {
-        Finder::new(content, base.as_ref(), None, &Resources::new()).load(content)
+        Self::load_with(content, base, &Resources::new())
+    }
+
+    /// Like [`load`](Self::load), looking last in `resources`, such as a game's embedded files.
+    pub fn load_with(content: &Content, base: impl AsRef<Path>, resources: &Resources) -> Self {
+        Finder::new(content, base.as_ref(), None, resources).load(content)
     }
 
     /// Loads from beside the file `scene`, which may be in memory, and from `resources`.

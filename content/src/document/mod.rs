@@ -40,7 +40,7 @@ impl Sources {
         }
         let builder = Builder { file: self.files.len() as u32 };
         let root = match DeTable::parse(&text) {
-            Ok(table) => builder.table(builder.spot(0..0), table.into_inner()),
+            Ok(table) => builder.table(builder.spot(0..0), table.into_inner(), 0),
             Err(error) => return Err(syntax_error(file.path(), &text, &error)),
         };
         self.files.push((file.clone(), text));
@@ -98,7 +98,7 @@ pub(crate) fn check_format(root: &Node) -> Read<()> {
     root.optional("format", check).map(drop)
 }
 
-/// Turns the parser's tree into ours. The parser bounds the depth.
+/// Turns the parser's tree into ours.
 struct Builder {
     file: u32,
 }
@@ -108,21 +108,24 @@ impl Builder {
         Spot { file: self.file, start: span.start as u32, end: span.end as u32 }
     }
 
-    fn table(&self, at: Spot, table: DeTable<'_>) -> Read<Node> {
+    fn table(&self, at: Spot, table: DeTable<'_>, depth: usize) -> Read<Node> {
         let mut entries = Vec::with_capacity(table.len());
         for (key, value) in table {
-            let node = self.node(value).map_err(|fault| fault.within(key.get_ref()))?;
+            let node = self.node(value, depth + 1).map_err(|fault| fault.within(key.get_ref()))?;
             entries.push(Entry { at: self.spot(key.span()), key: Arc::from(&**key.get_ref()), node });
         }
         Ok(Node::table(at, entries))
     }
 
-    fn node(&self, value: Spanned<DeValue<'_>>) -> Read<Node> {
+    fn node(&self, value: Spanned<DeValue<'_>>, depth: usize) -> Read<Node> {
         let at = self.spot(value.span());
+        if depth > limits::DEPTH {
+            return Err(Fault::new(at, format!("values nest past the limit of {} levels", limits::DEPTH)));
+        }
         let data = match value.into_inner() {
-            DeValue::Table(table) => return self.table(at, table),
+            DeValue::Table(table) => return self.table(at, table, depth),
             DeValue::Array(items) => {
-                Data::List(items.into_iter().map(|item| self.node(item)).collect::<Read<_>>()?)
+                Data::List(items.into_iter().map(|item| self.node(item, depth + 1)).collect::<Read<_>>()?)
             }
             DeValue::String(text) => Data::Text(Arc::from(&*text)),
             DeValue::Boolean(flag) => Data::Flag(flag),

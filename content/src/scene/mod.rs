@@ -8,6 +8,7 @@
 mod animation;
 mod build;
 mod include;
+mod levels;
 mod library;
 mod look;
 mod merge;
@@ -18,8 +19,8 @@ mod prefab;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tickwork_sim::Content;
 use tickwork_sim::scene::SceneDef;
+use tickwork_sim::{Content, ErrorKind, Game, Levels, Sim};
 
 use self::include::Written;
 use self::library::Library;
@@ -35,7 +36,7 @@ use crate::{Assets, Error, Found, Resources, Warning};
 /// assert_eq!(scene.content().scene().objects.len(), 1);
 /// # Ok::<(), tickwork_content::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Scene {
     content: Arc<Content>,
     written: Arc<Written>,
@@ -119,6 +120,25 @@ impl Scene {
         Home::new(file, resources).load(file, adjust, &mut Vec::new())
     }
 
+    /// Starts a sim of `game` on it, with [`levels`](Self::levels) to change to.
+    ///
+    /// # Errors
+    /// If its tuning or components don't suit the game, with the line; or if the game's `on_start` fails.
+    pub fn start(&self, game: &dyn Game) -> Result<Sim, Error> {
+        let mut sim = Sim::new(Arc::clone(&self.content), game).map_err(|error| match error.kind() {
+            ErrorKind::Scene(fault) => build::locate(&self.written, fault),
+            _ => Error::new(self.home.file.path(), error),
+        })?;
+        sim.set_levels(self.levels());
+        Ok(sim)
+    }
+
+    /// Loads the levels that a game asks for. A level's name is a path from this scene's folder, with or
+    /// without `.toml`.
+    pub fn levels(&self) -> Arc<dyn Levels> {
+        Arc::new(levels::Neighbours::new(self.home.clone()))
+    }
+
     /// What sims are made from.
     pub fn content(&self) -> &Arc<Content> {
         &self.content
@@ -142,5 +162,11 @@ impl Scene {
     /// Loads what renderers need for `content`: this scene's, or that of a level that it led to.
     pub fn assets(&self, content: &Content) -> Assets {
         Assets::load_from(content, &self.home.file, &self.home.resources)
+    }
+}
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Scene").field(&self.home.file.path()).field(&self.content).finish()
     }
 }

@@ -78,7 +78,11 @@ impl InputScript {
         Self::load(&Found::in_memory(file, text.as_bytes().to_vec()), names)
     }
 
-    fn load(file: &Found, names: &InputNames) -> Result<Self, Error> {
+    /// Reads a script from anywhere: a disk, an archive, or the game's own binary.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn load(file: &Found, names: &InputNames) -> Result<Self, Error> {
         let mut sources = Sources::default();
         let root = sources.read(file)?;
         read::script(&root, names).map_err(|fault| sources.error(fault))
