@@ -70,6 +70,7 @@ pub use self::level::Levels;
 pub use self::mover::Mover;
 pub use self::object::{Look, Object};
 pub use self::projectile::Projectile;
+pub use self::query::{Cast, CastHit, Filter, Sight};
 pub use self::rng::Rng;
 pub use self::rules::{Data, Game, Plain, Rules};
 pub use self::sim::Sim;

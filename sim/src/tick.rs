@@ -23,6 +23,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     players::step(world, input);
     run(world, &rules.before_physics)?;
 
+    overlap::begin(world);
     kinematic::step(world);
     mover::step_attached(world);
     hierarchy::follow(world);

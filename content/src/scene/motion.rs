@@ -116,6 +116,7 @@ fn projectile(node: &Node) -> Read<ProjectileDef> {
         mass: Node::number,
         lifetime: Node::number,
         gravity: Node::flag,
+        hit_boxes: super::object::layers,
     });
     Ok(def)
 }

@@ -122,7 +122,7 @@ fn surface(node: &Node) -> Read<Surface> {
 }
 
 /// Layer numbers, or `"all"`.
-fn layers(node: &Node) -> Read<Layers> {
+pub(super) fn layers(node: &Node) -> Read<Layers> {
     if let Data::Text(_) = node.data {
         return node.choice(&[("all", Layers::ALL), ("none", Layers::NONE)]);
     }

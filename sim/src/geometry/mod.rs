@@ -19,7 +19,7 @@ mod tree;
 pub(crate) use self::hull::Hull;
 pub(crate) use self::mesh::{Mesh, PlacedMesh};
 pub(crate) use self::pair::Separation;
-pub(crate) use self::solid::{Convex, Form, Solid, box_corners};
+pub(crate) use self::solid::{Convex, Form, Solid, box_corners, capsule_frame};
 pub(crate) use self::sweep::Impact;
 pub(crate) use self::tree::Tree;
 use crate::math::{Vec3, max};

@@ -99,10 +99,8 @@ impl Solid<'_> {
                 Convex { form: Form::Ball, frame: Transform::at(center).scale(Vec3::splat(radius)) }
             }
             Self::Capsule { a, b, radius } => {
-                let axis = (b - a).normalize_or(Vec3::Y);
-                let rotation = Quat::from_rotation_arc(Vec3::Y, if axis.y < 0.0 { -axis } else { axis });
-                let frame = Transform { position: (a + b) * 0.5, rotation, scale: Vec3::splat(radius) };
-                Convex { form: Form::Capsule { reach: a.distance(b) * 0.5 / radius }, frame }
+                let (frame, reach) = capsule_frame(a, b, radius);
+                Convex { form: Form::Capsule { reach }, frame }
             }
             Self::Convex(convex) => convex,
         };
@@ -155,4 +153,15 @@ pub(crate) fn box_corners(center: Vec3, rotation: Quat, half: Vec3) -> [Vec3; 8]
         let side = |bit: usize| if corner >> bit & 1 == 0 { -1.0 } else { 1.0 };
         center + turn * (half * Vec3::new(side(0), side(1), side(2)))
     })
+}
+
+/// The frame and the reach that make a [`Form::Capsule`] of a segment and a radius.
+pub(crate) fn capsule_frame(a: Vec3, b: Vec3, radius: f32) -> (Transform, f32) {
+    let axis = (b - a).normalize_or(Vec3::Y);
+    let axis = if axis.y < 0.0 { -axis } else { axis };
+    let rotation = Quat::from_xyzw(axis.z, 0.0, -axis.x, 1.0 + axis.y).normalize();
+    (
+        Transform { position: (a + b) * 0.5, rotation, scale: Vec3::splat(radius) },
+        a.distance(b) * 0.5 / radius,
+    )
 }

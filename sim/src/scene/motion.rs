@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::PlayerId;
 use crate::math::{Quat, Vec3};
+use crate::{Layers, PlayerId};
 
 /// An object's one way of moving.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -285,12 +285,28 @@ pub struct ProjectileDef {
     pub lifetime: f32,
     /// Whether it falls. Default false.
     pub gravity: bool,
+    /// Ghosts on these layers stop it, as solids do. Default: none.
+    pub hit_boxes: Layers,
 }
 
 impl Default for ProjectileDef {
     fn default() -> Self {
-        Self { velocity: Vec3::ZERO, radius: 0.02, mass: 0.01, lifetime: 5.0, gravity: false }
+        Self {
+            velocity: Vec3::ZERO,
+            radius: 0.02,
+            mass: 0.01,
+            lifetime: 5.0,
+            gravity: false,
+            hit_boxes: Layers::NONE,
+        }
     }
 }
 
-setters!(ProjectileDef { velocity: [Vec3], radius: [f32], mass: [f32], lifetime: [f32], gravity: [bool] });
+setters!(ProjectileDef {
+    velocity: [Vec3],
+    radius: [f32],
+    mass: [f32],
+    lifetime: [f32],
+    gravity: [bool],
+    hit_boxes: [Layers],
+});
