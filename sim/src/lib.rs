@@ -52,7 +52,7 @@ pub mod value;
 mod world;
 
 pub use self::accumulator::Accumulator;
-pub use self::animation::Animator;
+pub use self::animation::{Animator, AnimatorMut, Change, ClipKey, Ease, Play};
 pub use self::body::Body;
 pub use self::bounds::{Aabb, Bounds, Ellipsoid, Sphere};
 pub use self::character::{Character, CharacterState, Ground, Intent, Profile};
@@ -74,7 +74,7 @@ pub use self::query::{Cast, CastHit, Filter, Sight};
 pub use self::rng::Rng;
 pub use self::rules::{Data, Game, Plain, Rules};
 pub use self::sim::Sim;
-pub use self::spawner::Spawner;
+pub use self::spawner::{Claim, Spawner};
 pub use self::state::{Checksums, Layout, SavedState, StateDump};
 pub use self::threads::Threads;
 pub use self::transform::{Transform, Velocity};

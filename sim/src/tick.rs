@@ -25,6 +25,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
 
     overlap::begin(world);
     kinematic::step(world);
+    spawner::spin(world);
     mover::step_attached(world);
     hierarchy::follow(world);
     character::step(world);
@@ -35,7 +36,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     contact::step(world);
     projectile::step(world)?;
     overlap::step(world);
-    spawner::step(world);
+    spawner::step(world)?;
     confine::step(world)?;
 
     run(world, &rules.after_physics)?;

@@ -131,6 +131,7 @@ impl Blueprint {
         if let Some(baked) = &self.animation {
             animation::build(baked, assembly);
         }
+        crate::camera::build(self.source.def(assembly.content.scene()), assembly);
     }
 
     /// A blueprint with only what can be copied from its definition.

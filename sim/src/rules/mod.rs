@@ -93,6 +93,7 @@ pub struct Rules {
     pub(crate) before_physics: Vec<System>,
     pub(crate) after_physics: Vec<System>,
     pub(crate) invariants: Vec<(&'static str, Box<Holds>)>,
+    pub(crate) may_collect: Vec<Box<crate::spawner::Rule>>,
     pub(crate) hud: Vec<Box<Show>>,
 }
 
@@ -112,6 +113,7 @@ impl Rules {
             before_physics: Vec::new(),
             after_physics: Vec::new(),
             invariants: Vec::new(),
+            may_collect: Vec::new(),
             hud: Vec::new(),
         };
         crate::tick::register(&mut rules);

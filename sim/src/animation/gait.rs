@@ -1,0 +1,82 @@
+//! A character's own choice of clip.
+
+use super::animator::Animator;
+use super::clock::MAX_SPEED;
+use super::playbook::Playbook;
+use super::ramp::{Ease, Ramp};
+use super::track::{Role, Track};
+use crate::CharacterState;
+use crate::scene::Motion;
+
+/// The clips that a character picks among.
+#[derive(Debug)]
+pub(super) struct GaitClips {
+    pub(super) idle: Option<u32>,
+    pub(super) walk: Option<u32>,
+    pub(super) run: Option<u32>,
+    pub(super) jump: Option<u32>,
+    /// How much faster the walk must play to stand in for the run.
+    pub(super) run_over_walk: f32,
+}
+
+impl GaitClips {
+    fn any(&self) -> bool {
+        self.idle.or(self.walk).or(self.run).or(self.jump).is_some()
+    }
+
+    /// Takes the speeds of a character that has been checked.
+    pub(super) fn fit(&mut self, motion: &Motion) {
+        if let Motion::Character(def) = motion
+            && (def.run_speed / def.walk_speed).is_normal()
+        {
+            self.run_over_walk = def.run_speed / def.walk_speed;
+        }
+    }
+}
+
+impl Animator {
+    /// Fades the base layer to the clip for `state`, unless the game has taken it. A missing clip is stood
+    /// in for by the nearest that there is; with no `jump`, a character in the air carries on as it was.
+    pub(super) fn follow(&mut self, book: &Playbook, state: CharacterState, pace: f32) {
+        let clips = &book.gaits;
+        if self.directed || !clips.any() {
+            return;
+        }
+        let at = |clip: Option<u32>, rate: f32| Some((clip?, rate));
+        let idle = at(clips.idle.or(book.layers[0].play), 1.0);
+        let choice = match state {
+            CharacterState::Idle => idle.or(at(clips.walk.or(clips.run), 0.0)),
+            CharacterState::Walk => {
+                at(clips.walk, pace).or(at(clips.run, pace / clips.run_over_walk)).or(idle)
+            }
+            CharacterState::Run => {
+                at(clips.run, pace).or(at(clips.walk, pace * clips.run_over_walk)).or(idle)
+            }
+            CharacterState::Air => at(clips.jump, 1.0),
+        };
+        let looped = state != CharacterState::Air;
+        let fade = || Ramp::new(book.clock.ticks(book.fade), Ease::Linear);
+        let Some((clip, rate)) = choice else {
+            // A character that has only a `jump` stands in its rest pose.
+            return if looped {
+                self.fade_out(0, fade())
+            };
+        };
+        let speed = (rate * book.speed).clamp(-MAX_SPEED, MAX_SPEED);
+        if self.lead_of(0).is_none_or(|lead| (lead.clip, lead.looped) != (clip, looped)) {
+            self.lead(book, Track::new(book, 0, clip, speed, looped), !looped, fade());
+        } else if let Some(lead) = self.track_mut(0, clip) {
+            lead.speed = speed;
+        }
+    }
+
+    /// Hands the base layer back to the character, which fades to its own choice on the next step.
+    pub(super) fn resume(&mut self) {
+        if std::mem::take(&mut self.directed) {
+            self.tracks
+                .iter_mut()
+                .filter(|track| track.layer == 0)
+                .for_each(|track| track.role = Role::Mixed);
+        }
+    }
+}
