@@ -1,1 +1,33 @@
-//! A deterministic 3D game simulation core.
+//! A deterministic 3D game simulation core. Input frames go in, fixed ticks run, and snapshots come out.
+//!
+//! The same scene and the same inputs give the same bits on every platform, on any number of threads, and
+//! across any save and restore. When they don't, Tickwork names the tick, the object and the field.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Write a game's rules | [`Game`], [`Rules`], [`World`] |
+//! | Load a scene | [`content::Scene`], or [`scene::SceneDef`] to make one in code |
+//! | Step it, save it and roll it back | [`Sim`], [`History`], [`EventLedger`] |
+//! | Record, verify and fuzz it | [`harness`] |
+//! | Draw it | [`snapshot::Renderer`] |
+//!
+//! | Feature | Adds | Default |
+//! |---|---|---|
+//! | `threads` | Stepping on a thread pool | yes |
+//! | `commands` | `tickwork::main`: the whole command line, for your game | yes |
+//! | `wgpu` | The renderer, image decoders and the `render` command | yes |
+//! | `viewer` | The window and the `view` command | yes |
+//! | `audio`, `gamepad` | Sound and gamepads in the viewer | no |
+//! | `ggrs` | Rollback sessions over GGRS | no |
+//! | `proptest` | Strategies for input frames | no |
+
+pub use tickwork_content as content;
+pub use tickwork_harness as harness;
+pub use tickwork_render_null as render_null;
+#[cfg(feature = "wgpu")]
+pub use tickwork_render_wgpu as render_wgpu;
+pub use tickwork_sim::*;
+#[cfg(feature = "viewer")]
+pub use tickwork_viewer as viewer;
+
+pub mod prelude;
