@@ -195,6 +195,11 @@ impl Command {
     pub fn new(name: impl Into<String>, value: Value) -> Self {
         Self { name: name.into(), player: None, value }
     }
+
+    /// A command from the host, with the fields of its registered type.
+    pub fn of(name: impl Into<String>, fields: &impl Serialize) -> Result<Self, crate::value::ValueError> {
+        Ok(Self::new(name, Value::of(fields)?))
+    }
 }
 
 /// The input of one tick.

@@ -1,12 +1,14 @@
 //! Where a game says what it adds to the sim.
 
 mod bound;
+mod packing;
 pub(crate) mod registry;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub(crate) use self::bound::Bound;
+use self::packing::Packing;
 pub use self::registry::Data;
 use self::registry::{Check, ComponentOps, Describer, Entry, Reader, ResourceOps, Typed};
 use crate::snapshot::HudItem;
@@ -87,6 +89,8 @@ pub struct Rules {
     pub(crate) resources: Vec<Entry<dyn ResourceOps>>,
     pub(crate) events: Vec<Entry<Describer>>,
     pub(crate) commands: Vec<Entry<Reader>>,
+    /// By command.
+    packings: Vec<Packing>,
     pub(crate) tuning: Option<Entry<Reader>>,
     pub(crate) inputs: InputNames,
     pub(crate) on_start: Vec<System>,
@@ -107,6 +111,7 @@ impl Rules {
             resources: Vec::new(),
             events: Vec::new(),
             commands: Vec::new(),
+            packings: Vec::new(),
             tuning: None,
             inputs: InputNames::default(),
             on_start: Vec::new(),
@@ -164,6 +169,7 @@ impl Rules {
     /// Registers a command, which arrives in input frames and which systems read with [`World::commands`].
     pub fn command<T: Data>(&mut self, name: &'static str) {
         self.commands.push(reader::<T>(name));
+        self.packings.push(Packing::of::<T>());
         self.inputs.commands.push(name);
     }
 

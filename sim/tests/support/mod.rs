@@ -7,7 +7,8 @@ use proptest::test_runner::{Config, RngSeed};
 use tickwork_sim::math::{Vec3, vec3};
 use tickwork_sim::scene::{ObjectDef, SceneDef};
 use tickwork_sim::{
-    Content, Event, EventKind, Game, History, InputFrame, ObjectId, Plain, Rng, Shape, Sim, Threads, Transform,
+    Content, Event, EventKind, Game, History, InputFrame, ObjectId, Plain, Rng, Shape, Sim, Threads,
+    Transform,
 };
 
 /// A seeded property test of this many cases, which writes no files.
@@ -71,8 +72,14 @@ pub fn ticks_of(events: &[Event], kind: EventKind) -> Vec<u64> {
 
 /// Plays `ticks` ticks straight, with rollbacks over wrong inputs, reloaded in a shuffled order on every tick,
 /// and on three threads, and asserts that all four agree on every checksum and event.
-pub fn assert_deterministic(content: &Arc<Content>, game: &dyn Game, ticks: u64, input: impl Fn(u64) -> InputFrame) {
-    let [mut straight, mut rolled, mut reloaded, mut threaded] = [(); 4].map(|()| Sim::new(Arc::clone(content), game).unwrap());
+pub fn assert_deterministic(
+    content: &Arc<Content>,
+    game: &dyn Game,
+    ticks: u64,
+    input: impl Fn(u64) -> InputFrame,
+) {
+    let [mut straight, mut rolled, mut reloaded, mut threaded] =
+        [(); 4].map(|()| Sim::new(Arc::clone(content), game).unwrap());
     threaded.set_threads(Threads::new(3).eager());
     let (mut history, mut rng) = (History::new(2), Rng::new(ticks));
     for tick in 0..ticks {
@@ -85,12 +92,16 @@ pub fn assert_deterministic(content: &Arc<Content>, game: &dyn Game, ticks: u64,
         }
         reloaded.load_shuffled(&reloaded.dump().unwrap(), tick).unwrap();
         straight.step(&input(tick)).unwrap();
-        for (mode, sim) in [("rolled back", &mut rolled), ("reloaded", &mut reloaded), ("threaded", &mut threaded)] {
+        for (mode, sim) in
+            [("rolled back", &mut rolled), ("reloaded", &mut reloaded), ("threaded", &mut threaded)]
+        {
             sim.step(&input(tick)).unwrap();
             if sim.checksum() != straight.checksum() {
                 let (ours, theirs) = (straight.dump().unwrap(), sim.dump().unwrap());
-                let components = ours.components.iter().filter(|(name, rows)| theirs.components.get(*name) != Some(rows));
-                let resources = ours.resources.iter().filter(|(name, it)| theirs.resources.get(*name) != Some(it));
+                let components =
+                    ours.components.iter().filter(|(name, rows)| theirs.components.get(*name) != Some(rows));
+                let resources =
+                    ours.resources.iter().filter(|(name, it)| theirs.resources.get(*name) != Some(it));
                 let parts: Vec<_> = components.map(|it| it.0).chain(resources.map(|it| it.0)).collect();
                 panic!("{mode} differs at tick {}, in {parts:?}", tick + 1);
             }

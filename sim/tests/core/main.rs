@@ -1,0 +1,14 @@
+//! The sim's core, through its public API: motion, objects, hierarchy, state, rollback, input and faults.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod baking;
+mod faults;
+mod hierarchy;
+mod input;
+mod ledger;
+mod levels;
+mod motion;
+mod objects;
+mod state;

@@ -1,0 +1,191 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tickwork_sim::math::{self, Vec3, vec3};
+use tickwork_sim::scene::{Light, LookDef, MoverDef, ObjectDef, SceneDef};
+use tickwork_sim::value::Value;
+use tickwork_sim::{
+    Error, ErrorKind, EventKind, Kind, Look, Object, ObjectId, Rules, Shape, Sim, Transform, Velocity,
+};
+
+use crate::support::*;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Health(pub i32);
+
+pub fn with_health(rules: &mut Rules) {
+    rules.component::<Health>("health");
+}
+
+pub fn ball() -> ObjectDef {
+    ObjectDef::default().shape(Shape::Sphere { radius: 0.5 })
+}
+
+fn yard() -> SceneDef {
+    let mut scene = scene([floor(), ball().name("rock").kind("stone").at(vec3(3.0, 1.0, 0.0))]);
+    let dart = ObjectDef::default().motion(MoverDef::default().velocity(vec3(0.0, 0.0, -6.0)));
+    scene.add_prefab("dart", dart.component("health", Value::Int(3)).pool(4));
+    scene.add_prefab("stone", ball());
+    scene
+}
+
+fn game() -> Sim {
+    Sim::new(bake(yard()), &with_health).unwrap()
+}
+
+#[test]
+fn the_id_of_a_despawned_object_never_reaches_the_next_in_its_slot() {
+    let checked = game().edit(|world| {
+        let old = world.spawn("dart", Vec3::ZERO)?;
+        world.get_mut::<Health>(old)?.0 = -1;
+        world.get_mut::<Look>(old)?.tint = Some([1.0; 4]);
+        world.despawn(old)?;
+        let new = world.spawn("dart", Vec3::X)?;
+        assert_ne!(old, new);
+        assert_eq!(world.get::<Health>(new)?, Health(3), "a reused object starts clean");
+        assert_eq!(world.get::<Look>(new)?, Look::default());
+        let dead = Error::from(ErrorKind::NoSuchObject(old));
+        assert_eq!(world.transform(old), Err(dead.clone()));
+        assert_eq!(world.despawn(old), Err(dead.clone()));
+        assert_eq!(world.insert(old, Health(1)), Err(dead));
+        assert!(!world.exists(ObjectId::from_bits(u64::MAX)));
+        Ok(())
+    });
+    checked.unwrap();
+}
+
+#[test]
+fn a_prefab_flies_the_way_that_it_was_spawned_facing() {
+    let mut sim = game();
+    let dart = sim
+        .edit(|world| world.spawn("dart", Transform::at(Vec3::Y).rotation(math::facing(Vec3::X))))
+        .unwrap();
+    assert_eq!(sim.events()[0].kind, EventKind::Spawn);
+    run(&mut sim, 60);
+    assert!(sim.world().transform(dart).unwrap().position.abs_diff_eq(vec3(6.0, 1.0, 0.0), 1e-4));
+    assert_eq!(sim.world().kind(dart), Ok(Kind::new("dart")));
+    let error = sim.edit(|world| world.spawn("drat", Vec3::ZERO)).unwrap_err();
+    assert!(error.to_string().contains("did you mean \"dart\""), "{error}");
+}
+
+#[test]
+fn queries_run_in_id_order_and_kinds_include_static_objects() {
+    let checked = game().edit(|world| {
+        let mut darts = (0..6).map(|_| world.spawn("dart", Vec3::ZERO)).collect::<Result<Vec<_>, _>>()?;
+        world.despawn(darts.remove(1))?;
+        darts.push(world.spawn("dart", Vec3::ZERO)?);
+        world.remove::<Health>(darts[0])?;
+        world.insert(darts[0], Health(9))?;
+        darts.sort();
+        let mut seen = Vec::new();
+        world.each::<(&mut Health, Option<&Velocity>)>(|id, _| seen.push(id))?;
+        assert_eq!(seen, darts);
+        assert_eq!(world.objects_with::<Health>().as_slice(), darts);
+        let stone = world.spawn("stone", Vec3::Y)?;
+        assert_eq!(world.objects_of_kind("stone").as_slice(), [stone, world.find("rock")?]);
+        assert_eq!((world.objects().len(), world.object_count()), (9, 9));
+        Ok(())
+    });
+    checked.unwrap();
+}
+
+#[test]
+fn a_static_object_enters_the_state_only_when_it_is_changed_and_leaves_it_on_a_rollback() {
+    let mut sim = game();
+    let (rock, before, saved) = (id(&sim, "rock"), sim.snapshot(), sim.save());
+    assert!(sim.dump().unwrap().components.is_empty());
+    assert_eq!((before.scenery.instances.len(), before.instances.len()), (2, 0));
+
+    sim.edit(|world| world.teleport(rock, Vec3::X * 50.0)).unwrap();
+    let moved = sim.snapshot();
+    assert_eq!((moved.scenery.instances.len(), moved.instances.len()), (1, 1));
+    assert_ne!(moved.scenery.revision, before.scenery.revision);
+    assert!(Arc::ptr_eq(&moved.scenery, &sim.snapshot().scenery));
+    assert_eq!(moved.instance(rock).unwrap().blended(before.instance(rock), 0.5).position.x, 50.0);
+    assert_eq!(moved.changes_since(&before), Default::default());
+
+    sim.edit(|world| world.despawn(rock)).unwrap();
+    let gone = sim.snapshot();
+    assert_eq!((sim.world().exists(rock), sim.world().label(rock).as_str()), (false, "rock"));
+    assert_eq!(gone.changes_since(&before).went, [rock]);
+
+    sim.restore(&saved).unwrap();
+    assert_eq!(position(&sim, "rock"), vec3(3.0, 1.0, 0.0));
+    assert_eq!(sim.snapshot().scenery.revision, before.scenery.revision);
+    assert_eq!(sim.snapshot().changes_since(&gone).appeared, [rock]);
+}
+
+#[test]
+fn an_id_that_a_rollback_gave_to_another_prefab_both_went_and_appeared() {
+    let mut scene = yard();
+    scene.add_prefab("brick", block(Vec3::ZERO, Vec3::ONE));
+    let mut sim = Sim::new(bake(scene), &with_health).unwrap();
+    let saved = sim.save();
+    let guess = sim.edit(|world| world.spawn("stone", Vec3::Y)).unwrap();
+    let guessed = sim.snapshot();
+    sim.restore(&saved).unwrap();
+    assert_eq!(sim.edit(|world| world.spawn("brick", Vec3::Y)), Ok(guess));
+    let changes = sim.snapshot().changes_since(&guessed);
+    assert_eq!((changes.went, changes.appeared), (vec![guess], vec![guess]));
+}
+
+#[test]
+fn invisible_and_disabled_objects_are_not_drawn_and_only_the_first_moves() {
+    let mover = || ball().ghost(true).motion(MoverDef::default().velocity(Vec3::X));
+    let mut sim = start(scene([mover().name("unseen").visible(false), mover().name("off").enabled(false)]));
+    run(&mut sim, 60);
+    assert!(sim.snapshot().instances.is_empty());
+    assert!((position(&sim, "unseen").x - 1.0).abs() < 1e-5);
+    assert_eq!(position(&sim, "off").x, 0.0);
+    let off = id(&sim, "off");
+    sim.edit(|world| world.get_mut::<Object>(off).map(|object| object.enabled = true)).unwrap();
+    assert_eq!(sim.snapshot().instances.len(), 1);
+}
+
+#[test]
+fn looks_change_neither_the_content_hash_nor_a_checksum() {
+    let mut dressed = yard();
+    dressed.objects[1].look = LookDef::default().color([1.0, 0.0, 0.0, 1.0]);
+    dressed.objects.insert(0, ObjectDef::default().light(Light::default()));
+    dressed
+        .objects
+        .insert(0, ObjectDef::named("eye").camera(tickwork_sim::scene::Camera::default().follow("rock")));
+    let [mut plain, mut dressed] =
+        [yard(), dressed].map(|scene| Sim::new(bake(scene), &with_health).unwrap());
+    assert_eq!(plain.fingerprint().check(&dressed.fingerprint()), Ok(()));
+    assert_ne!(plain.content().look_hash(), dressed.content().look_hash());
+    for sim in [&mut plain, &mut dressed] {
+        sim.edit(|world| world.spawn("dart", Vec3::Y).and(world.teleport(world.find("rock")?, Vec3::Z)))
+            .unwrap();
+        run(sim, 5);
+    }
+    assert_eq!(plain.checksum(), dressed.checksum());
+    dressed.load_state_bytes(&plain.state_bytes().unwrap()).unwrap();
+    assert_eq!(dressed.snapshot().instance(id(&dressed, "rock")).unwrap().tint, [1.0, 0.0, 0.0, 1.0]);
+
+    let mut moved = yard();
+    moved.objects[1].transform.position.x += 0.001;
+    assert_ne!(bake(moved).hash(), plain.content().hash());
+}
+
+#[test]
+fn a_contact_is_one_event_and_stamps_both_objects() {
+    let puck = ball().name("puck").at(vec3(0.0, 1.0, 0.0)).motion(MoverDef::default().gravity(true));
+    for ignored in [false, true] {
+        let mut sim = start(scene([floor().ignore_collisions(ignored), puck.clone()]));
+        let (puck, floor) = (id(&sim, "puck"), id(&sim, "floor"));
+        let events = run(&mut sim, 60);
+        assert!((position(&sim, "puck").y - 0.5).abs() < 0.02, "it still blocks");
+        if ignored {
+            assert_eq!((events.len(), sim.world().last_collision(puck)), (0, Ok(None)));
+            continue;
+        }
+        // Half a metre of free fall takes 19.2 ticks.
+        assert!(matches!(ticks_of(&events, EventKind::Contact)[..], [19 | 20]), "{events:?}");
+        assert_eq!(sim.world().touching(floor).as_slice(), [puck]);
+        assert_eq!(sim.world().last_collision(floor), Ok(Some(60)));
+        sim.edit(|world| world.teleport(puck, Vec3::Y * 50.0)).unwrap();
+        run(&mut sim, 10);
+        assert_eq!([puck, floor].map(|it| sim.world().last_collision(it).unwrap()), [Some(60); 2]);
+    }
+}
