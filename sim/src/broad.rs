@@ -178,6 +178,29 @@ impl BroadPhase {
         self.proxies[leaf] = Some(proxy);
     }
 
+    /// Gives proxies new poses and velocities. It is [`World::update_proxies`] for a system that has just
+    /// written those for some of its objects, and nothing else.
+    pub fn relocate(
+        &mut self,
+        geometry: &Geometry,
+        moved: impl Iterator<Item = (ObjectId, Transform, Velocity)>,
+    ) {
+        for (id, transform, velocity) in moved {
+            if let Some(proxy) = self.leaf(id).and_then(|leaf| self.proxies[leaf]) {
+                let aabb = geometry.place(proxy.collider.shape, &transform).aabb();
+                self.set(id, Some(Proxy { aabb, transform, velocity, ..proxy }));
+            }
+        }
+        self.commit();
+    }
+
+    /// The same for one object's velocity alone.
+    pub fn set_velocity(&mut self, id: ObjectId, velocity: Velocity) {
+        if let Some(proxy) = self.leaf(id).and_then(|leaf| self.proxies[leaf].as_mut()) {
+            proxy.velocity = velocity;
+        }
+    }
+
     fn claim_leaf(&mut self, id: ObjectId) -> usize {
         let leaf = self.spare.pop().map_or(self.proxies.len(), |leaf| leaf as usize);
         if leaf == self.proxies.len() {
@@ -318,6 +341,11 @@ impl<'a> Colliders<'a> {
             .flatten()
             .filter(|proxy| self.is_settled(proxy))
             .chain(self.unsettled_proxy())
+    }
+
+    /// How many places [`live`](Self::live) looks through. It depends on history: no result may.
+    pub fn live_capacity(&self) -> usize {
+        self.broad.proxies.len()
     }
 
     /// Visits each collider whose box meets `aabb`.

@@ -87,6 +87,7 @@ fn body(node: &Node) -> Read<BodyDef> {
         damping: Node::number,
         gravity: Node::flag,
         sleep: Node::flag,
+        rolling_resistance: Node::number,
         lock_position: axes,
         lock_rotation: axes,
     });

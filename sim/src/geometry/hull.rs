@@ -10,6 +10,7 @@ use parry3d::shape::ConvexPolyhedron;
 
 use super::Mesh;
 use crate::Aabb;
+use crate::body::Moments;
 use crate::math::Vec3;
 
 /// More: every query on a rounded hull slows in step. Fewer: it shrinks; a ball of 256 is about 1% small.
@@ -26,6 +27,8 @@ pub(crate) struct Hull {
     pub polyhedron: ConvexPolyhedron,
     /// The mean of its corners: a point well inside.
     pub center: Vec3,
+    /// How a body of this shape spreads its mass.
+    pub moments: Moments,
 }
 
 impl Hull {
@@ -41,7 +44,8 @@ impl Hull {
             return Err(flat());
         }
         let center = corners.iter().map(|corner| corner.as_dvec3()).sum::<DVec3>() / corners.len() as f64;
-        Ok(Self { mesh: Mesh::new(corners, faces), polyhedron, center: center.as_vec3() })
+        let moments = Moments::of_hull(&corners, &faces);
+        Ok(Self { mesh: Mesh::new(corners, faces), polyhedron, center: center.as_vec3(), moments })
     }
 }
 

@@ -234,6 +234,9 @@ pub struct BodyDef {
     pub spin: Vec3,
     /// Velocity and spin decay as e^(−damping·t). Default 0.
     pub damping: f32,
+    /// What brings a round shape to rest: the torque against rolling, as a share of load × radius. It rolls
+    /// down slopes steeper than this. Default 0.02.
+    pub rolling_resistance: f32,
     /// Whether it falls. Default true.
     pub gravity: bool,
     /// Whether it may sleep once it is still. Default true.
@@ -251,6 +254,7 @@ impl Default for BodyDef {
             velocity: Vec3::ZERO,
             spin: Vec3::ZERO,
             damping: 0.0,
+            rolling_resistance: 0.02,
             gravity: true,
             sleep: true,
             lock_position: Axes::default(),
@@ -264,6 +268,7 @@ setters!(BodyDef {
     velocity: [Vec3],
     spin: [Vec3],
     damping: [f32],
+    rolling_resistance: [f32],
     gravity: [bool],
     sleep: [bool],
     lock_position: [Axes],

@@ -1,0 +1,206 @@
+//! Several numbers worked on at once, with only the operations that give the same bits everywhere.
+
+use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
+
+use wide::f32x4;
+
+/// The most lanes that any implementation has.
+pub(super) const MAX_WIDTH: usize = 8;
+
+/// A register of `f32`. Each lane gets what scalar code would, so the width never shows in a result.
+pub(super) trait Lanes:
+    Copy
+    + Send
+    + Sync
+    + 'static
+    + bytemuck::Zeroable
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + BitAnd<Output = Self>
+{
+    const WIDTH: usize;
+
+    /// Runs `work` with this type's instructions enabled. They reach only what is inlined into it, which
+    /// is why everything that touches lanes is `#[inline(always)]`.
+    fn enabled<R>(work: impl FnOnce() -> R) -> R;
+    fn splat(value: f32) -> Self;
+    fn root(self) -> Self;
+    /// `if self > other { self } else { other }`.
+    fn larger(self, other: Self) -> Self;
+    /// `if self < other { self } else { other }`.
+    fn smaller(self, other: Self) -> Self;
+    /// A mask of the lanes where `self > other`.
+    fn above(self, other: Self) -> Self;
+    /// For a mask: `yes` where it is set, and `no` elsewhere.
+    fn choose(self, yes: Self, no: Self) -> Self;
+    /// For a mask: whether any lane is set.
+    fn some(self) -> bool;
+    /// Turns a row of four numbers for each lane into four registers.
+    fn gather(row: impl Fn(usize) -> f32x4) -> [Self; 4];
+    /// The inverse of [`gather`](Self::gather).
+    fn scatter(columns: [Self; 4], put: impl FnMut(usize, f32x4));
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::splat(0.0)
+    }
+
+    /// `1 / self`, or 0 where `self` is not above `least`.
+    #[inline(always)]
+    fn inverse_above(self, least: Self) -> Self {
+        self.above(least) & (Self::splat(1.0) / self)
+    }
+}
+
+impl Lanes for f32x4 {
+    const WIDTH: usize = 4;
+
+    #[inline(always)]
+    fn enabled<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self::splat(value)
+    }
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn larger(self, other: Self) -> Self {
+        self.simd_gt(other).select(self, other)
+    }
+
+    #[inline(always)]
+    fn smaller(self, other: Self) -> Self {
+        self.simd_lt(other).select(self, other)
+    }
+
+    #[inline(always)]
+    fn above(self, other: Self) -> Self {
+        self.simd_gt(other)
+    }
+
+    #[inline(always)]
+    fn choose(self, yes: Self, no: Self) -> Self {
+        self.select(yes, no)
+    }
+
+    #[inline(always)]
+    fn some(self) -> bool {
+        self.any()
+    }
+
+    #[inline(always)]
+    fn gather(row: impl Fn(usize) -> f32x4) -> [Self; 4] {
+        Self::transpose([row(0), row(1), row(2), row(3)])
+    }
+
+    #[inline(always)]
+    fn scatter(columns: [Self; 4], mut put: impl FnMut(usize, f32x4)) {
+        let rows = Self::transpose(columns);
+        put(0, rows[0]);
+        put(1, rows[1]);
+        put(2, rows[2]);
+        put(3, rows[3]);
+    }
+}
+
+/// A vector in each lane.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub(super) struct Wide3<L> {
+    pub x: L,
+    pub y: L,
+    pub z: L,
+}
+
+impl<L: Lanes> Wide3<L> {
+    /// The first three numbers of each lane's row, and the fourth.
+    #[inline(always)]
+    pub fn gather(row: impl Fn(usize) -> f32x4) -> (Self, L) {
+        let [x, y, z, w] = L::gather(row);
+        (Self { x, y, z }, w)
+    }
+
+    #[inline(always)]
+    pub fn scatter(self, fourth: L, put: impl FnMut(usize, f32x4)) {
+        L::scatter([self.x, self.y, self.z, fourth], put);
+    }
+
+    #[inline(always)]
+    pub fn zero() -> Self {
+        Self { x: L::zero(), y: L::zero(), z: L::zero() }
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> L {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> L {
+        self.dot(self).root()
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Self {
+            x: self.y * other.z - self.z * other.y,
+            y: self.z * other.x - self.x * other.z,
+            z: self.x * other.y - self.y * other.x,
+        }
+    }
+
+    /// The product axis by axis.
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        Self { x: self.x * other.x, y: self.y * other.y, z: self.z * other.z }
+    }
+
+    /// Two unit vectors square to this unit vector and to each other.
+    #[inline(always)]
+    pub fn tangents(self) -> [Self; 2] {
+        let mostly_x = (self.x * self.x).above(L::splat(0.5));
+        let first = Self {
+            x: mostly_x & self.y,
+            y: mostly_x.choose(-self.x, self.z),
+            z: mostly_x.choose(L::zero(), -self.y),
+        };
+        let first = first * (L::splat(1.0) / first.length());
+        [first, self.cross(first)]
+    }
+}
+
+impl<L: Lanes> Add for Wide3<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+    }
+}
+
+impl<L: Lanes> Sub for Wide3<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+}
+
+impl<L: Lanes> Mul<L> for Wide3<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, scale: L) -> Self {
+        Self { x: self.x * scale, y: self.y * scale, z: self.z * scale }
+    }
+}
