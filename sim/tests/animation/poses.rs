@@ -9,7 +9,7 @@ use tickwork_sim::rig::KeyInterpolation::{Cubic, Linear, Step};
 use tickwork_sim::rig::{ClipSample, Curve, CurveTarget, Joint, Rig};
 
 use crate::rigs::*;
-use crate::{assert_near, seeded};
+use crate::stage::{assert_near, cases};
 
 fn place(rig: &Rig, samples: &[ClipSample], joint: u32) -> Vec3 {
     rig.pose_joint(samples, joint).w_axis.truncate()
@@ -167,7 +167,7 @@ fn any_sample() -> impl Strategy<Value = ClipSample> {
 }
 
 proptest! {
-    #![proptest_config(seeded(128))]
+    #![proptest_config(cases(128))]
 
     #[test]
     fn one_joint_has_the_bits_of_the_whole_pose(rig in any_rig(), samples in prop::collection::vec(any_sample(), 0..6)) {
