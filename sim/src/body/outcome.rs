@@ -1,12 +1,12 @@
 //! What the solver's results mean for the world: new poses, touches, and shoves for characters.
 
+use super::Body;
 use super::contact::Contact;
 use super::mass::turned;
 use super::party::{Part, Party};
 use super::roster::{Member, Roster, limited};
 use super::solver::{Link, Solver};
 use super::touch::{Found, STANDING, Setting};
-use super::Body;
 use crate::broad::{Colliders, Role, Want};
 use crate::character::Character;
 use crate::math::{Vec3, max, min};

@@ -2,13 +2,13 @@
 
 use hecs::Entity;
 
+use super::Body;
 use super::mass::Spread;
 use super::narrow::MARGIN;
 use super::party::{Part, Party};
 use super::pruning::Pruner;
 use super::solver::{Drive, Inertia, Motion, Solver, Tuning};
 use super::touch::Pair;
-use super::Body;
 use crate::broad::{Proxy, Role, Want};
 use crate::character::Character;
 use crate::math::{Mat3, Vec3, exp};

@@ -162,16 +162,20 @@ impl<'a> Slide<'a> {
         });
         // An edge that lies in a nearer surface is a seam of it, and its slanted normal would trip the mover.
         self.planes.clear();
-        for plane in found {
-            let hides = |nearer: &Plane| {
+        for mut plane in found {
+            let hides = |nearer: &&Plane| {
                 let Separation { point, normal, .. } = nearer.contact;
-                self.gap(nearer) > 0.0
-                    && (plane.contact.point - point).dot(normal) < 0.25 * self.skin
-                    && (plane.other == nearer.other || plane.contact.normal.dot(normal) < 0.9999)
+                self.gap(nearer) > 0.0 && (plane.contact.point - point).dot(normal) < 0.25 * self.skin
             };
-            if !self.planes.iter().any(hides) {
-                self.planes.push(plane);
+            if let Some(nearer) = self.planes.iter().find(hides) {
+                if self.planes.iter().any(|known| known.other == plane.other) {
+                    continue;
+                }
+                let normal = nearer.contact.normal;
+                plane.contact.distance = self.gap(&plane) - normal.dot(self.offset);
+                plane.contact.normal = normal;
             }
+            self.planes.push(plane);
         }
     }
 
