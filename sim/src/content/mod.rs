@@ -88,12 +88,7 @@ impl Content {
 
     /// The name that the scene gives an object, also after it is despawned.
     pub fn name(&self, id: ObjectId) -> Option<&str> {
-        let origin = match (id.generation(), id.is_scenery()) {
-            (0, true) => self.statics.objects.get(id.index())?.origin,
-            (0, false) => *self.starters.get(id.index())?,
-            _ => return None,
-        };
-        self.blueprint(origin).name.as_deref()
+        self.blueprint(self.authored(id)?).name.as_deref()
     }
 
     /// An object's name, or else `#id`.
@@ -114,6 +109,15 @@ impl Content {
     /// The sound of this name.
     pub fn sound(&self, name: &str) -> Option<SoundId> {
         self.scene.sounds.iter().position(|sound| sound.name == name).map(|at| SoundId(at as u32))
+    }
+
+    /// The blueprint of the scene's object that has, or had, this id.
+    pub(crate) fn authored(&self, id: ObjectId) -> Option<Origin> {
+        match (id.generation(), id.is_scenery()) {
+            (0, true) => self.statics.objects.get(id.index()).map(|it| it.origin),
+            (0, false) => self.starters.get(id.index()).copied(),
+            _ => None,
+        }
     }
 
     pub(crate) fn resolve(&self, name: &str) -> Result<ObjectId, String> {

@@ -76,7 +76,12 @@ impl World {
         let mut builder = hecs::EntityBuilder::new();
         for (id, components) in objects {
             builder.add(id).add(Look::default());
+            // A peer's scene may have other decorations, which shift the blueprints of its objects but no id.
+            let authored = content.authored(id).map(|origin| builder.add(origin)).is_some();
             for (entry, value) in components {
+                if authored && entry.type_id == std::any::TypeId::of::<Origin>() {
+                    continue;
+                }
                 let column = entry.ops.read(value, None, &content);
                 let column =
                     column.map_err(|invalid| bad(invalid.into_error(Some(content.label(id)), entry.name)))?;

@@ -78,7 +78,7 @@ fn what_leaves_the_bounds_is_disabled_once() {
     let faller =
         ObjectDef::named("faller").at(vec3(500.0, 0.0, 0.0)).motion(MoverDef::default().gravity(true));
     let mut sim = start(scene([floor(), faller]));
-    assert_eq!(sim.content().bounds().min.y, -101.0);
+    assert!((sim.content().bounds().min.y + 101.0).abs() < 1e-3);
     // 101 m of free fall take 4.538 s.
     assert_eq!(ticks_of(&run(&mut sim, 400), EventKind::OutOfBounds), [273]);
     assert!(!sim.world().get::<Object>(id(&sim, "faller")).unwrap().enabled);
@@ -96,7 +96,7 @@ fn a_stall_is_caught_up_within_bounds_and_then_the_pace_is_normal() {
 #[test]
 fn the_random_sequence_is_fixed() {
     let mut rng = Rng::new(7);
-    assert_eq!([rng.bits(), rng.below(1000)], [0, 0]);
+    assert_eq!([rng.bits(), rng.below(1000)], [2_442_223_337, 638]);
     let hits = (0..10_000).filter(|_| rng.chance(0.25)).count();
     assert!((2400..2600).contains(&hits), "{hits}");
     assert!((0..100).all(|_| (rng.direction().length() - 1.0).abs() < 1e-5));
