@@ -112,13 +112,19 @@ pub(crate) fn settle(world: &mut World) {
 /// [`settle`] for what is attached to one object, and for the object itself.
 pub(crate) fn settle_below(world: &mut World, root: ObjectId) {
     if world.peek(root, |object: &Object| object.had_children) == Some(true) || world.has::<Parent>(root) {
-        settle_links(world, Some(root));
+        settle_links(world, Some(&[root]));
     }
 }
 
-fn settle_links(world: &mut World, root: Option<ObjectId>) {
+/// [`settle_below`] for many objects, in id order, in one pass. Returns the attached objects that it placed.
+pub(crate) fn settle_all_below(world: &mut World, roots: &[ObjectId]) -> ObjectIds {
+    settle_links(world, Some(roots));
+    world.scratch.hierarchy.settling.iter().map(|link| link.id).collect()
+}
+
+fn settle_links(world: &mut World, roots: Option<&[ObjectId]>) {
     let mut links = std::mem::take(&mut world.scratch.hierarchy.settling);
-    gather(world, &mut links, root);
+    gather(world, &mut links, roots);
     for link in &links {
         let before = world
             .ecs
@@ -138,14 +144,15 @@ fn settle_links(world: &mut World, root: Option<ObjectId>) {
     world.scratch.hierarchy.settling = links;
 }
 
-/// Lists the attached objects, parents first; with a `root`, only it and those below it.
-fn gather(world: &World, links: &mut Vec<Link>, root: Option<ObjectId>) {
+/// Lists the attached objects, parents first; with `roots`, in id order, only they and those below them.
+fn gather(world: &World, links: &mut Vec<Link>, roots: Option<&[ObjectId]>) {
     links.clear();
+    let is_root = |id| roots.is_none_or(|roots| roots.binary_search(&id).is_ok());
     for (entity, &id, parent, transform) in &mut world.ecs.query::<(Entity, &ObjectId, &Parent, &Transform)>()
     {
-        let (mut depth, mut wanted) = (0, root.is_none_or(|root| root == id));
+        let (mut depth, mut wanted) = (0, is_root(id));
         for ancestor in lineage(world, parent.id) {
-            (depth, wanted) = (depth + 1, wanted || root == Some(ancestor));
+            (depth, wanted) = (depth + 1, wanted || is_root(ancestor));
         }
         if wanted {
             links.push(Link { depth, id, entity, from: (transform.position, transform.rotation) });

@@ -160,12 +160,7 @@ impl Animator {
     /// ask on every tick.
     pub(super) fn lead(&mut self, book: &Playbook, wanted: Track, restart: bool, fade: Ramp) {
         let (layer, clip) = (wanted.layer, wanted.clip);
-        let settled = |track: &Track| match track.role {
-            Role::Lead => track.clip == clip && track.enabled,
-            Role::Leaving => track.clip != clip,
-            Role::Mixed => false,
-        };
-        if !fade.is_done() && self.lead_of(layer).is_some() && self.tracks_of(layer).all(settled) {
+        if !fade.is_done() && self.is_bound_for(layer, clip) {
             self.take_up(book, wanted, restart);
             return;
         }
@@ -252,8 +247,18 @@ impl Animator {
         self.tracks.iter().filter(move |track| track.layer == layer)
     }
 
+    /// Whether a layer plays this clip alone, or is fading to that.
+    pub(super) fn is_bound_for(&self, layer: u8, clip: u32) -> bool {
+        let agrees = |track: &Track| match track.role {
+            Role::Lead => track.clip == clip && track.enabled,
+            Role::Leaving => track.clip != clip,
+            Role::Mixed => false,
+        };
+        self.lead_of(layer).is_some() && self.tracks_of(layer).all(agrees)
+    }
+
     /// The track that a layer is fading to, or has faded to.
-    pub(super) fn lead_of(&self, layer: u8) -> Option<&Track> {
+    fn lead_of(&self, layer: u8) -> Option<&Track> {
         self.tracks_of(layer).find(|track| track.role == Role::Lead).filter(|_| self.is_playing(layer))
     }
 

@@ -63,7 +63,7 @@ impl AnimatorMut<'_> {
 
     /// Lets a character choose among idle, walk, run and jump again.
     pub fn resume(&mut self) {
-        self.animator.resume();
+        self.animator.directed = false;
     }
 
     /// Gives a morph weight that the game has set back to the model and its clips.

@@ -4,7 +4,7 @@ use super::animator::Animator;
 use super::clock::MAX_SPEED;
 use super::playbook::Playbook;
 use super::ramp::{Ease, Ramp};
-use super::track::{Role, Track};
+use super::track::Track;
 use crate::CharacterState;
 use crate::scene::Motion;
 
@@ -63,20 +63,10 @@ impl Animator {
             };
         };
         let speed = (rate * book.speed).clamp(-MAX_SPEED, MAX_SPEED);
-        if self.lead_of(0).is_none_or(|lead| (lead.clip, lead.looped) != (clip, looped)) {
-            self.lead(book, Track::new(book, 0, clip, speed, looped), !looped, fade());
-        } else if let Some(lead) = self.track_mut(0, clip) {
-            lead.speed = speed;
-        }
-    }
-
-    /// Hands the base layer back to the character, which fades to its own choice on the next step.
-    pub(super) fn resume(&mut self) {
-        if std::mem::take(&mut self.directed) {
-            self.tracks
-                .iter_mut()
-                .filter(|track| track.layer == 0)
-                .for_each(|track| track.role = Role::Mixed);
+        let bound = self.is_bound_for(0, clip);
+        match self.track_mut(0, clip).filter(|lead| bound && lead.looped == looped) {
+            Some(lead) => lead.speed = speed,
+            None => self.lead(book, Track::new(book, 0, clip, speed, looped), !looped, fade()),
         }
     }
 }

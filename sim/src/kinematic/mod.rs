@@ -147,19 +147,24 @@ pub(crate) fn step(world: &mut World) {
             }
         }
     }
-    jumpers.sort_unstable();
-    jumpers.into_iter().for_each(|id| land(world, id));
+    if !jumpers.is_empty() {
+        jumpers.sort_unstable();
+        land(world, &jumpers);
+    }
     world.update_proxies::<&Kinematic>();
 }
 
-/// Finishes a jump: what is attached comes along with no speed, and nothing is drawn on the way.
-fn land(world: &mut World, id: ObjectId) {
-    if world.update_proxy(id) {
-        body::disturb(world, id);
+/// Finishes the jumps of some objects, in id order: what is attached comes along with no speed, and nothing is
+/// drawn on the way.
+fn land(world: &mut World, jumpers: &[ObjectId]) {
+    for &id in jumpers {
+        if world.update_proxy(id) {
+            body::disturb(world, id);
+        }
     }
-    hierarchy::settle_below(world, id);
-    for member in world.family(id) {
-        if let Some(look) = world.raw::<&mut Look>(member) {
+    let carried = hierarchy::settle_all_below(world, jumpers);
+    for id in jumpers.iter().copied().chain(carried) {
+        if let Some(look) = world.raw::<&mut Look>(id) {
             look.teleports = look.teleports.wrapping_add(1);
         }
     }
@@ -203,7 +208,7 @@ impl World {
             let far = Vec3::splat(crate::limits::COORDINATE);
             pose.position = pose.position.clamp(-far, far);
         }
-        land(self, id);
+        land(self, &[id]);
         Ok(())
     }
 }

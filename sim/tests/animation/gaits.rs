@@ -62,3 +62,13 @@ fn the_game_overrules_the_choice_until_it_resumes() {
     sim.edit(|world| world.animator(id).map(|mut animator| animator.resume())).unwrap();
     assert_eq!(settle(&mut sim, id, 1.0, Buttons::NONE), ("walk".into(), 1.0));
 }
+
+#[test]
+fn resuming_fades_out_what_the_game_mixed_in() {
+    let (mut sim, id) = walker(complete());
+    sim.edit(|world| world.animator(id)?.mix("B", 1.0)).unwrap();
+    run(&mut sim, 20);
+    assert_eq!(weight(&sim, id, "B"), 0.5);
+    sim.edit(|world| world.animator(id).map(|mut animator| animator.resume())).unwrap();
+    assert_eq!(settle(&mut sim, id, 0.0, Buttons::NONE), ("idle".into(), 1.0));
+}

@@ -60,6 +60,16 @@ fn a_path_loops_holds_or_comes_back() {
 }
 
 #[test]
+fn what_is_attached_jumps_with_a_loop_at_no_speed() {
+    let mut scene = scene_of(through(&[(0.0, Vec3::ZERO), (1.0, Vec3::X * 60.0)]), 60);
+    scene.add(block(Vec3::Y, Vec3::ONE).name("crate").parent("lift"));
+    let (mut sim, id) = started(scene, "crate");
+    run(&mut sim, 60);
+    assert_eq!((position(&sim, id), velocity(&sim, id)), (Vec3::Y, Vec3::ZERO));
+    assert_eq!(sim.snapshot().instance(id).unwrap().teleports, 1);
+}
+
+#[test]
 fn each_property_follows_its_own_keys_in_the_parents_space() {
     let keys = vec![
         PathKey::at(0.0).position(Vec3::ZERO).rotation(Quat::IDENTITY),
