@@ -1,1 +1,35 @@
 //! Tickwork's replays and saves: record, verify, seek, diff, self-check and fuzz.
+//!
+//! Everything here returns plain data with a readable `Display`, so that it serves a command line and a game's
+//! own tests alike. For tests there are three one-liners: [`assert_replays`], [`assert_deterministic`] and
+//! [`assert_invariants`].
+
+mod check;
+mod diff;
+mod error;
+mod explain;
+mod format;
+mod fuzz;
+mod jobs;
+mod output;
+mod player;
+mod probe;
+mod record;
+mod replay;
+#[cfg(feature = "proptest")]
+pub mod strategy;
+mod verify;
+
+pub use self::check::{CheckFailure, CheckReport, Mode, assert_deterministic, check};
+pub use self::diff::{Diff, diff};
+pub use self::error::{FileError, FileErrorKind};
+pub use self::explain::{Change, Divergence};
+pub use self::fuzz::{FuzzFailure, FuzzOptions, FuzzReport, assert_invariants, fuzz};
+pub use self::output::OutputFile;
+pub use self::player::Player;
+pub use self::record::{RecordOptions, Recorder, save_bytes, write_save};
+pub use self::replay::{Replay, ReplayInfo, Sizes};
+pub use self::verify::{
+    Outcome, Report, Shard, Tolerance, VerifyOptions, assert_replays, bless, find_replays, junit, verify,
+    verify_file, verify_files,
+};

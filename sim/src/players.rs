@@ -55,7 +55,7 @@ pub(crate) fn admit(frame: &InputFrame, rules: &Rules, content: &Content) -> Res
         let entry = rules.commands.iter().find(|entry| entry.name == command.name);
         let entry = entry
             .ok_or_else(|| bad(unknown("command", &command.name, rules.inputs.commands.iter().copied())))?;
-        let value = (entry.ops)(&command.value, &|name| content.resolve(name));
+        let value = (entry.ops)(&command.value, content);
         Ok((
             command.player,
             value.map_err(|error| bad(Invalid::from(error).into_error(None, entry.name).to_string()))?,

@@ -47,7 +47,16 @@ impl Sim {
 
     /// Starts a scene at any tick. Nothing but the number differs from a start at 0.
     pub fn starting_at(content: Arc<Content>, game: &dyn Game, tick: u64) -> Result<Self> {
-        let mut world = empty_world(content, Arc::new(Rules::of(game)?), Threads::default())?;
+        Self::begin(empty_world(content, Arc::new(Rules::of(game)?), Threads::default())?, tick)
+    }
+
+    /// A new sim of the same game and scene, starting at the present tick.
+    pub fn restarted(&self) -> Result<Self> {
+        let sim = Self::begin(self.sibling(), self.tick())?;
+        Ok(Self { levels: self.levels.clone(), layout: Arc::clone(&self.layout), ..sim })
+    }
+
+    fn begin(mut world: World, tick: u64) -> Result<Self> {
         *world.rng() = Rng::new(world.content.settings().seed);
         world.tick = tick;
         start(&mut world)?;

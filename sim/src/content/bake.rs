@@ -49,6 +49,7 @@ pub(super) fn bake(scene: SceneDef) -> Result<Content, SceneError> {
         starters: cast.starters,
         hash: 0,
         look_hash: 0,
+        stored: false,
         scene,
         blueprints,
         prefabs,

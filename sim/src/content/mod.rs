@@ -18,7 +18,8 @@ use crate::geometry::Geometry;
 use crate::object::Origin;
 use crate::scene::{ModelDef, ObjectDef, SceneDef, SceneError, Settings, SoundId};
 use crate::snapshot::Appearance;
-use crate::{Aabb, Bounds, Kind, ObjectId, Shape};
+use crate::value::{Value, ValueError};
+use crate::{Aabb, Bounds, Data, Kind, ObjectId, Shape};
 
 /// A checked and prepared scene: collision meshes, clips, prefabs and static objects.
 ///
@@ -41,12 +42,20 @@ pub struct Content {
     bounds: Aabb,
     hash: u64,
     look_hash: u64,
+    /// The scene comes from a recording, which may be older than the game's types.
+    stored: bool,
 }
 
 impl Content {
     /// Checks a scene and prepares it. The result is the same on every platform.
     pub fn bake(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
         bake::bake(scene).map(Arc::new)
+    }
+
+    /// [`bake`](Self::bake), for a scene that an earlier build stored. Its tuning and components, and commands that
+    /// are sent to it, are read as a stored state is: a field that the game has gained since takes its default.
+    pub fn bake_stored(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
+        bake::bake(scene).map(|content| Arc::new(Self { stored: true, ..content }))
     }
 
     /// The scene that it was baked from.
@@ -122,6 +131,12 @@ impl Content {
 
     pub(crate) fn resolve(&self, name: &str) -> Result<ObjectId, String> {
         self.id(name).ok_or_else(|| unknown("object", name, self.names.keys().map(String::as_str)))
+    }
+
+    /// Reads one of the game's types from what a person wrote, with this scene's names for objects.
+    pub(crate) fn read<T: Data>(&self, value: &Value) -> Result<T, ValueError> {
+        let names = |name: &str| self.resolve(name);
+        if self.stored { value.read_recorded(&names) } else { value.read_authored(&names) }
     }
 
     pub(crate) fn prefab(&self, name: Kind) -> Option<Origin> {

@@ -29,11 +29,10 @@ impl Bound {
             let message = format!("the scene is for the game {game:?}, and this is {playing}");
             return Err(Invalid::new("game", message).at(Place::Scene));
         }
-        let names = |name: &str| content.resolve(name);
         let mut bound = Self::default();
         match (&rules.tuning, &scene.tuning) {
             (Some(entry), table) => {
-                let tuning = (entry.ops)(table.as_ref().unwrap_or(&Value::Map(Vec::new())), &names);
+                let tuning = (entry.ops)(table.as_ref().unwrap_or(&Value::Map(Vec::new())), content);
                 bound.tuning = Some(tuning.map_err(|error| Invalid::from(error).at(Place::Tuning))?);
             }
             (None, Some(table)) if *table != Value::Map(Vec::new()) => {
@@ -51,7 +50,7 @@ impl Bound {
                     let known = settable().map(|(_, entry)| entry.name);
                     return Err(located(Invalid::new("", unknown("component of this game", name, known))));
                 };
-                let column = entry.ops.read(value, Some(&names), content).map_err(located)?;
+                let column = entry.ops.read(value, true, content).map_err(located)?;
                 bound.components.entry(origin).or_default().push((at, column));
             }
         }

@@ -279,5 +279,5 @@ impl Rules {
 }
 
 fn reader<T: Data>(name: &'static str) -> Entry<Reader> {
-    Entry::new::<T>(name, Box::new(|value, names| Ok(Box::new(value.read_authored::<T>(names)?))))
+    Entry::new::<T>(name, Box::new(|value, content| Ok(Box::new(content.read::<T>(value)?))))
 }

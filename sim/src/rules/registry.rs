@@ -22,9 +22,6 @@ impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T
 /// A value whose type only its entry knows: a resource, or a `Vec` of components.
 pub(crate) type Erased = Box<dyn Any + Send + Sync>;
 
-/// Turns an object's name into its id, or says why not.
-pub(crate) type Names<'a> = &'a dyn Fn(&str) -> Result<ObjectId, String>;
-
 /// What a built-in type asks of its values besides being finite. After it, no system may panic on them.
 pub(crate) type Check<T> = fn(&T, &Content) -> Checked;
 
@@ -108,8 +105,8 @@ pub(crate) trait ComponentOps: Send + Sync {
     /// The sum of each row's hash, which therefore does not depend on the order of the rows.
     fn checksum(&self, archetype: &Archetype, ids: &[ObjectId], recorded: Option<&Schema>) -> u64;
     fn value(&self, entity: EntityRef<'_>) -> Option<Result<Value, ValueError>>;
-    /// A column of one, from a scene file if there are `names`, and otherwise from a stored state.
-    fn read(&self, value: &Value, names: Option<Names<'_>>, content: &Content) -> Checked<Erased>;
+    /// A column of one, from a scene file if it is `authored`, and otherwise from a stored state.
+    fn read(&self, value: &Value, authored: bool, content: &Content) -> Checked<Erased>;
     fn check(&self, entity: EntityRef<'_>, content: &Content) -> Checked;
 }
 
@@ -151,11 +148,8 @@ impl<T: Data> ComponentOps for Typed<T> {
         entity.get::<&T>().map(|component| Value::of(&*component))
     }
 
-    fn read(&self, value: &Value, names: Option<Names<'_>>, content: &Content) -> Checked<Erased> {
-        let component: T = match names {
-            Some(names) => value.read_authored(names)?,
-            None => value.read_stored()?,
-        };
+    fn read(&self, value: &Value, authored: bool, content: &Content) -> Checked<Erased> {
+        let component: T = if authored { content.read(value)? } else { value.read_stored()? };
         self.verify(&component, content)?;
         Ok(Box::new(vec![component]))
     }
@@ -218,7 +212,7 @@ impl<T: Data + Default> ResourceOps for Typed<T> {
 }
 
 /// A game's command or tuning type: something that people write, and that is read once.
-pub(crate) type Reader = dyn Fn(&Value, Names<'_>) -> Result<Erased, ValueError> + Send + Sync;
+pub(crate) type Reader = dyn Fn(&Value, &Content) -> Result<Erased, ValueError> + Send + Sync;
 
 /// A game's event type.
 pub(crate) type Describer = dyn Fn(&crate::Event) -> Option<Value> + Send + Sync;

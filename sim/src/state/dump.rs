@@ -82,7 +82,7 @@ impl World {
                 if authored && entry.type_id == std::any::TypeId::of::<Origin>() {
                     continue;
                 }
-                let column = entry.ops.read(value, None, &content);
+                let column = entry.ops.read(value, false, &content);
                 let column =
                     column.map_err(|invalid| bad(invalid.into_error(Some(content.label(id)), entry.name)))?;
                 entry.ops.add(&column, 0, &mut builder);

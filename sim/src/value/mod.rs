@@ -41,10 +41,8 @@ use serde::de::DeserializeOwned;
 pub use self::bytes::{from_bytes, to_bytes};
 pub use self::compare::Difference;
 pub use self::error::{ValueError, nearest};
-#[allow(unused_imports)]
-pub(crate) use self::hash::{Hashed, hash};
+pub(crate) use self::hash::hash;
 pub use self::schema::Schema;
-#[allow(unused_imports)]
 pub(crate) use self::schema::hash_as;
 use crate::ObjectId;
 

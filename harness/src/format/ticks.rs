@@ -1,0 +1,131 @@
+//! About a second of a run: each step's input, and the checksums and events that came of it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tickwork_sim::value::{self, Value};
+use tickwork_sim::{Command, Event, InputFrame, ObjectId, PlayerId};
+
+use super::chunk::Chunk;
+use super::sums::Sums;
+use super::{decode, encode, inputs, sums};
+use crate::error::Result;
+
+/// Ticks in one chunk: a second at the highest tick rate.
+pub(crate) const MOST_TICKS: u64 = tickwork_sim::limits::TICK_RATE as u64;
+
+/// One step.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Step {
+    /// The tick that it made.
+    pub tick: u64,
+    pub input: InputFrame,
+    pub sums: Sums,
+    pub events: Vec<Happening>,
+}
+
+/// An event, as much as tells it from others.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Happening {
+    /// Its kind, then any name or player: `marker step`.
+    pub what: Arc<str>,
+    pub objects: [Option<ObjectId>; 2],
+}
+
+impl Happening {
+    pub fn of(event: &Event) -> Self {
+        let kind = event.kind.name();
+        let what = match (event.name(), event.player()) {
+            (Some(name), _) => format!("{kind} {name}").into(),
+            (_, Some(player)) => format!("{kind} {}", player.0).into(),
+            _ => kind.into(),
+        };
+        Self { what, objects: [event.object, event.other] }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<'a> {
+    inputs: &'a [u8],
+    commands: &'a [u8],
+    sums: &'a [u8],
+    names: Vec<&'a str>,
+    /// The step within the chunk, a place in `names`, and each object's id plus one, or 0.
+    events: Vec<(u16, u32, [u64; 2])>,
+}
+
+/// The step within the chunk, the command's name, its sender and its fields.
+type StoredCommand = (u16, String, Option<u8>, Value);
+
+/// The players and the commands of some frames.
+pub(crate) fn encode_frames<'a>(
+    frames: impl Iterator<Item = &'a InputFrame> + Clone,
+) -> Result<[Vec<u8>; 2]> {
+    let players = inputs::encode(frames.clone().map(|frame| frame.players.as_slice()));
+    let commands = (0_u16..).zip(frames).flat_map(|(step, frame)| {
+        frame
+            .commands
+            .iter()
+            .map(move |sent| (step, &sent.name, sent.player.map(|player| player.0), &sent.value))
+    });
+    Ok([players, value::to_bytes(&commands.collect::<Vec<_>>())?])
+}
+
+pub(crate) fn decode_frames(players: &[u8], commands: &[u8], count: usize) -> Option<Vec<InputFrame>> {
+    let mut frames = vec![InputFrame::default(); count];
+    frames
+        .iter_mut()
+        .zip(inputs::decode(players, count)?)
+        .for_each(|(frame, players)| frame.players = players);
+    for (step, name, player, value) in value::from_bytes::<Vec<StoredCommand>>(commands).ok()? {
+        let mut command = Command::new(name, value);
+        command.player = player.map(PlayerId);
+        frames.get_mut(usize::from(step))?.commands.push(command);
+    }
+    Some(frames)
+}
+
+pub(crate) fn encode_steps(steps: &[Step]) -> Result<Vec<u8>> {
+    let [inputs, commands] = encode_frames(steps.iter().map(|step| &step.input))?;
+    let sums = sums::encode(&steps.iter().map(|step| &step.sums).collect::<Vec<_>>());
+    let (mut names, mut places, mut events) = (Vec::new(), BTreeMap::new(), Vec::new());
+    for (number, step) in (0..).zip(steps) {
+        for event in &step.events {
+            let place = *places.entry(&*event.what).or_insert_with(|| {
+                names.push(&*event.what);
+                names.len() as u32 - 1
+            });
+            events.push((
+                number,
+                place,
+                event.objects.map(|id| id.map_or(0, |id| id.to_bits().wrapping_add(1))),
+            ));
+        }
+    }
+    Ok(encode(&Stored { inputs: &inputs, commands: &commands, sums: &sums, names, events }))
+}
+
+/// The steps of a chunk that follows tick `after`. Opening the file has checked their count.
+pub(crate) fn decode_steps(chunk: &Chunk<'_>, after: u64, columns: usize) -> Result<Vec<Step>> {
+    let body = chunk.body()?;
+    let stored: Stored<'_> = decode(chunk, &body)?;
+    let unpack = || {
+        let count = chunk.number.checked_sub(after).filter(|&count| count <= MOST_TICKS)? as usize;
+        let frames = decode_frames(stored.inputs, stored.commands, count)?;
+        let results = frames.into_iter().zip(sums::decode(stored.sums, count, columns)?).zip(1..);
+        let mut steps: Vec<_> = results
+            .map(|((input, sums), number)| Step { tick: after + number, input, sums, events: Vec::new() })
+            .collect();
+        let names: Vec<Arc<str>> = stored.names.iter().map(|&name| name.into()).collect();
+        for &(step, name, objects) in &stored.events {
+            let objects = objects.map(|id| id.checked_sub(1).map(ObjectId::from_bits));
+            steps
+                .get_mut(usize::from(step))?
+                .events
+                .push(Happening { what: names.get(name as usize)?.clone(), objects });
+        }
+        Some(steps)
+    };
+    unpack().ok_or_else(|| chunk.damaged("the ticks do not decode"))
+}

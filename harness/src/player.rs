@@ -1,0 +1,194 @@
+//! Plays a recording on a sim of its own, forward and to any tick.
+//!
+//! A seek starts from the nearest state that this build would have reached itself. Stored keyframes are such
+//! states while the rules and types are those of the recording. Otherwise the player keeps a few states of its
+//! own as it goes, spread ever more thinly, so that memory is bounded either way.
+
+use std::sync::Arc;
+
+use tickwork_sim::{Game, InputFrame, Levels, SavedState, Sim, Threads};
+
+use crate::error::{FileError, Result};
+use crate::format::ticks::Step;
+use crate::probe::Probe;
+use crate::replay::{Cursor, Replay, StoredLevels};
+
+/// States of its own that a player keeps. Fewer: seeking in a recording of other rules is slower.
+const MOST_FRESH: usize = 32;
+
+/// Plays a replay, and seeks in it.
+///
+/// ```no_run
+/// use tickwork_harness::{Player, Replay};
+///
+/// let mut player = Player::new(&Replay::open("stairs.replay")?, &tickwork_sim::Plain)?;
+/// player.seek(400)?;
+/// while player.step()? {
+///     println!("{}: {} events", player.sim().tick(), player.sim().events().len());
+/// }
+/// # Ok::<(), tickwork_harness::FileError>(())
+/// ```
+pub struct Player {
+    run: Run,
+    probe: Probe,
+    trusts_keyframes: bool,
+    diverged_at: Option<u64>,
+    /// By rising tick, from the first.
+    fresh: Vec<(u64, SavedState)>,
+    fresh_every: u64,
+    /// The last step failed, and may have left half a tick.
+    failed: bool,
+}
+
+/// A sim that is fed from a recording.
+pub(crate) struct Run {
+    pub replay: Replay,
+    pub sim: Sim,
+    pub cursor: Cursor,
+    levels: Arc<StoredLevels>,
+}
+
+impl Run {
+    pub fn new(replay: &Replay, mut sim: Sim, today: Option<Arc<dyn Levels>>) -> Self {
+        let levels = Arc::new(StoredLevels::new(replay.clone(), today));
+        sim.set_levels(levels.clone());
+        Self { replay: replay.clone(), cursor: replay.cursor(sim.tick()), sim, levels }
+    }
+
+    pub fn step(&mut self, input: &InputFrame) -> tickwork_sim::Result {
+        self.levels.set_tick(self.sim.tick());
+        self.sim.step(input)
+    }
+}
+
+impl Player {
+    /// A player at the recording's first tick.
+    ///
+    /// # Errors
+    /// As [`Replay::start`].
+    pub fn new(replay: &Replay, game: &dyn Game) -> Result<Self> {
+        let (sim, info) = (replay.start(game)?, replay.info());
+        let today = sim.fingerprint();
+        let same_rules = (today.rules, today.game_rules) == (info.rules, info.game_rules);
+        let mut player = Self {
+            probe: Probe::new(&sim, replay.layout()),
+            trusts_keyframes: same_rules && sim.layout() == replay.layout(),
+            diverged_at: None,
+            fresh: vec![(sim.tick(), sim.save())],
+            fresh_every: info.tick_rate.into(),
+            failed: false,
+            run: Run::new(replay, sim, None),
+        };
+        player.compare(&replay.first_keyframe()?.sums);
+        Ok(player)
+    }
+
+    /// The sim, at the tick that has been played to.
+    pub fn sim(&self) -> &Sim {
+        &self.run.sim
+    }
+
+    /// The sim, to go on with by other inputs.
+    pub fn into_sim(self) -> Sim {
+        self.run.sim
+    }
+
+    /// What is being played.
+    pub fn replay(&self) -> &Replay {
+        &self.run.replay
+    }
+
+    /// Lends the sim threads.
+    pub fn set_threads(&mut self, threads: Threads) {
+        self.run.sim.set_threads(threads);
+    }
+
+    /// The earliest tick played so far whose state is not the recorded one.
+    pub fn diverged_at(&self) -> Option<u64> {
+        self.diverged_at
+    }
+
+    /// The input of the coming step; `None` at the end.
+    ///
+    /// # Errors
+    /// If the file can no longer be read.
+    pub fn next_input(&mut self) -> Result<Option<&InputFrame>> {
+        let at_end = self.run.sim.tick() == self.run.replay.info().last_tick && !self.failed;
+        let fault = self.run.replay.fault_input().filter(|_| at_end);
+        Ok(self.run.cursor.peek()?.filter(|_| !self.failed).map(|step| &step.input).or(fault))
+    }
+
+    /// Plays one step, and returns false if there was none left. If the recorded run ended in a failed step,
+    /// that one is played too.
+    ///
+    /// # Errors
+    /// If the step fails, or the file can no longer be read. Seeking recovers from the first.
+    pub fn step(&mut self) -> Result<bool> {
+        let Some(input) = self.next_input()?.cloned() else { return Ok(false) };
+        let recorded = self.run.cursor.next()?;
+        if let Err(error) = self.run.step(&input) {
+            self.failed = true;
+            return Err(FileError::from(error).at(self.replay().path()));
+        }
+        if let Some(Step { sums, .. }) = recorded {
+            self.compare(&sums);
+            self.remember();
+        }
+        Ok(true)
+    }
+
+    /// Goes to a tick, forward or back. The sim then has that tick's events too.
+    ///
+    /// # Errors
+    /// If the recording does not hold the tick, or as [`step`](Self::step).
+    pub fn seek(&mut self, tick: u64) -> Result {
+        let (replay, now) = (self.replay().clone(), self.sim().tick());
+        let (first, last) = (replay.info().first_tick, replay.info().last_tick);
+        if !(first..=last).contains(&tick) {
+            let reason = format_args!("it has no tick {tick}: it runs from tick {first} to tick {last}");
+            return Err(FileError::refused(reason).at(replay.path()));
+        }
+        // Events come only of a step, so start from before the tick.
+        let before = tick.saturating_sub(1).max(first);
+        let own = &self.fresh[self.fresh.partition_point(|(tick, _)| *tick <= before) - 1];
+        let stored = Some(replay.keyframe_tick_before(before))
+            .filter(|&stored| self.trusts_keyframes && stored > own.0);
+        if self.failed || !(stored.unwrap_or(own.0)..=tick).contains(&now) {
+            let sim = &mut self.run.sim;
+            let went = match stored.map(|tick| replay.keyframe_from(tick)).transpose()?.flatten() {
+                Some(keyframe) => {
+                    let dump = keyframe.dump().map_err(|error| error.at(replay.path()))?;
+                    sim.load_with(replay.content_at(keyframe.tick)?, &dump)
+                }
+                None => sim.restore(&own.1),
+            };
+            went.map_err(|error| FileError::from(error).at(replay.path()))?;
+            (self.run.cursor, self.failed) = (replay.cursor(sim.tick()), false);
+        }
+        while self.sim().tick() < tick && self.step()? {}
+        Ok(())
+    }
+
+    fn compare(&mut self, recorded: &crate::format::sums::Sums) {
+        let tick = self.sim().tick();
+        if self.diverged_at.is_none_or(|known| tick < known)
+            && self.probe.state_differs(&self.run.sim, recorded)
+        {
+            (self.diverged_at, self.trusts_keyframes) = (Some(tick), false);
+        }
+    }
+
+    fn remember(&mut self) {
+        let tick = self.sim().tick();
+        if self.trusts_keyframes
+            || self.fresh.last().is_some_and(|last| tick.saturating_sub(last.0) < self.fresh_every)
+        {
+            return;
+        }
+        if self.fresh.len() == MOST_FRESH {
+            self.fresh = std::mem::take(&mut self.fresh).into_iter().step_by(2).collect();
+            self.fresh_every *= 2;
+        }
+        self.fresh.push((tick, self.sim().save()));
+    }
+}
