@@ -21,7 +21,6 @@ const WELD_CELLS: f64 = 65_536.0;
 const FLAT: f64 = 0.01;
 /// How many of the triangles on one edge are compared with each other, which keeps baking linear.
 const MOST_ON_AN_EDGE: usize = 8;
-const NO_CORNER: u32 = u32::MAX;
 
 /// Triangles, with a tree over those that have an area.
 #[derive(Debug)]
@@ -30,24 +29,24 @@ pub(crate) struct Mesh {
     triangles: Vec<[u32; 3]>,
     /// By triangle: bits 0 to 2 are its edges that are buried in front, and 3 to 5 behind.
     buried: Vec<u8>,
-    /// By triangle and edge: the neighbour's far corner.
-    across: Vec<[u32; 3]>,
+    /// By triangle: its corners again, side by side, so that a query fetches each triangle in one read.
+    corners: Vec<[Vec3; 3]>,
     tree: Tree,
     aabb: Aabb,
 }
 
 impl Mesh {
     pub(super) fn new(points: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
-        let bound = |triangle: &[u32; 3]| {
-            let corners = triangle.map(|corner| points[corner as usize]);
-            let [a, b, c] = corners;
-            if (b - a).cross(c - a).length_squared().is_normal() { Aabb::of(corners) } else { Aabb::EMPTY }
+        let corners: Vec<_> =
+            triangles.iter().map(|triangle| triangle.map(|at| points[at as usize])).collect();
+        let bound = |&[a, b, c]: &[Vec3; 3]| {
+            if (b - a).cross(c - a).length_squared().is_normal() { Aabb::of([a, b, c]) } else { Aabb::EMPTY }
         };
-        let boxes: Vec<Aabb> = triangles.iter().map(bound).collect();
+        let boxes: Vec<Aabb> = corners.iter().map(bound).collect();
         let aabb = boxes.iter().fold(Aabb::EMPTY, |all, aabb| all.union(aabb));
         let mut mesh = Self {
             buried: vec![0; triangles.len()],
-            across: vec![[NO_CORNER; 3]; triangles.len()],
+            corners,
             tree: Tree::build(&boxes),
             aabb: if aabb.is_empty() { Aabb::new(Vec3::ZERO, Vec3::ZERO) } else { aabb },
             points,
@@ -107,19 +106,15 @@ impl Mesh {
     /// Notes what the edge `other` means for `edge`. Both are numbered three to a triangle.
     fn link(&mut self, edge: usize, other: usize) {
         let (triangle, side) = (edge / 3, edge % 3);
-        let point = |corner: u32| self.points[corner as usize].as_dvec3();
-        let [a, b, c] = [0, 1, 2].map(|step| point(self.triangles[triangle][(side + step) % 3]));
-        let far = self.triangles[other / 3][(other + 2) % 3];
-        let wing = (point(far) - a).reject_from(b - a).normalize_or_zero();
+        let [a, b, c] = [0, 1, 2].map(|step| self.corners[triangle][(side + step) % 3].as_dvec3());
+        let far = self.corners[other / 3][(other + 2) % 3].as_dvec3();
+        let wing = (far - a).reject_from(b - a).normalize_or_zero();
         let rise = wing.dot((b - a).cross(c - a).normalize_or_zero());
         let onward = wing.dot(c - a) < 0.0;
         if wing == DVec3::ZERO || (!onward && rise.abs() <= FLAT) {
             return; // The back face of a two-sided sheet.
         }
         self.buried[triangle] |= (u8::from(rise >= -FLAT) | u8::from(rise <= FLAT) << 3) << side;
-        if self.across[triangle][side] == NO_CORNER {
-            self.across[triangle][side] = far;
-        }
     }
 }
 
@@ -138,30 +133,12 @@ impl PlacedMesh<'_> {
         aabb.grown(slack(aabb.min.abs().max(aabb.max.abs()) + self.frame.position.abs()))
     }
 
-    /// A triangle's corners, anticlockwise from the front even in a mirror.
-    #[inline]
-    pub fn triangle(&self, index: u32) -> [Vec3; 3] {
-        Placement::new(&self.frame).triangle(self.mesh, index)
-    }
-
     /// Which of a triangle's edges are buried, for something in `front` of it or else behind it.
     #[inline]
     pub fn buried_edges(&self, triangle: u32, front: bool) -> [bool; 3] {
         let bits = self.mesh.buried[triangle as usize] >> if front { 0 } else { 3 };
-        self.edge_order().map(|edge| bits >> edge & 1 != 0)
-    }
-
-    /// For each edge of a triangle, the far corner of a neighbour that shares it.
-    pub fn corners_across(&self, triangle: u32) -> [Option<Vec3>; 3] {
-        let placement = Placement::new(&self.frame);
-        self.edge_order().map(|edge| {
-            let corner = self.mesh.across[triangle as usize][edge];
-            self.mesh.points.get(corner as usize).map(|&point| placement.to_world(point))
-        })
-    }
-
-    fn edge_order(&self) -> [usize; 3] {
-        if mirrors(self.frame.scale) { [2, 1, 0] } else { [0, 1, 2] }
+        let edges = if mirrors(self.frame.scale) { [2, 1, 0] } else { [0, 1, 2] };
+        edges.map(|edge| bits >> edge & 1 != 0)
     }
 
     /// Calls `visit` with every triangle that may touch `region`.
@@ -202,10 +179,8 @@ impl PlacedMesh<'_> {
             crate::math::max(local.max.y - reach, 0.0) + 1.0
         };
         self.mesh.tree.overlapping(&local, |index| {
-            let corners = self.mesh.triangles[index as usize].map(|corner| {
-                let point = self.mesh.points[corner as usize];
-                placement.to_world(point.with_y(point.y + (reach - 1.0) * point.y.signum()))
-            });
+            let corners = self.mesh.corners[index as usize]
+                .map(|point| placement.to_world(point.with_y(point.y + (reach - 1.0) * point.y.signum())));
             // Without a reach, the tube between the caps has no area.
             if corners[0] != corners[1] && corners[1] != corners[2] && corners[2] != corners[0] {
                 visit(index, corners);
@@ -247,7 +222,7 @@ impl Placement {
         Self { position: frame.position, linear }
     }
 
-    #[inline]
+    #[inline(always)]
     fn to_world(&self, point: Vec3) -> Vec3 {
         self.position + self.linear.as_ref().map_or(point, |linear| linear.to_world * point)
     }
@@ -270,11 +245,11 @@ impl Placement {
         Aabb::around(self.local_vector(center - self.position), self.local_half(region.size() * 0.5, center))
     }
 
-    #[inline]
+    /// Anticlockwise from the front, even in a mirror.
+    #[inline(always)]
     fn triangle(&self, mesh: &Mesh, index: u32) -> [Vec3; 3] {
-        let [a, b, c] = mesh.triangles[index as usize];
-        let corner = |corner: u32| self.to_world(mesh.points[corner as usize]);
-        let mirrored = self.linear.as_ref().is_some_and(|linear| linear.mirrored);
-        if mirrored { [corner(a), corner(c), corner(b)] } else { [corner(a), corner(b), corner(c)] }
+        let [a, b, c] = mesh.corners[index as usize];
+        let (b, c) = if self.linear.as_ref().is_some_and(|linear| linear.mirrored) { (c, b) } else { (b, c) };
+        [self.to_world(a), self.to_world(b), self.to_world(c)]
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! [`Geometry`] holds what is baked once: each mesh with its tree, and each hull. [`Geometry::place`] turns
 //! a shape and a transform into a [`Solid`], which answers every question in world space.
-#![allow(dead_code, unused_imports)]
 
 mod depth;
 mod gjk;

@@ -2,7 +2,7 @@
 //!
 //! A moving sphere meets a shape where its centre meets the shape grown by the radius: a face moved out along
 //! its normal, or a capsule around an edge. The arithmetic is double precision on single-precision corners, so
-//! two triangles agree about the edge between them. A ray has no radius to cover a seam between two objects, so
+//! rounding opens no gap between two triangles. A ray has no radius to cover a seam between two objects, so
 //! for rays each face is widened by the rounding of its coordinates.
 //!
 //! Every sweep, here and in [`pair`](super::pair), follows one rule about its start. If its centre is inside the
@@ -68,10 +68,10 @@ impl Solid<'_> {
 }
 
 fn sweep_mesh(mesh: &PlacedMesh, origin: Vec3, delta: Vec3, radius: f32) -> Option<Impact> {
-    let mut best = None;
+    let (ball, mut best) = (Ball::new(origin, delta, radius), None);
     mesh.sweep(origin, delta, Vec3::splat(radius), |index, corners| {
-        let ball = Ball::new(origin, delta, radius);
-        if let Some(touch) = ball.against_triangle(corners.map(|corner| corner.as_dvec3() - ball.origin)) {
+        let relative = |at: usize| corners[at].as_dvec3() - ball.origin;
+        if let Some(touch) = ball.against_triangle([relative(0), relative(1), relative(2)]) {
             Impact { triangle: Some(index), ..ball.impact(touch) }.improve(&mut best);
         }
         best.map_or(1.0, |best| best.fraction)
@@ -95,6 +95,27 @@ struct Touch {
     normal: DVec3,
     /// From the centre at that time to the surface: the radius, unless it started deeper.
     reach: f64,
+}
+
+/// The plane that stands on a triangle's edge.
+struct Side {
+    corner: DVec3,
+    /// As long as the edge.
+    outward: DVec3,
+}
+
+impl Side {
+    #[inline(always)]
+    fn new(from: DVec3, to: DVec3, front: DVec3) -> Self {
+        Self { corner: from, outward: (to - from).cross(front) }
+    }
+
+    /// Whether a point is outside by more than `margin`.
+    #[inline(always)]
+    fn excludes(&self, point: DVec3, margin: f64) -> bool {
+        let beyond = (point - self.corner).dot(self.outward);
+        beyond * beyond.abs() > margin * margin * self.outward.length_squared()
+    }
 }
 
 impl Ball {
@@ -126,32 +147,34 @@ impl Ball {
         let front = (b - a).cross(c - a).try_normalize()?;
         let (normal, height) =
             if front.dot(a) <= 0.0 { (front, -front.dot(a)) } else { (-front, front.dot(a)) };
-        let speed = -normal.dot(self.delta);
-        let ray = self.radius <= self.slack;
-        if height - self.radius > speed && height > self.radius {
+        let (speed, gap) = (-normal.dot(self.delta), height - self.radius);
+        if gap > speed && gap > 0.0 {
             return None;
         }
-        let over_face = |point: DVec3, widen: f64| {
-            [(a, b), (b, c), (c, a)].into_iter().all(|(from, to)| {
-                let inward = (to - from).cross(point - from).dot(front);
-                inward >= 0.0 || inward * inward <= widen * widen * from.distance_squared(to)
-            })
-        };
-        if ray {
+        let sides = [Side::new(a, b, front), Side::new(b, c, front), Side::new(c, a, front)];
+        let fraction = if gap > 0.0 { gap / speed } else { 0.0 };
+        let (arrival, on_face) = (self.delta * fraction, Touch { fraction, normal, reach: self.radius });
+        let over_face = |point: DVec3, widen: f64| !sides.iter().any(|side| side.excludes(point, widen));
+        if self.radius <= self.slack {
             // A ray that starts on a mesh can't tell which side it is on, so it takes the front.
-            if height <= self.slack {
-                return self.at_start(front, 0.0).filter(|_| over_face(DVec3::ZERO, self.slack));
-            }
-            let fraction = (height - self.radius) / speed;
-            let touch = Touch { fraction, normal, reach: self.radius };
-            return over_face(self.delta * fraction, self.slack).then_some(touch);
+            return match height <= self.slack {
+                true => self.at_start(front, 0.0).filter(|_| over_face(DVec3::ZERO, self.slack)),
+                false => over_face(arrival, self.slack).then_some(on_face),
+            };
         }
-        if height > self.radius {
-            let fraction = (height - self.radius) / speed;
-            if over_face(self.delta * fraction, 0.0) {
-                return Some(Touch { fraction, normal, reach: self.radius });
-            }
-        } else {
+        if gap > 0.0 && over_face(arrival, 0.0) {
+            return Some(on_face);
+        }
+        // Most near misses cross the plane well to one side, and need no look at the edges.
+        let departure =
+            self.delta * if speed > height + self.radius { (height + self.radius) / speed } else { 1.0 };
+        if sides
+            .iter()
+            .any(|side| side.excludes(arrival, self.radius) && side.excludes(departure, self.radius))
+        {
+            return None;
+        }
+        if gap <= 0.0 {
             let [u, v, w] = nearest_on_triangle(corners);
             let away = -(a * u + b * v + c * w);
             if away.length_squared() <= self.radius * self.radius {

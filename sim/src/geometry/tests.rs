@@ -205,12 +205,11 @@ fn a_cube_buries_its_diagonals_outside_and_every_edge_inside() {
         let Solid::Mesh(mesh) = geometry.place(CUBE_MESH, &Transform::IDENTITY.scale(scale)) else {
             panic!()
         };
-        for index in 0..12 {
-            let corners = mesh.triangle(index);
+        mesh.triangles(&mesh.aabb(), |index, corners| {
             let diagonals = [0, 1, 2].map(|edge| corners[edge].distance(corners[(edge + 1) % 3]) > 2.5);
             assert_eq!(mesh.buried_edges(index, true), diagonals);
             assert_eq!(mesh.buried_edges(index, false), [true; 3]);
-        }
+        });
     }
 }
 

@@ -5,9 +5,10 @@
 
 use super::Projectile;
 use crate::broad::{Colliders, Proxy, Role, Want};
+use crate::content::scenery::Grove;
 use crate::geometry::slack;
 use crate::math::{Vec3, max};
-use crate::{Aabb, Layers, Object, ObjectId, World, hierarchy};
+use crate::{Aabb, Kind, Layers, Object, ObjectId, World, hierarchy};
 
 /// The most of a target's motion over a tick that is allowed for, in metres along each axis. Larger: one fast
 /// object makes every projectile search a large box.
@@ -25,6 +26,8 @@ pub(crate) struct Flight {
     pub hit_boxes: Layers,
     pub shooter: Option<ObjectId>,
     pub ignore_collisions: bool,
+    pub(super) kind: Kind,
+    pub(super) mass: f32,
     ghost: bool,
     expired: bool,
 }
@@ -32,7 +35,7 @@ pub(crate) struct Flight {
 /// A projectile that is gone.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct End {
-    pub id: ObjectId,
+    pub flight: Flight,
     pub strike: Option<Strike>,
 }
 
@@ -84,7 +87,8 @@ impl Flight {
         origin: Vec3,
         delta: Vec3,
     ) -> Self {
-        let &Projectile { radius, layers, collides_with, hit_boxes, shooter, ticks_left, .. } = projectile;
+        let &Projectile { radius, layers, collides_with, hit_boxes, shooter, ticks_left, mass, .. } =
+            projectile;
         Self {
             id,
             origin,
@@ -96,6 +100,8 @@ impl Flight {
             hit_boxes,
             shooter,
             ignore_collisions: object.ignore_collisions,
+            kind: object.kind,
+            mass,
             ghost: object.ghost,
             expired: ticks_left == 0,
         }
@@ -112,33 +118,29 @@ impl Flight {
         self.shooter.is_some_and(|shooter| hierarchy::lineage(world, id).any(|ancestor| ancestor == shooter))
     }
 
-    /// Its end, if it hits something or its time is up.
+    /// Adds its end, if it hits something or its time is up.
     #[inline]
-    pub(super) fn sweep(&mut self, targets: &Targets<'_>) -> Option<End> {
+    pub(super) fn sweep(&mut self, targets: &Targets<'_>, ends: &mut Vec<End>) {
         let mut strike = None;
         if !self.ghost {
             self.search(targets, &mut strike);
         }
-        if let Some(strike) = &strike {
-            self.delta *= strike.fraction;
+        if strike.is_some() || self.expired {
+            self.delta *= strike.as_ref().map_or(1.0, |strike| strike.fraction);
+            ends.push(End { flight: *self, strike });
         }
-        (strike.is_some() || self.expired).then_some(End { id: self.id, strike })
     }
 
     #[inline]
     fn search(&self, targets: &Targets<'_>, first: &mut Option<Strike>) {
-        let (World { content, directory, .. }, radius) = (targets.world, Vec3::splat(self.radius));
+        let (content, radius) = (&targets.world.content, Vec3::splat(self.radius));
         let hit_boxes = self.hit_boxes != Layers::NONE;
-        for grove in
-            [&content.statics.solids, &content.statics.ghosts].into_iter().take(1 + usize::from(hit_boxes))
-        {
-            grove.tree.sweep(self.origin, self.delta, radius, |leaf| {
-                let proxy = &grove.proxies[leaf as usize];
-                if !directory.is_changed(proxy.id) {
-                    self.try_target(targets, proxy, Vec3::ZERO, first);
-                }
-                first.as_ref().map_or(1.0, |first| first.fraction)
-            });
+        self.search_grove(targets, &content.statics.solids, first);
+        if hit_boxes {
+            self.search_grove(targets, &content.statics.ghosts, first);
+        }
+        if targets.live.is_empty() {
+            return;
         }
         let path = Aabb::around(self.origin, radius)
             .swept(self.delta * first.as_ref().map_or(1.0, |it| it.fraction));
@@ -152,6 +154,17 @@ impl Flight {
                 },
             );
         }
+    }
+
+    #[inline]
+    fn search_grove(&self, targets: &Targets<'_>, grove: &Grove, first: &mut Option<Strike>) {
+        grove.tree.sweep(self.origin, self.delta, Vec3::splat(self.radius), |leaf| {
+            let proxy = &grove.proxies[leaf as usize];
+            if !targets.world.directory.is_changed(proxy.id) {
+                self.try_target(targets, proxy, Vec3::ZERO, first);
+            }
+            first.as_ref().map_or(1.0, |first| first.fraction)
+        });
     }
 
     fn try_target(&self, targets: &Targets<'_>, proxy: &Proxy, drift: Vec3, first: &mut Option<Strike>) {

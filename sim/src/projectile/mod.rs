@@ -52,16 +52,18 @@ impl Projectile {
 }
 
 pub(crate) struct Baked {
-    projectile: Projectile,
-    velocity: Vec3,
+    pub projectile: Projectile,
+    pub velocity: Vec3,
 }
 
 #[derive(Default)]
 pub(crate) struct Scratch {
     /// This tick's, in no fixed order.
     pub flights: Vec<Flight>,
-    found: Vec<Vec<End>>,
-    ends: Vec<End>,
+    /// By piece of the job.
+    ends: Vec<Vec<End>>,
+    /// Each end's id, piece and place.
+    order: Vec<(ObjectId, u32, u32)>,
 }
 
 pub(crate) fn register(rules: &mut Rules) {
@@ -95,19 +97,25 @@ pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
 
 pub(crate) fn step(world: &mut World) -> Result {
     let mut scratch = std::mem::take(&mut world.scratch.projectile);
-    let Scratch { flights, found, ends } = &mut scratch;
+    let Scratch { flights, ends, order } = &mut scratch;
     advance(world, flights);
-    ends.clear();
+    order.clear();
     if !flights.is_empty() {
         let targets = Targets::new(world);
-        let found = world.threads.for_each(flights, found, GRAIN, |found, flights| {
-            found.clear();
-            found.extend(flights.iter_mut().filter_map(|flight| flight.sweep(&targets)));
+        let pieces = world.threads.for_each(flights, ends, GRAIN, |ends, flights| {
+            // Room for all, so that the tick on which more end than ever before allocates nothing.
+            ends.clear();
+            ends.reserve(flights.len());
+            flights.iter_mut().for_each(|flight| flight.sweep(&targets, ends));
         });
-        found.iter().for_each(|found| ends.extend_from_slice(found));
+        order.reserve(flights.len());
+        for (piece, ends) in (0..).zip(&*pieces) {
+            order.extend((0..).zip(ends).map(|(at, end)| (end.flight.id, piece, at)));
+        }
     }
-    ends.sort_unstable_by_key(|end| end.id);
-    let result = ends.iter().try_for_each(|end| finish(world, end));
+    order.sort_unstable_by_key(|&(id, ..)| id);
+    let result =
+        order.iter().try_for_each(|&(_, piece, at)| finish(world, &ends[piece as usize][at as usize]));
     world.scratch.projectile = scratch;
     result
 }
@@ -115,11 +123,17 @@ pub(crate) fn step(world: &mut World) -> Result {
 /// Moves every projectile as if nothing were in its way.
 fn advance(world: &mut World, flights: &mut Vec<Flight>) {
     let (dt, fastest) = (world.dt(), Vec3::splat(limits::SPEED));
-    let fall = world.content.settings().gravity * dt;
+    let (fall, bounds) = (world.content.settings().gravity * dt, world.content.bounds());
     let all = world.ecs.query_mut::<(&ObjectId, &Object, &mut Projectile, &mut Transform, &mut Velocity)>();
     flights.clear();
     for (&id, object, projectile, transform, velocity) in all.without::<&Parent>() {
         if !object.is_active() {
+            // What the world's bounds disabled still runs out of time, or every stray shot would stay for ever.
+            if !(bounds.min.cmplt(transform.position) & transform.position.cmplt(bounds.max)).all() {
+                projectile.ticks_left = projectile.ticks_left.saturating_sub(1);
+                let lost = Object { ghost: true, ignore_collisions: true, ..*object };
+                flights.push(Flight::new(id, &lost, projectile, transform.position, Vec3::ZERO));
+            }
             continue;
         }
         let before = velocity.linear;
@@ -144,9 +158,7 @@ fn turn_between(from: Vec3, to: Vec3) -> Quat {
 }
 
 fn finish(world: &mut World, end: &End) -> Result {
-    let Some((object, projectile)) = world.raw::<(&Object, &Projectile)>(end.id) else { return Ok(()) };
-    let (kind, shooter, mass, silent) =
-        (object.kind, projectile.shooter, projectile.mass, object.ignore_collisions);
+    let Flight { id, kind, shooter, mass, ignore_collisions: silent, .. } = end.flight;
     if let Some(strike) = &end.strike {
         let impulse = strike.travel * (mass / world.dt());
         if strike.is_body {
@@ -154,7 +166,7 @@ fn finish(world: &mut World, end: &End) -> Result {
         }
         if !silent && !strike.silent {
             let contact = Contact { point: strike.point, normal: strike.normal, impulse: impulse.length() };
-            world.events.push(EventKind::Hit, end.id, strike.target).with(Detail::Hit(Hit {
+            world.events.push(EventKind::Hit, id, strike.target).with(Detail::Hit(Hit {
                 contact,
                 kind,
                 shooter,
@@ -162,7 +174,7 @@ fn finish(world: &mut World, end: &End) -> Result {
             contact::stamp(world, strike.target);
         }
     }
-    world.despawn(end.id)
+    world.despawn(id)
 }
 
 impl World {

@@ -10,13 +10,13 @@ use std::sync::Arc;
 use hecs::Entity;
 
 use crate::check::{self, unknown};
-use crate::content::blueprint::Assembly;
+use crate::content::blueprint::{Assembly, Motion};
 use crate::math::Quat;
 use crate::object::Origin;
 use crate::state::ids::Ids;
 use crate::{
     Content, Detail, Error, ErrorKind, EventKind, Kind, Look, Object, ObjectId, Parent, Result, Rng,
-    Transform, World, body, hierarchy,
+    Transform, Velocity, World, body, hierarchy,
 };
 
 /// Where and how a blueprint is made.
@@ -135,6 +135,23 @@ impl World {
     /// Builds one entity from its blueprint. The caller lists it in the directory.
     fn assemble(&mut self, content: &Content, origin: Origin, placement: Placement) -> Entity {
         let blueprint = content.blueprint(origin);
+        // Shots come by the thousand, and a tuple is much cheaper to spawn than a builder.
+        if let (Motion::Projectile(baked), None, None) =
+            (&blueprint.motion, &blueprint.spawner, &blueprint.animation)
+            && !self.bound.components.contains_key(&origin)
+        {
+            let Placement { id, transform, turn, .. } = placement;
+            let velocity = Velocity { linear: turn * baked.velocity, ..Velocity::default() };
+            return self.ecs.spawn((
+                id,
+                origin,
+                blueprint.object,
+                transform,
+                Look::default(),
+                baked.projectile,
+                velocity,
+            ));
+        }
         let attach = |parent| Parent::new(parent, blueprint.joint, content.def(origin).transform);
         let mut assembly = Assembly {
             builder: &mut self.scratch.builder,

@@ -159,6 +159,16 @@ fn a_fast_thin_door_does_not_jump_a_slow_arrow() {
 }
 
 #[test]
+fn one_that_leaves_the_bounds_is_disabled_and_still_expires() {
+    for velocity in [Vec3::NEG_Y * 300.0, Vec3::X * 9000.0] {
+        let mut sim = start(scene([floor(), bullet(vec3(150.0, 1.0, 0.0), flying(velocity))]));
+        let events = run(&mut sim, 400);
+        assert_eq!(ticks_of(&events, EventKind::OutOfBounds).len(), 1);
+        assert_eq!(ticks_of(&events, EventKind::Despawn), [300]);
+    }
+}
+
+#[test]
 fn it_gives_a_body_its_momentum() {
     let target = ball("ball", Vec3::X * 4.0, 0.5).motion(BodyDef::default().mass(2.0).gravity(false));
     let mut sim = start(scene([target, bullet(Vec3::ZERO, flying(Vec3::X * 300.0))]));
