@@ -73,15 +73,9 @@ impl<'a> Play<'a> {
     }
 }
 
-impl<'a> From<&'a str> for Play<'a> {
-    fn from(name: &'a str) -> Self {
-        Self::looped(name)
-    }
-}
-
-impl From<u32> for Play<'_> {
-    fn from(index: u32) -> Self {
-        Self::looped(index)
+impl<'a, Clip: Into<ClipKey<'a>>> From<Clip> for Play<'a> {
+    fn from(clip: Clip) -> Self {
+        Self::looped(clip)
     }
 }
 

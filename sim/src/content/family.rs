@@ -167,10 +167,11 @@ impl Families {
         let blueprint = &self.blueprints[origin.0 as usize];
         let def = blueprint.source.def(scene);
         let Some(parent_at) = blueprint.parent.map(|parent| parent.0 as usize) else {
-            return def
-                .bone
-                .as_ref()
-                .map_or(Ok(()), |_| Err(Invalid::new("bone", "needs a `parent` with a model")));
+            // A prefab's bone is for the objects that name both the prefab and a parent.
+            if def.bone.is_some() && origin.0 as usize >= self.first_object {
+                return Err(Invalid::new("bone", "needs a `parent` with a model"));
+            }
+            return Ok(());
         };
         let parent = &self.blueprints[parent_at];
         let joint = match (&def.bone, parent.source.def(scene).model) {

@@ -103,6 +103,17 @@ fn an_unknown_bone_is_refused_with_the_list() {
 }
 
 #[test]
+fn a_prefab_may_name_a_bone_without_a_parent_but_an_object_may_not() {
+    let mut scene = nodding();
+    scene.add_prefab("sword", ObjectDef::default().bone("hand"));
+    let (mut sim, _) = started(scene.clone(), "worn");
+    let sword = sim.edit(|world| world.spawn("sword", Vec3::Z)).unwrap();
+    assert_eq!(position(&sim, sword), Vec3::Z);
+    scene.add(ObjectDef::default().bone("hand"));
+    assert!(refusal(scene).contains("needs a `parent`"));
+}
+
+#[test]
 fn debug_lines_show_the_posed_skeleton() {
     let (mut sim, _) = started(nodding(), "worn");
     run(&mut sim, 60);
