@@ -16,13 +16,20 @@ pub fn first_view(snapshot: &Snapshot, aspect: f32) -> View {
 
 /// A view from above and to one side, in which everything drawn fits a picture of `aspect` (width over height).
 pub fn overview(snapshot: &Snapshot, aspect: f32) -> View {
+    let bounds = scene_bounds(snapshot);
+    // A level is seen from well above, and a figure from nearly level. The default sun then shines from one side.
+    let flatness = (1.0 - bounds.size().y / bounds.size().max_element().max(1e-6)).min(0.6) / 0.6;
+    framing(bounds, vec3(0.5, -0.25 - 0.55 * flatness * flatness, -0.8), aspect)
+}
+
+/// The box around everything that is drawn, with models at rest; around the origin if nothing is.
+pub fn scene_bounds(snapshot: &Snapshot) -> Aabb {
     let content = &snapshot.content;
     let own: Vec<_> = content.appearances().iter().map(|look| appearance_bounds(content, look)).collect();
     let boxes = snapshot.scenery.instances.iter().chain(&snapshot.instances).filter_map(|instance| {
         Some((*own.get(instance.appearance.0 as usize)?)?.transformed(&instance.transform))
     });
-    let all = boxes.reduce(|all, one| all.union(&one));
-    framing(all.unwrap_or(Aabb::around(Vec3::ZERO, Vec3::ONE)), vec3(-0.5, -0.45, -0.8), aspect)
+    boxes.reduce(|all, one| all.union(&one)).unwrap_or(Aabb::around(Vec3::ZERO, Vec3::ONE))
 }
 
 /// The nearest view along `direction` that shows the whole of `bounds` in a picture of `aspect`.

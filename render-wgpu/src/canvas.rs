@@ -173,6 +173,7 @@ impl Canvas {
         let mut pass = begin_pass(encoder, "picture", &[Some(color)], Some(&self.depth));
         pass.set_vertex_buffer(0, self.slots.buffer().slice(..));
         pass.set_bind_group(0, scene, &Projection::offset(0));
+        pass.set_bind_group(1, &library.no_material, &[]);
         pass.set_bind_group(2, &lighting, &[]);
         batch::record(&mut pass, Pass::Solid, &batch.solid, library, pipelines, stats);
         pass.set_pipeline(pipelines.get(Program::Sky));

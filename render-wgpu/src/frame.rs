@@ -88,7 +88,8 @@ pub struct Quality {
     pub shadow_size: u32,
     /// Darkens creases and the ground under things.
     pub ambient_occlusion: bool,
-    /// Rules a faint one-metre grid on large, static, untextured shapes, so that size and speed show.
+    /// Rules a faint one-metre grid on large, static, untextured shapes, so that size and speed show. A level with
+    /// no colour of its own also gets one for its floors and another for its walls.
     pub grid: bool,
 }
 

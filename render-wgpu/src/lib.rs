@@ -28,7 +28,7 @@ mod stage;
 /// The version of wgpu that this crate is built with, for a host to use too.
 pub use wgpu;
 
-pub use self::camera::{first_view, framing, overview};
+pub use self::camera::{first_view, framing, overview, scene_bounds};
 pub use self::error::RenderError;
 pub use self::frame::{Frame, Quality, Stats, Viewport};
 pub use self::gpu::Gpu;

@@ -85,7 +85,7 @@ impl Lighting {
             } else {
                 placed.position.distance(view.eye.position) / placed.light.range
             };
-            color(placed).element_sum() / (1.0 + 8.0 * out * out)
+            color(placed).element_sum() / (1.0 + 20.0 * out * out)
         };
         lights.sort_by(|a, b| is_sun(b).cmp(&is_sun(a)).then(weight(b).total_cmp(&weight(a))));
 

@@ -190,7 +190,6 @@ impl Pipelines {
         let Layouts { scene, material, lighting, screen } = &self.layouts;
         let (module, groups) = match program {
             Program::Screen(..) => (&self.screen, vec![Some(screen)]),
-            Program::Sky | Program::Lines { .. } => (&self.scene, vec![Some(scene), None, Some(lighting)]),
             _ if recipe.in_picture => (&self.scene, vec![Some(scene), Some(material), Some(lighting)]),
             _ => (&self.scene, vec![Some(scene), Some(material)]),
         };

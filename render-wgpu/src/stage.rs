@@ -15,13 +15,15 @@ use wgpu::BufferUsages;
 use crate::Frame;
 use crate::camera::{Frustum, moved, sphere_around};
 use crate::gpu::{Gpu, Mirror};
-use crate::library::Library;
+use crate::library::{Dressing, Library};
 use crate::posing::Poses;
 
 /// Neighbours in the scenery that are culled together. Smaller: more tests. Larger: fewer rejected at once.
 const CLUSTER: usize = 64;
 /// A static shape gets the grid if it is at least this long, in metres. Smaller: crates are ruled too.
 const RULED_FROM: f32 = 5.0;
+/// A blank static model is taken for a level if it is at least this long, in metres. Smaller: so are statues.
+const CLAY_FROM: f32 = 16.0;
 
 /// `Instance` in the shaders.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -31,12 +33,18 @@ pub(crate) struct Record {
     tint: [f32; 4],
     pose: [u32; 2],
     rest_bones: u32,
-    ruled: u32,
+    dressing: u32,
 }
 
 impl Record {
     pub fn new(matrix: &Mat4, tint: [f32; 4], rest: [u32; 2]) -> Self {
-        Self { rows: [0, 1, 2].map(|row| matrix.row(row)), tint, pose: rest, rest_bones: rest[0], ruled: 0 }
+        Self {
+            rows: [0, 1, 2].map(|row| matrix.row(row)),
+            tint,
+            pose: rest,
+            rest_bones: rest[0],
+            dressing: Dressing::None as u32,
+        }
     }
 }
 
@@ -128,8 +136,12 @@ impl Stage {
         let bounds = around(&placed);
         placed.sort_by_cached_key(|(item, ..)| z_order(item.sphere.center, &bounds));
         for (item, record, bounds) in &mut placed {
-            let large = bounds.size().max_element() >= RULED_FROM;
-            record.ruled = u32::from(self.grid && large && library.kits[item.kit as usize].bare);
+            record.dressing = match (library.kits[item.kit as usize].dressing, bounds.size().max_element()) {
+                _ if !self.grid => Dressing::None,
+                (Dressing::Clay, CLAY_FROM..) if record.tint == [1.0; 4] => Dressing::Clay,
+                (Dressing::Clay, CLAY_FROM..) | (Dressing::Ruled, RULED_FROM..) => Dressing::Ruled,
+                _ => Dressing::None,
+            } as u32;
         }
         self.items = placed.iter().map(|one| one.0).collect();
         *bytes += self.records.write(gpu, 0, &placed.iter().map(|one| one.1).collect::<Vec<_>>());

@@ -92,6 +92,13 @@ impl Defaults {
         Self { white: Sheet::upload(&pipelines.gpu, &super::texture::white()), samplers: HashMap::new() }
     }
 
+    /// A material for the sky and for lines, which read none. With a gap in their layout instead, some drivers
+    /// lose the bind group after it.
+    pub fn blank(&mut self, pipelines: &Pipelines) -> wgpu::BindGroup {
+        let sampler = self.sampler(pipelines, None);
+        Uniform::default().bind(pipelines, [&self.white.view; 2], &sampler)
+    }
+
     /// The sampler that a material asks for; with none, a smooth one that repeats.
     pub fn sampler(&mut self, pipelines: &Pipelines, material: Option<&Material>) -> wgpu::Sampler {
         use wgpu::{AddressMode, FilterMode};
@@ -102,6 +109,9 @@ impl Defaults {
         };
         let (modes, pixelated) =
             material.map_or(([AddressMode::Repeat; 2], false), |own| (own.wrap.map(mode), own.pixelated));
+        // Software adapters filter anisotropically with a wide, slow blur.
+        let software = pipelines.gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let anisotropic = pipelines.quality.antialias && !software;
         let make = || {
             pipelines.gpu.device.create_sampler(&wgpu::SamplerDescriptor {
                 address_mode_u: modes[0],
@@ -109,7 +119,7 @@ impl Defaults {
                 mag_filter: if pixelated { FilterMode::Nearest } else { FilterMode::Linear },
                 min_filter: FilterMode::Linear,
                 mipmap_filter: wgpu::MipmapFilterMode::Linear,
-                anisotropy_clamp: if pipelines.quality.antialias && !pixelated { 8 } else { 1 },
+                anisotropy_clamp: if anisotropic && !pixelated { 8 } else { 1 },
                 ..Default::default()
             })
         };

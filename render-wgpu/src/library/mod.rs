@@ -34,6 +34,8 @@ pub(crate) struct Shell {
     /// At rest.
     pub bounds: Aabb,
     pub bending: Option<Bending>,
+    /// Whether it is all of one pale grey, with no texture.
+    blank: bool,
     /// Each with its texture.
     materials: Vec<(Material, Option<Sheet>)>,
 }
@@ -57,14 +59,24 @@ pub(crate) struct Bending {
     pub rest_bounds: Aabb,
 }
 
+/// What is added to a surface that has nothing on it, so that its form reads. The shaders have the same numbers.
+#[derive(Clone, Copy)]
+pub(crate) enum Dressing {
+    None,
+    /// A metre grid: for shapes with flat faces.
+    Ruled,
+    /// The grid, with floors and walls in two colours: for models that are blank.
+    Clay,
+}
+
 /// A shell and the materials that it is drawn with.
 pub(crate) struct Kit {
     pub shell: Arc<Shell>,
     /// One for each piece.
     pub paints: Vec<Paint>,
     pub casts_shadows: bool,
-    /// Whether it is an untextured shape with flat faces, which a grid suits.
-    pub bare: bool,
+    /// What its large static instances get.
+    pub dressing: Dressing,
     /// Metres past which `impostor` stands in for it.
     pub impostor_distance: Option<f32>,
     pub impostor: Option<wgpu::BindGroup>,
@@ -80,6 +92,7 @@ pub(crate) struct Library {
     pub offsets: wgpu::Buffer,
     /// The start of every frame's poses: what instances that play nothing use.
     pub rest_poses: Vec<Vec4>,
+    pub no_material: wgpu::BindGroup,
 }
 
 impl Library {
@@ -112,9 +125,17 @@ impl Library {
             kits: loader.kits,
             appearances,
             offsets,
+            no_material: loader.defaults.blank(pipelines),
             rest_poses: loader.rest_poses,
         }
     }
+}
+
+fn is_blank(model: &Model) -> bool {
+    let pale = |[r, g, b, _]: [f32; 4]| r == g && g == b && r >= 0.5;
+    let plain = |material: &Material| pale(material.color) && material.texture.is_none() && !material.unlit;
+    model.materials.iter().all(|material| plain(material) && material.color == model.materials[0].color)
+        && model.meshes.iter().flat_map(|mesh| &mesh.colors).all(|color| color[..3] == [1.0; 3])
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -183,9 +204,14 @@ impl Loader<'_> {
         };
         self.kits.push(Kit {
             paints: shell.pieces.iter().map(paint).collect(),
+            dressing: match origin {
+                _ if look.texture.is_some() || look.unlit => Dressing::None,
+                Origin::Shape(Form::Cube | Form::Mesh(_)) => Dressing::Ruled,
+                Origin::Model(..) if shell.blank => Dressing::Clay,
+                _ => Dressing::None,
+            },
             shell,
             casts_shadows: look.cast_shadows,
-            bare: matches!(origin, Origin::Shape(Form::Cube | Form::Mesh(_))) && look.texture.is_none(),
             impostor_distance: look.impostor,
             impostor: None,
             unlit: look.unlit,
@@ -256,6 +282,7 @@ impl Loader<'_> {
             pieces,
             bounds,
             bending,
+            blank: is_blank(model),
             materials,
         })
     }

@@ -18,7 +18,7 @@ struct Instance {
     bones: u32,
     morphs: u32,
     rest_bones: u32,
-    ruled: u32,
+    dressing: u32,
 }
 
 struct Offset {

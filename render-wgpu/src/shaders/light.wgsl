@@ -50,7 +50,7 @@ struct Lighting {
 fn sky(direction: vec3f) -> vec3f {
     let up = 1.0 - saturate(direction.y);
     let above = mix(lighting.zenith, lighting.horizon, up * up * up * up);
-    let down = 1.0 - saturate(-direction.y * 2.5);
+    let down = 1.0 - saturate(-direction.y * 1.3);
     return select(above, mix(lighting.ground, lighting.horizon, down * down * down), direction.y < 0.0);
 }
 
@@ -119,7 +119,7 @@ fn direct(light: Light, surface: Surface, to_eye: vec3f, diffuse: vec3f, mirror:
         let out = dot(offset, offset) / (light.range * light.range);
         let window = saturate(1.0 - out);
         to_light = unit(offset);
-        strength = window * window / (1.0 + 8.0 * out);
+        strength = window * window / (1.0 + 20.0 * out);
         if light.kind == SPOT {
             strength *= smoothstep(light.edge, mix(light.edge, 1.0, 0.3), -dot(to_light, light.direction));
         }

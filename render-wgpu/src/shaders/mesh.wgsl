@@ -7,6 +7,12 @@ const MAP_CYLINDER = 3u;
 const MAP_SPHERE = 4u;
 const MAP_FACES = 5u;
 
+// The values of `Instance.dressing` past 0.
+const RULED = 1u;
+const CLAY = 2u;
+const WALL_CLAY = vec3f(0.56, 0.47, 0.37);
+const FLOOR_CLAY = vec3f(0.27, 0.31, 0.35);
+
 struct Corner {
     @location(0) slot: u32,
     @location(1) position: vec3f,
@@ -29,7 +35,7 @@ struct Point {
     @location(2) mapped: vec3f,
     @location(3) color: vec4f,
     @location(4) tint: vec4f,
-    // The instance's slot, and whether it has a grid.
+    // The instance's slot, and its dressing.
     @location(5) @interpolate(flat, either) instance: vec2u,
 }
 
@@ -51,7 +57,7 @@ fn placed(corner: Corner, at_rest: vec3f, position: vec3f, normal: vec3f) -> Poi
     out.normal = unit(normal * adjugate(rows));
     out.color = corner.color * material.color;
     out.tint = instance.tint;
-    out.instance = vec2u(corner.slot, instance.ruled);
+    out.instance = vec2u(corner.slot, instance.dressing);
     out.mapped = vec3f(corner.uv, 0.0);
     if material.mapping > MAP_MESH {
         let scale = sqrt(rows[0].xyz * rows[0].xyz + rows[1].xyz * rows[1].xyz + rows[2].xyz * rows[2].xyz);
@@ -167,8 +173,9 @@ fn highlighted(color: vec3f, slot: u32, surface: Surface) -> vec3f {
 
 fn lit(in: Point, front: bool, color: vec3f, open: f32) -> vec3f {
     let normal = unit(in.normal) * select(-1.0, 1.0, front);
-    let ruled = mix(1.0, ruling(in.position, normal), f32(in.instance.y));
-    let surface = Surface(in.position, normal, color * in.tint.rgb * ruled, open, 0.0);
+    let ruled = select(1.0, ruling(in.position, normal), in.instance.y >= RULED);
+    let clay = mix(WALL_CLAY, FLOOR_CLAY, smoothstep(0.45, 0.8, normal.y));
+    let surface = Surface(in.position, normal, select(color * in.tint.rgb, clay, in.instance.y == CLAY) * ruled, open, 0.0);
     return highlighted(shade(surface), in.instance.x, surface);
 }
 
