@@ -1,0 +1,78 @@
+//! The game's own HUD, on each player's part of the screen.
+
+use egui::{Align2, Color32, FontId, Painter, Rect, Rgba, Ui, Vec2, vec2};
+use tickwork_sim::snapshot::{Anchor, HudItem};
+
+use crate::session::Session;
+
+const ANCHORS: [(Anchor, Align2); 9] = [
+    (Anchor::TopLeft, Align2::LEFT_TOP),
+    (Anchor::Top, Align2::CENTER_TOP),
+    (Anchor::TopRight, Align2::RIGHT_TOP),
+    (Anchor::Left, Align2::LEFT_CENTER),
+    (Anchor::Center, Align2::CENTER_CENTER),
+    (Anchor::Right, Align2::RIGHT_CENTER),
+    (Anchor::BottomLeft, Align2::LEFT_BOTTOM),
+    (Anchor::Bottom, Align2::CENTER_BOTTOM),
+    (Anchor::BottomRight, Align2::RIGHT_BOTTOM),
+];
+
+pub(super) fn show(ui: &Ui, session: &Session<'_>) {
+    let whole = ui.ctx().content_rect();
+    for (player, viewport) in session.viewports() {
+        let [left, top, width, height] = viewport.area;
+        let screen =
+            Rect::from_min_size(whole.lerp_inside(vec2(left, top)), whole.size() * vec2(width, height));
+        let painter = ui.painter().with_clip_rect(screen);
+        if left > 0.0 {
+            painter.vline(screen.left(), screen.y_range(), (4.0, Color32::BLACK));
+        }
+        let own =
+            |item: &&HudItem| item.player.is_none_or(|only| only == player && !session.camera.is_loose());
+        for (anchor, align) in ANCHORS {
+            let items = session.current.snapshot.hud.iter().filter(own).filter(|item| item.anchor == anchor);
+            stack(&painter, screen, align, items);
+        }
+    }
+}
+
+fn stack<'a>(painter: &Painter, screen: Rect, align: Align2, items: impl Iterator<Item = &'a HudItem>) {
+    let em = (screen.height().min(screen.width()) / 34.0).clamp(12.0, 32.0).round();
+    let rows: Vec<_> = items
+        .map(|item| {
+            let text = painter.layout(
+                item.text.clone(),
+                FontId::monospace(em),
+                Color32::PLACEHOLDER,
+                screen.width() - em * 2.0,
+            );
+            let size = if item.bar.is_some() {
+                (text.size() + vec2(em, em * 0.4)).max(vec2(em * 10.0, 0.0))
+            } else {
+                text.size()
+            };
+            (item, text, size)
+        })
+        .collect();
+    let gap = em * 0.3;
+    let height: f32 = rows.iter().map(|row| row.2.y + gap).sum();
+    let mut column =
+        align.align_size_within_rect(vec2(screen.width() - em * 2.0, height - gap), screen.shrink(em));
+    for (item, text, size) in rows {
+        let place = Align2([align.x(), egui::Align::Min]).align_size_within_rect(size, column);
+        column.min.y += size.y + gap;
+        let [r, g, b, a] = item.color;
+        let mut ink = Color32::from(Rgba::from_rgba_unmultiplied(r, g, b, a));
+        if let Some(share) = item.bar {
+            painter.rect_filled(place, 4.0, Color32::from_black_alpha(150));
+            let filled = place.with_max_x(place.left() + place.width() * share.clamp(0.0, 1.0));
+            painter.rect_filled(filled, 4.0, ink.gamma_multiply(0.7));
+            ink = Color32::WHITE;
+        }
+        let corner = place.center() - text.size() * 0.5;
+        for shadow in [Vec2::splat(1.0), Vec2::splat(-0.6)] {
+            painter.galley(corner + shadow, text.clone(), Color32::from_black_alpha(ink.a() / 4 * 3));
+        }
+        painter.galley(corner, text, ink);
+    }
+}

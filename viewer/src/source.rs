@@ -1,0 +1,142 @@
+//! What the viewer has open, and how each kind of thing starts, reloads and finds its assets.
+
+use std::path::{Path, PathBuf};
+
+use tickwork_content::{Assets, Found, Resources, Scene};
+use tickwork_harness::{Player, RecordOptions, Replay, Report, VerifyOptions, verify};
+use tickwork_sim::{Content, Game, Sim};
+
+use crate::Source;
+use crate::error::Result;
+use crate::showcase::Showcase;
+use crate::timeline::Timeline;
+use crate::watch::Watch;
+
+pub(crate) enum Subject {
+    Scene(Box<Scene>),
+    /// With the folder of its assets.
+    Replay(PathBuf),
+    Model(Box<Showcase>),
+}
+
+/// Where a replay stops agreeing with its recording.
+pub(crate) struct Failure {
+    pub tick: u64,
+    pub report: String,
+    /// The name, or the `#id`, of the first object that differs.
+    pub object: Option<String>,
+}
+
+impl Failure {
+    fn of(report: &Report, replay: &Replay) -> Option<Self> {
+        let divergence = report.divergence.as_ref();
+        (!report.ok()).then(|| Self {
+            tick: divergence.map_or(replay.info().first_tick + report.ticks, |divergence| divergence.tick),
+            report: report.to_string(),
+            object: divergence.and_then(|divergence| divergence.changes.first()?.object.clone()),
+        })
+    }
+}
+
+pub(crate) struct Document {
+    pub subject: Subject,
+    /// `None` for a scene that was given in memory.
+    pub path: Option<PathBuf>,
+    pub watch: Watch,
+    pub failure: Option<Failure>,
+    /// Not yet shown.
+    pub warnings: Vec<String>,
+    resources: Resources,
+}
+
+impl Document {
+    pub fn open(source: Source, game: &dyn Game, resources: &Resources) -> Result<(Self, Timeline)> {
+        let of_scene = |scene: Box<Scene>, path| -> Result<_> {
+            let timeline =
+                Timeline::live(scene.start(game)?, RecordOptions::default().assets(scene.folder()));
+            Ok((scene.files().to_vec(), Subject::Scene(scene), path, timeline))
+        };
+        let (mut warnings, mut failure) = (Vec::new(), None);
+        let (files, subject, path, timeline) = match source {
+            Source::Scene(path) => of_scene(load_scene(&path, resources, &mut warnings)?, Some(path))?,
+            Source::Loaded(scene, path) => of_scene(scene, path)?,
+            Source::Replay(path) => {
+                let replay = Replay::open(&path)?;
+                let (player, scout) = (Player::new(&replay, game)?, Player::new(&replay, game)?);
+                let report = verify(&replay, game, &VerifyOptions::default());
+                (failure, warnings) = (Failure::of(&report, &replay), report.notices);
+                let timeline = Timeline::of_replay(player, scout, replay.record_options());
+                (Vec::new(), Subject::Replay(replay.asset_base()), Some(path), timeline)
+            }
+            Source::Model(path) => {
+                let showcase = Showcase::open(&path, resources, &mut warnings)?;
+                let options = RecordOptions::default().assets(path.parent().unwrap_or(Path::new("")));
+                let timeline = Timeline::live(showcase.start()?, options);
+                (vec![path.clone()], Subject::Model(showcase.into()), Some(path), timeline)
+            }
+        };
+        Ok((
+            Self { subject, path, watch: Watch::new(files), failure, warnings, resources: resources.clone() },
+            timeline,
+        ))
+    }
+
+    /// Reads the file again, and plays the inputs so far in what it now says. On an error, what was open stays.
+    pub fn reload(&mut self, timeline: &mut Timeline, game: &dyn Game) -> Result {
+        let (start, subject): (Sim, _) = match (&self.subject, &self.path) {
+            (Subject::Scene(_), Some(path)) => {
+                let scene = load_scene(path, &self.resources, &mut self.warnings);
+                // A broken scene is mended in one of the files that were read on the way to its error.
+                let files = scene
+                    .as_ref()
+                    .map_or_else(|_| Scene::open_watching(path).1, |scene| scene.files().to_vec());
+                self.watch = Watch::new(files);
+                let scene = scene?;
+                (scene.start(game)?, Subject::Scene(scene))
+            }
+            (Subject::Model(old), Some(path)) => {
+                let mut showcase = Showcase::open(path, &self.resources, &mut self.warnings)?;
+                showcase.clip = old.clip.filter(|&clip| (clip as usize) < showcase.model.rig.clips.len());
+                (showcase.start()?, Subject::Model(showcase.into()))
+            }
+            _ => return Ok(()),
+        };
+        let content = start.content().clone();
+        let replayed = timeline.replay_from(start);
+        // The recording can fail after the new scene has taken over.
+        if replayed.is_ok() || std::sync::Arc::ptr_eq(&content, timeline.sim().content()) {
+            self.subject = subject;
+        }
+        replayed
+    }
+
+    pub fn assets(&self, content: &Content) -> Assets {
+        match &self.subject {
+            Subject::Scene(scene) => scene.assets(content),
+            Subject::Replay(folder) => Assets::load_with(content, folder, &self.resources),
+            Subject::Model(showcase) => showcase.assets(),
+        }
+    }
+
+    pub fn title(&self) -> String {
+        let name = self.path.as_deref().and_then(Path::file_name);
+        name.map_or_else(|| "Tickwork".into(), |name| format!("{} - Tickwork", name.display()))
+    }
+
+    /// `NAME.LABEL.replay`, numbered if need be so that it names no file yet: beside a replay, or else here.
+    pub fn spare_path(&self, label: &str) -> PathBuf {
+        let path = self.path.as_deref().unwrap_or(Path::new("tickwork"));
+        let stem = path.file_stem().unwrap_or_default().display();
+        let folder =
+            path.parent().filter(|_| matches!(self.subject, Subject::Replay(_))).unwrap_or(Path::new(""));
+        let numbered = |number: u32| folder.join(format!("{stem}.{label}{number}.replay"));
+        let free = |path: &PathBuf| !path.exists() && !path.with_added_extension("partial").exists();
+        (1..u32::MAX).map(numbered).find(free).unwrap_or_else(|| numbered(u32::MAX))
+    }
+}
+
+fn load_scene(path: &Path, resources: &Resources, warnings: &mut Vec<String>) -> Result<Box<Scene>> {
+    let scene = Scene::load(&Found::at(path)?, resources)?;
+    warnings.extend(scene.warnings().iter().map(ToString::to_string));
+    Ok(scene.into())
+}

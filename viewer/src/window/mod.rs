@@ -1,0 +1,305 @@
+//! The event loop: it turns the window's events into presses, and the clock into frames.
+//!
+//! The mouse has two jobs. With the overlay hidden it is caught, and aims and fires. With the overlay shown it is a
+//! cursor: a click selects an object, and a drag looks around. Where the system refuses to let it be caught, it
+//! aims all the same, as far as the edge of the window.
+
+mod devices;
+mod screen;
+mod surface;
+
+use std::time::{Duration, Instant};
+
+use tickwork_sim::math::Vec2;
+use winit::application::ApplicationHandler;
+use winit::event::{DeviceEvent, DeviceId, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::keyboard::PhysicalKey;
+use winit::window::{CursorGrabMode, Fullscreen, WindowId};
+
+use self::devices::Devices;
+use self::screen::Screen;
+use crate::Options;
+use crate::error::{Result, ViewError};
+use crate::input::{Command, Trigger};
+use crate::overlay::Overlay;
+use crate::session::Session;
+
+/// The time between frames while nothing moves, or nothing can be seen.
+const IDLE_FRAME: Duration = Duration::from_millis(100);
+/// Pixels that the cursor can move during a click before it is a drag.
+const CLICK_SLOP: f32 = 4.0;
+/// Pixels of a touchpad's scrolling that count as a notch of the wheel.
+const NOTCH: f32 = 40.0;
+
+pub(crate) fn run(session: &mut Session<'_>, options: &Options) -> Result {
+    let event_loop = open_event_loop()?;
+    let mut app = App {
+        overlay: Overlay::new(session),
+        devices: Devices::open(session),
+        session,
+        options,
+        screen: None,
+        outcome: None,
+        last_frame: Instant::now(),
+        visible: true,
+        mouse: Mouse::default(),
+    };
+    let ended = event_loop.run_app(&mut app);
+    app.outcome.unwrap_or_else(|| ended.map_err(|cause| ViewError::NoDisplay(cause.to_string())))
+}
+
+fn open_event_loop() -> Result<EventLoop<()>> {
+    // winit panics where it finds a display but not the keyboard library for it.
+    let opened = std::panic::catch_unwind(EventLoop::new)
+        .map_err(|_| "a library of the window system is missing".into());
+    // Its errors start with a place in its own source.
+    let cause = |error: winit::error::EventLoopError| {
+        error.to_string().rsplit(": ").next().unwrap_or_default().into()
+    };
+    opened.and_then(|opened| opened.map_err(cause)).map_err(ViewError::NoDisplay)
+}
+
+#[derive(Default)]
+struct Mouse {
+    /// Whether it aims.
+    caught: bool,
+    /// In pixels.
+    place: Vec2,
+    /// While a button that went down on the picture is held, how far it has moved.
+    dragged: Option<f32>,
+    /// Parts of a notch.
+    scrolled: f32,
+}
+
+struct App<'a, 'g> {
+    session: &'a mut Session<'g>,
+    options: &'a Options,
+    overlay: Overlay,
+    devices: Devices,
+    screen: Option<Screen>,
+    /// Set to end the loop.
+    outcome: Option<Result>,
+    last_frame: Instant,
+    /// Whether the last frame reached the screen.
+    visible: bool,
+    mouse: Mouse,
+}
+
+impl ApplicationHandler for App<'_, '_> {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if self.screen.is_none() {
+            match Screen::open(event_loop, self.session.document.title(), &self.session.settings) {
+                Ok(screen) => self.screen = Some(screen),
+                Err(error) => self.outcome = Some(Err(error)),
+            }
+            self.last_frame = Instant::now();
+        }
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(screen) = self.screen.as_mut().filter(|_| self.outcome.is_none()) else { return };
+        // The overlay has no text to type, and would take Tab, Space and the arrows to move between its buttons.
+        let pointing = matches!(
+            event,
+            WindowEvent::MouseInput { .. } | WindowEvent::MouseWheel { .. } | WindowEvent::CursorMoved { .. }
+        );
+        let withheld = matches!(event, WindowEvent::KeyboardInput { .. }) || (pointing && self.mouse.caught);
+        if !withheld {
+            let _ = screen.egui.on_window_event(&screen.window, &event);
+        }
+        if event != WindowEvent::RedrawRequested {
+            screen.window.request_redraw();
+        }
+        let on_overlay = !self.mouse.caught && screen.egui.egui_ctx().egui_wants_pointer_input();
+        match event {
+            WindowEvent::RedrawRequested => {
+                self.outcome = self.frame().err().map(Err).or(self.outcome.take())
+            }
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.outcome = Some(Ok(())),
+            WindowEvent::Resized(size) => {
+                screen.health.resized(size.into());
+                if size.width > 0
+                    && size.height > 0
+                    && screen.window.fullscreen().is_none()
+                    && !self.session.settings.fullscreen
+                {
+                    self.session.settings.size = size.to_logical::<u32>(screen.window.scale_factor()).into();
+                }
+            }
+            WindowEvent::Focused(focused) => {
+                self.session.set_focus(focused);
+                self.catch_mouse(self.mouse.caught && focused);
+            }
+            WindowEvent::KeyboardInput { event, is_synthetic, .. } => match event.physical_key {
+                // Keys that were down before the focus came were meant for another window.
+                PhysicalKey::Code(code) if !(is_synthetic && event.state.is_pressed()) => {
+                    self.trigger(Trigger::Key(code), event.state.is_pressed());
+                }
+                _ => {}
+            },
+            WindowEvent::MouseInput { button, state, .. } => {
+                self.click(button, state.is_pressed(), on_overlay)
+            }
+            WindowEvent::CursorMoved { position, .. } => {
+                self.point(Vec2::new(position.x as f32, position.y as f32))
+            }
+            WindowEvent::MouseWheel { delta, .. } if !on_overlay => self.scroll(match delta {
+                MouseScrollDelta::LineDelta(_, notches) => notches,
+                MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / NOTCH,
+            }),
+            _ => {}
+        }
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let (DeviceEvent::MouseMotion { delta }, true) = (event, self.mouse.caught) {
+            self.look(Vec2::new(delta.0 as f32, delta.1 as f32));
+        }
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        if self.outcome.is_some() || (self.options.should_close)() {
+            self.outcome.get_or_insert(Ok(()));
+            return event_loop.exit();
+        }
+        let Some(screen) = &self.screen else { return };
+        let busy =
+            self.session.is_moving() || self.mouse.caught || screen.egui.egui_ctx().has_requested_repaint();
+        if (busy && self.visible) || self.last_frame.elapsed() >= IDLE_FRAME {
+            screen.window.request_redraw();
+        }
+        event_loop.set_control_flow(ControlFlow::wait_duration(IDLE_FRAME));
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        // A surface must go before its connection to the display does.
+        self.screen = None;
+    }
+}
+
+impl App<'_, '_> {
+    fn frame(&mut self) -> Result {
+        let elapsed = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
+        for command in self.devices.poll(self.session) {
+            self.obey(command);
+        }
+        self.session.update(elapsed);
+        self.devices.play(self.session);
+        let Some(screen) = &mut self.screen else { return Ok(()) };
+        let [width, height] = screen.health.size().map(|side| side.max(1) as f32);
+        self.session.aspect = width / height;
+
+        self.overlay.mouse_caught = self.mouse.caught;
+        let input = screen.egui.take_egui_input(&screen.window);
+        let mut output = screen.egui.egui_ctx().run_ui(input, |ui| self.overlay.show(ui, self.session));
+        screen.egui.handle_platform_output(&screen.window, std::mem::take(&mut output.platform_output));
+        let stats = screen.draw(self.session, output)?;
+        self.visible = stats.is_some();
+        self.overlay.note_frame(elapsed, stats);
+        screen.renderer.take_warnings().into_iter().for_each(|warning| self.session.notices.warn(warning));
+        for command in std::mem::take(&mut self.overlay.commands) {
+            self.obey(command);
+        }
+        Ok(())
+    }
+
+    fn trigger(&mut self, trigger: Trigger, down: bool) {
+        if !down {
+            self.session.controls.release((trigger, None));
+        } else if !self.overlay.rebind(trigger, self.session)
+            && let Some(command) = self.session.controls.press((trigger, None))
+        {
+            self.obey(command);
+        }
+    }
+
+    fn obey(&mut self, command: Command) {
+        self.session.obey(command);
+        match command {
+            Command::Help => self.overlay.help = !self.overlay.help,
+            Command::Overlay => self.overlay.shown = !self.overlay.shown,
+            Command::FreeMouse if self.overlay.help => self.overlay.help = false,
+            Command::FreeMouse => self.overlay.shown = true,
+            Command::TakeControl => {
+                (self.overlay.shown, self.overlay.help) = (self.session.players == 0, false)
+            }
+            Command::Quit => return self.outcome = Some(Ok(())),
+            Command::Fullscreen => {
+                let fullscreen = !self.session.settings.fullscreen;
+                self.session.settings.fullscreen = fullscreen;
+                let mode = fullscreen.then_some(Fullscreen::Borderless(None));
+                return self.screen.iter().for_each(|screen| screen.window.set_fullscreen(mode.clone()));
+            }
+            _ => return,
+        }
+        self.catch_mouse(!self.overlay.shown && !self.overlay.help);
+    }
+
+    fn catch_mouse(&mut self, catch: bool) {
+        let Some(Screen { window, .. }) = &self.screen else { return };
+        self.mouse.dragged = None;
+        if std::mem::replace(&mut self.mouse.caught, catch) == catch {
+            return;
+        }
+        let held = catch && surface::grab(|mode| window.set_cursor_grab(mode));
+        if !held {
+            // Letting go fails only where there was nothing to let go of.
+            window.set_cursor_grab(CursorGrabMode::None).ok();
+        }
+        window.set_cursor_visible(!held);
+    }
+
+    fn click(&mut self, button: MouseButton, down: bool, on_overlay: bool) {
+        if self.mouse.caught || !down || self.overlay.is_rebinding() {
+            self.trigger(Trigger::Mouse(button), down);
+        } else if !on_overlay && !self.overlay.shown {
+            self.overlay.help = false;
+            self.catch_mouse(true);
+        } else if !on_overlay {
+            self.mouse.dragged = Some(0.0);
+        }
+        let clicked = !down && self.mouse.dragged.take().is_some_and(|pixels| pixels < CLICK_SLOP);
+        if let Some(screen) = self.screen.as_mut().filter(|_| clicked && button == MouseButton::Left) {
+            let (size, pixel) = (screen.size(), self.mouse.place.to_array().map(|pixels| pixels as u32));
+            let mut viewports = self.session.viewports().into_iter();
+            let found =
+                viewports.find_map(|(_, viewport)| screen.renderer.pick(&viewport, size, pixel).transpose());
+            self.session.selected =
+                self.session.notices.check(found.transpose().map_err(ViewError::from)).flatten();
+        }
+    }
+
+    fn point(&mut self, place: Vec2) {
+        let moved = place - std::mem::replace(&mut self.mouse.place, place);
+        if let Some(dragged) = &mut self.mouse.dragged {
+            *dragged += moved.length();
+            if *dragged >= CLICK_SLOP {
+                self.session.grab_view();
+                self.look(moved * 2.0);
+            }
+        }
+    }
+
+    fn look(&mut self, counts: Vec2) {
+        let settings = &self.session.settings;
+        let way = Vec2::new(-1.0, if settings.invert_y { 1.0 } else { -1.0 });
+        self.session.controls.hands[0].look += counts * way * (settings.sensitivity as f32).to_radians();
+    }
+
+    fn scroll(&mut self, notches: f32) {
+        if self.session.camera.is_loose() && !self.overlay.is_rebinding() {
+            return self.session.camera.zoom(notches);
+        }
+        self.mouse.scrolled += notches;
+        if self.mouse.scrolled.abs() >= 1.0 {
+            let trigger = if std::mem::take(&mut self.mouse.scrolled) > 0.0 {
+                Trigger::WheelUp
+            } else {
+                Trigger::WheelDown
+            };
+            self.trigger(trigger, true);
+            self.trigger(trigger, false);
+        }
+    }
+}
