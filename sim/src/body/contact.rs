@@ -49,6 +49,8 @@ pub(super) struct Contact {
     pub friction: Vec3,
     pub twist: f32,
     pub rolling: Vec3,
+    /// How far the two have slid while friction should have held them.
+    pub creep: Vec3,
 }
 
 impl Contact {
@@ -65,6 +67,7 @@ impl Contact {
             friction: Vec3::ZERO,
             twist: 0.0,
             rolling: Vec3::ZERO,
+            creep: Vec3::ZERO,
             count: 0,
             touching: false,
         }
@@ -104,13 +107,14 @@ impl Contact {
         self.friction += old.friction;
         self.twist += old.twist;
         self.rolling += old.rolling;
+        self.creep = old.creep;
     }
 
     /// Whether the solver left every number finite.
     #[inline]
     pub fn is_finite(&self) -> bool {
         let impulses = f32x4::from(self.impulses) + super::solver::row(self.friction, self.twist);
-        let rest = super::solver::row(self.rolling + self.normal + self.offset, self.slack);
+        let rest = super::solver::row(self.rolling + self.creep + self.normal + self.offset, self.slack);
         self.points.iter().fold(impulses + rest, |sum, point| sum + point.row()).is_finite().all()
     }
 }

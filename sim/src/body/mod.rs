@@ -226,7 +226,7 @@ fn simulate(world: &mut World, state: &mut Bodies, buffers: &mut Buffers) {
     let Some((found, rest)) = found.split_first_mut() else { return };
     rest.iter().for_each(|more| found.append(more));
 
-    solver.solve(&mut found.contacts, &mut found.links, &tuning);
+    solver.solve(&mut found.contacts, &mut found.links, &tuning, &world.threads);
     outcome.apply(world, roster, solver, found, &mut state.disturbed);
     std::mem::swap(&mut state.awake, &mut found.contacts);
     dormitory.settle(world, state, roster, found);

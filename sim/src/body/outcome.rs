@@ -51,11 +51,13 @@ impl Outcome {
         self.read_contacts(world, roster, solver, found);
         let colliders = Colliders::new(&world.content, &world.directory, &world.broad);
         let dt = world.content.settings().dt();
-        let mut view = world.ecs.view_mut::<(&mut Body, &mut Object, &mut Transform, &mut Velocity)>();
         for ((member, party), footing) in
             roster.members.iter_mut().zip(&mut roster.parties).zip(&self.footings)
         {
-            let Some((body, object, transform, velocity)) = view.get_mut(member.entity) else { continue };
+            let parts = world
+                .ecs
+                .query_one_mut::<(&mut Body, &mut Object, &mut Transform, &mut Velocity)>(member.entity);
+            let Ok((body, object, transform, velocity)) = parts else { continue };
             if !advance(member, party, body, solver, &colliders, footing.sunk, dt) {
                 disturbed.push(party.id);
             }
@@ -64,7 +66,6 @@ impl Outcome {
             (body.still, body.force, body.torque) = (member.still, Vec3::ZERO, Vec3::ZERO);
             (*transform, *velocity, object.grounded) = (party.transform, party.velocity, footing.grounded);
         }
-        drop(view);
         for &(id, party) in &roster.characters {
             let gained = solver.velocity(roster.parties[party as usize].slot).linear();
             if gained != Vec3::ZERO && gained.is_finite() {

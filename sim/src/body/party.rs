@@ -87,10 +87,14 @@ impl Party {
         geometry.place(self.collider.shape, &self.transform)
     }
 
-    /// Whether every face of it is flat.
+    /// Whether it meets things along `normal` with a face, an edge or a corner, and not with a curve.
     #[inline]
-    pub fn is_flat(&self) -> bool {
-        matches!(self.collider.shape, Shape::Box { .. } | Shape::Hull(_) | Shape::Mesh(_))
+    pub fn lies_flat(&self, normal: Vec3) -> bool {
+        match self.collider.shape {
+            Shape::Box { .. } | Shape::Hull(_) | Shape::Mesh(_) => true,
+            Shape::Cylinder { .. } => self.transform.up().dot(normal).abs() > 0.9999,
+            _ => false,
+        }
     }
 
     /// How much nearer a body's turning can bring it to anything: a ball's, not at all.

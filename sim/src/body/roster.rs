@@ -1,6 +1,6 @@
 //! Who takes part in a tick: the awake bodies, and whatever each may touch.
 
-use hecs::Entity;
+use hecs::{Entity, Or};
 
 use super::Body;
 use super::mass::Spread;
@@ -11,7 +11,9 @@ use super::solver::{Drive, Inertia, Motion, Solver, Tuning};
 use super::touch::Pair;
 use crate::broad::{Proxy, Role, Want};
 use crate::character::Character;
+use crate::kinematic::Kinematic;
 use crate::math::{Mat3, Vec3, exp};
+use crate::mover::Mover;
 use crate::{
     Aabb, Collider, Content, Layers, Object, ObjectId, Parent, Shape, Transform, Velocity, World, limits,
 };
@@ -66,6 +68,20 @@ pub(super) fn limited(rate: Vec3) -> Vec3 {
     rate.clamp(Vec3::splat(-limits::SPEED), Vec3::splat(limits::SPEED))
 }
 
+/// Whether it is a solid that moves whatever bodies do.
+fn is_driven(proxy: &Proxy) -> bool {
+    matches!(proxy.role, Role::Kinematic | Role::Mover)
+        && !proxy.ghost
+        && proxy.velocity != Velocity::default()
+}
+
+/// Visits each of those, in no set order.
+pub(super) fn each_driven(world: &World, visit: impl FnMut(&Proxy)) {
+    let colliders = world.colliders();
+    let mut ids = world.ecs.query::<&ObjectId>().with::<(&Collider, Or<&Kinematic, Or<&Mover, &Parent>>)>();
+    ids.iter().filter_map(|&id| colliders.get(id)).filter(|proxy| is_driven(proxy)).for_each(visit);
+}
+
 impl Roster {
     /// Lists everything afresh, and gives the solver its bodies. `disturbed` is sorted.
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId], solver: &mut Solver, tuning: &Tuning) {
@@ -83,16 +99,14 @@ impl Roster {
         self.members.clear();
         self.parties.clear();
         solver.clear();
-        let mut view = world.ecs.view_mut::<Parts<'_>>();
         for &(id, entity) in &self.awake {
-            if let Some(parts) = view.get_mut(entity) {
+            if let Ok(parts) = world.ecs.query_one_mut::<Parts<'_>>(entity) {
                 let (mut party, spread) = enrol(&world.content, id, parts, solver, tuning);
                 party.changed = disturbed.binary_search(&id).is_ok();
                 self.parties.push(party);
                 self.members.push(Member { entity, spread, speed: 0.0, still: 0 });
             }
         }
-        drop(view);
         self.found.clear();
         self.with_sleepers.clear();
         self.characters.clear();
@@ -104,18 +118,27 @@ impl Roster {
 
     fn find_pairs(&mut self, world: &World, disturbed: &[ObjectId], solver: &mut Solver, bodies: usize) {
         let (colliders, count) = (world.colliders(), self.members.len());
-        let is_bystander =
-            |proxy: &Proxy| !proxy.ghost && (proxy.role != Role::Body || super::is_asleep(world, proxy.id));
+        // What is fast may have passed a body within the tick, so it is taken with all of its path.
+        let path = |proxy: &Proxy| proxy.velocity.linear * -world.dt();
+        let is_fast = |proxy: &Proxy| is_driven(proxy) && path(proxy).abs().max_element() > MARGIN;
+        let is_bystander = |proxy: &Proxy| match proxy.role {
+            _ if proxy.ghost => false,
+            Role::Body => bodies > count && super::is_asleep(world, proxy.id),
+            _ => !is_fast(proxy),
+        };
         self.boxes.clear();
         self.boxes.extend(self.parties.iter().map(|party| party.region));
-        // The same pairs come of either way. With few bystanders, sorting them in beats searching for them.
         self.bystanders.clear();
+        each_driven(world, |proxy| {
+            if is_fast(proxy) {
+                self.bystanders.push(proxy.id);
+                self.boxes.push(proxy.aabb.swept(path(proxy)));
+            }
+        });
+        // The same pairs come of either way. With few bystanders, sorting them in beats searching for them.
         let few = colliders.live_capacity() <= 4 * count;
         if few {
-            for proxy in colliders
-                .live()
-                .filter(|proxy| (proxy.role != Role::Body || bodies > count) && is_bystander(proxy))
-            {
+            for proxy in colliders.live().filter(|proxy| is_bystander(proxy)) {
                 self.bystanders.push(proxy.id);
                 self.boxes.push(proxy.aabb);
             }

@@ -4,7 +4,6 @@
 //! contacts are put aside with their impulses, so that a stack wakes bearing its own weight. Nothing looks at
 //! a sleeper again until it is written to, pushed or touched, or what it rests on changes.
 
-use hecs::Or;
 use serde::{Deserialize, Serialize};
 
 use super::Body;
@@ -12,13 +11,11 @@ use super::contact::{Contact, MAX_POINTS};
 use super::islands::Islands;
 use super::narrow::MARGIN;
 use super::party::{Part, Party};
-use super::roster::Roster;
+use super::roster::{Roster, each_driven};
 use super::touch::{Found, Setting};
 use crate::broad::{Proxy, Role, Want};
 use crate::check::{Checked, Invalid};
-use crate::kinematic::Kinematic;
-use crate::mover::Mover;
-use crate::{Collider, ObjectId, Parent, Transform, Velocity, World};
+use crate::{ObjectId, Transform, Velocity, World};
 
 /// For how long every body of an island must be still, in seconds. Shorter: a swing sleeps at its turn.
 const PATIENCE: f32 = 0.5;
@@ -48,7 +45,9 @@ pub(super) struct Bodies {
     asleep: Vec<Contact>,
     /// Sorted by body.
     sleepers: Vec<Sleeper>,
-    /// Sorted by id.
+    /// What sleepers touch or did, so that a change to anything else needs no search of their contacts: the
+    /// static objects, and the rest. Each is sorted by id.
+    floors: Vec<ObjectId>,
     supports: Vec<Support>,
     /// Objects that were changed from outside since the last step.
     pub disturbed: Vec<ObjectId>,
@@ -56,7 +55,7 @@ pub(super) struct Bodies {
     pub stirred: Vec<ObjectId>,
 }
 
-reusing_clone!(Bodies { awake, asleep, sleepers, supports, disturbed, stirred });
+reusing_clone!(Bodies { awake, asleep, sleepers, floors, supports, disturbed, stirred });
 
 impl Bodies {
     pub fn check(&self) -> Checked {
@@ -67,7 +66,10 @@ impl Bodies {
                 return Err(Invalid::new(key, "has contacts that are out of order or have over four points"));
             }
         }
-        if self.sleepers.is_sorted_by_key(|it| it.body) && self.supports.is_sorted_by_key(|it| it.id) {
+        if self.sleepers.is_sorted_by_key(|it| it.body)
+            && self.floors.is_sorted()
+            && self.supports.is_sorted_by_key(|it| it.id)
+        {
             return Ok(());
         }
         Err(Invalid::new("sleepers", "are out of order"))
@@ -147,16 +149,19 @@ impl Dormitory {
         state.stirred.clear();
     }
 
-    fn find_disturbed(&mut self, world: &World, state: &Bodies) {
+    fn find_disturbed(&mut self, world: &World, state: &mut Bodies) {
         let colliders = world.colliders();
         self.rousing
             .extend(state.disturbed.iter().chain(&state.stirred).filter_map(|&id| state.island_of(id)));
-        let has_moved =
-            |it: &&Support| colliders.get(it.id).is_none_or(|proxy| proxy.transform != it.transform);
+        let is_disturbed = |id: &ObjectId| state.disturbed.binary_search(id).is_ok();
+        let has_changed = |it: &mut Support| {
+            is_disturbed(&it.id) || colliders.get(it.id).is_none_or(|proxy| proxy.transform != it.transform)
+        };
         self.ids.clear();
-        self.ids.extend(
-            state.supports.iter().filter(has_moved).map(|it| it.id).chain(state.disturbed.iter().copied()),
-        );
+        self.ids.extend(state.supports.extract_if(.., has_changed).map(|it| it.id));
+        if !state.disturbed.is_empty() {
+            self.ids.extend(state.floors.extract_if(.., |id| is_disturbed(id)));
+        }
         if !self.ids.is_empty() {
             self.ids.sort_unstable();
             let unsupported =
@@ -164,14 +169,9 @@ impl Dormitory {
             self.rousing.extend(unsupported.filter_map(|contact| state.island_of(contact.body)));
         }
         // A body finds the sleepers in its way when its pairs are listed, and a character wakes what it pushes.
-        let mut driven =
-            world.ecs.query::<&ObjectId>().with::<(&Collider, Or<&Kinematic, Or<&Mover, &Parent>>)>();
-        let driven = driven
-            .iter()
-            .filter_map(|&id| colliders.get(id))
-            .filter(|proxy| proxy.velocity != Velocity::default());
+        each_driven(world, |proxy| self.find_in_the_way(world, state, proxy));
         let changed = state.disturbed.iter().filter_map(|&id| colliders.get(id));
-        for proxy in driven.chain(changed).filter(|proxy| !proxy.ghost && proxy.role != Role::Body) {
+        for proxy in changed.filter(|proxy| !proxy.ghost && proxy.role != Role::Body) {
             self.find_in_the_way(world, state, proxy);
         }
     }
@@ -225,7 +225,10 @@ impl Dormitory {
         transfer(&mut state.asleep, &mut state.awake, &mut self.moving, |contact| {
             self.ids.binary_search(&contact.body).is_ok()
         });
-        state.supports.retain(|support| state.asleep.iter().any(|contact| contact.other == support.id));
+        if state.sleepers.is_empty() {
+            state.floors.clear();
+            state.supports.clear();
+        }
         true
     }
 
@@ -283,16 +286,20 @@ impl Dormitory {
             self.ids.binary_search(&contact.body).is_ok()
         });
         for contact in self.moving.iter().filter(|contact| self.ids.binary_search(&contact.other).is_err()) {
-            // A character that only stands near a body may walk off without waking it.
-            let matters = |proxy: &&Proxy| match proxy.role {
-                Role::Static => false,
-                Role::Character => contact.impulses != [0.0; MAX_POINTS],
-                _ => true,
-            };
-            if let Some(proxy) = colliders.get(contact.other).filter(matters)
-                && let Err(at) = state.supports.binary_search_by_key(&proxy.id, |it| it.id)
-            {
-                state.supports.insert(at, Support { id: proxy.id, transform: proxy.transform });
+            let Some(&Proxy { id, role, transform, .. }) = colliders.get(contact.other) else { continue };
+            match role {
+                Role::Static => {
+                    if let Err(at) = state.floors.binary_search(&id) {
+                        state.floors.insert(at, id);
+                    }
+                }
+                // A character that only stands near a body may walk off without waking it.
+                Role::Character if contact.impulses == [0.0; MAX_POINTS] => {}
+                _ => {
+                    if let Err(at) = state.supports.binary_search_by_key(&id, |it| it.id) {
+                        state.supports.insert(at, Support { id, transform });
+                    }
+                }
             }
         }
     }

@@ -5,7 +5,7 @@
 //! uses up as the two move; with none left, the points are found afresh and inherit the old impulses.
 
 use super::contact::Contact;
-use super::narrow::{Approach, Patches, Piece};
+use super::narrow::{Approach, Finder, Patch};
 use super::party::{Part, Party};
 use super::solver::Link;
 use crate::geometry::Geometry;
@@ -41,13 +41,25 @@ pub(super) struct Found {
     pub contacts: Vec<Contact>,
     pub links: Vec<Link>,
     pub pairs: Vec<Pair>,
-    patches: Patches,
+    finder: Finder,
 }
 
 impl<'a> Setting<'a> {
     pub fn of(content: &'a Content) -> Self {
         let settings = content.settings();
         Self { geometry: &content.geometry, up: -settings.gravity.normalize_or_zero(), dt: settings.dt() }
+    }
+
+    fn patches<'f>(
+        &self,
+        finder: &'f mut Finder,
+        body: &Party,
+        other: &Party,
+        approach: &Approach,
+    ) -> impl Iterator<Item = Patch> + use<'f> {
+        // Seen from the other, which stays where it starts.
+        let region = body.region.swept(approach.travel - body.velocity.linear * self.dt);
+        finder.find(&body.solid(self.geometry), &other.solid(self.geometry), &region, approach)
     }
 
     /// How the two move against each other, and how far turning carries their surfaces.
@@ -105,27 +117,13 @@ impl Found {
 
     /// Whether the two would have a contact.
     pub fn would_touch(&mut self, body: &Party, other: &Party, setting: &Setting<'_>) -> bool {
-        self.find_patches(body, other, &setting.approach(body, other).0, setting);
-        !self.patches.as_slice().is_empty()
-    }
-
-    fn find_patches(&mut self, body: &Party, other: &Party, approach: &Approach, setting: &Setting<'_>) {
-        let Some(piece) = Piece::new(&body.solid(setting.geometry), body.center) else {
-            return self.patches.clear();
-        };
-        // Seen from the other, which stays where it starts.
-        let region = body.region.swept(approach.travel - body.velocity.linear * setting.dt);
-        self.patches.find(&piece, &other.solid(setting.geometry), &region, approach);
+        setting.patches(&mut self.finder, body, other, &setting.approach(body, other).0).next().is_some()
     }
 
     #[inline]
     fn update(&mut self, body: &Party, other: &Party, old: &[Contact], setting: &Setting<'_>) {
         let (approach, turning) = setting.approach(body, other);
-        let fresh = if body.is_flat() && other.is_flat() {
-            min(SLACK.0, SLACK.1 * min(body.outer, other.outer))
-        } else {
-            0.0
-        };
+        let fresh = min(SLACK.0, SLACK.1 * min(body.outer, other.outer));
         let coming = approach.travel.length() + turning;
         if !old.is_empty()
             && !body.changed
@@ -135,14 +133,20 @@ impl Found {
             self.contacts.extend(old.iter().map(|old| Contact { slack: old.slack - AGEING * fresh, ..*old }));
             return;
         }
-        self.find_patches(body, other, &approach, setting);
         let (start, touching) = (self.contacts.len(), old.iter().any(|contact| contact.touching));
         // A character rides what it stands on, so that must be free to rise under it.
         let underfoot = |normal: Vec3| other.part == Part::Character && normal.y < -STANDING;
-        for patch in self.patches.as_slice().iter().filter(|patch| !underfoot(patch.normal)) {
+        for patch in
+            setting.patches(&mut self.finder, body, other, &approach).filter(|patch| !underfoot(patch.normal))
+        {
+            // The points of something that rolls move over its surface, and cannot be kept.
+            let flat = body.lies_flat(patch.normal) && other.lies_flat(patch.normal);
+            // A turntable carries a body along the chord of its arc. Along the tangent it would spiral out.
+            let twist =
+                if other.part == Part::Obstacle { other.velocity.spin.dot(patch.normal) } else { 0.0 };
             self.contacts.push(Contact {
-                slack: fresh,
-                offset: patch.offset,
+                slack: if flat { fresh } else { 0.0 },
+                offset: patch.offset + patch.normal.cross(patch.offset) * (0.5 * twist * setting.dt),
                 points: patch.points,
                 count: patch.count,
                 touching,

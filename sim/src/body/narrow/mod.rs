@@ -15,12 +15,13 @@ mod axis;
 mod gjk;
 mod patch;
 mod piece;
+#[cfg(test)]
+mod tests;
 
 use self::axis::Axis;
 use self::patch::Candidates;
 pub(super) use self::patch::Patch;
-use self::piece::Core;
-pub(super) use self::piece::Piece;
+use self::piece::{Core, Piece};
 use crate::Aabb;
 use crate::geometry::{PlacedMesh, Solid};
 use crate::math::{Vec3, max, min};
@@ -56,37 +57,40 @@ pub(super) struct Approach {
     pub dt: f32,
 }
 
-/// The patches between a body and one other shape.
+/// Finds the patches between a body and one other shape.
 #[derive(Default)]
-pub(super) struct Patches {
-    patches: [Patch; MAX_PATCHES],
+pub(super) struct Finder {
+    groups: [Candidates; MAX_PATCHES],
     len: usize,
 }
 
-impl Patches {
-    pub fn as_slice(&self) -> &[Patch] {
-        &self.patches[..self.len]
-    }
-
-    pub fn clear(&mut self) {
+impl Finder {
+    /// `region` holds all that the body may touch.
+    pub fn find(
+        &mut self,
+        body: &Solid<'_>,
+        other: &Solid<'_>,
+        region: &Aabb,
+        approach: &Approach,
+    ) -> impl Iterator<Item = Patch> + use<'_> {
         self.len = 0;
-    }
-
-    /// Finds them afresh. `region` holds all that the body may touch.
-    pub fn find(&mut self, body: &Piece<'_>, other: &Solid<'_>, region: &Aabb, approach: &Approach) {
-        self.clear();
-        if let Solid::Mesh(mesh) = other {
-            self.find_on_mesh(body, mesh, region, approach);
-        } else if let Some(patch) =
-            Piece::new(other, approach.origin).and_then(|other| meet(body, &other, approach))
-        {
-            (self.patches[0], self.len) = (patch, 1);
+        match (Piece::new(body, approach.origin), other) {
+            (Some(body), Solid::Mesh(mesh)) => self.find_on_mesh(&body, mesh, region, approach),
+            (Some(body), _) => {
+                let other = Piece::new(other, approach.origin);
+                self.len = usize::from(
+                    other.is_some_and(|other| meet(&body, &other, approach, &mut self.groups[0])),
+                );
+            }
+            (None, _) => {}
         }
+        self.groups[..self.len].iter().map(Candidates::reduce)
     }
 
     fn find_on_mesh(&mut self, body: &Piece<'_>, mesh: &PlacedMesh<'_>, region: &Aabb, approach: &Approach) {
         // A curved body must feel each facet's own normal, or it would find a flat to rest on.
         let alike = if body.is_polyhedron() { 0.9998 } else { 0.99999 };
+        let mut points = Candidates::default();
         mesh.triangles(region, |index, [a, b, c]| {
             let Some(normal) = (b - a).cross(c - a).try_normalize() else { return };
             let corners = [a, b, c].map(|corner| corner - approach.origin);
@@ -96,49 +100,48 @@ impl Patches {
                 if front { normal } else { -normal },
                 mesh.buried_edges(index, front),
             );
-            if let Some(patch) = meet(body, &triangle, approach) {
-                self.add(&patch, alike);
+            if meet(body, &triangle, approach, &mut points) {
+                self.add(&points, alike);
             }
         });
     }
 
-    /// Merges a patch into one whose normal is `alike`. Without room, less alike will do, or the farthest goes.
-    fn add(&mut self, patch: &Patch, alike: f32) {
-        let known = &mut self.patches[..self.len];
-        let likeness = |other: &Patch| other.normal.dot(patch.normal);
+    /// Merges points into a group whose normal is `alike`. Without room, less alike will do, or the farthest goes.
+    fn add(&mut self, points: &Candidates, alike: f32) {
+        let known = &mut self.groups[..self.len];
+        let likeness = |other: &Candidates| other.normal.dot(points.normal);
         let alike = if self.len < MAX_PATCHES { alike } else { 0.95 };
         let nearest = known.iter_mut().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         if let Some(nearest) = nearest.filter(|nearest| likeness(nearest) > alike) {
-            nearest.merge(patch);
+            nearest.merge(points);
         } else if self.len < MAX_PATCHES {
-            self.patches[self.len] = *patch;
+            self.groups[self.len] = *points;
             self.len += 1;
         } else if let Some(farthest) =
             known.iter_mut().max_by(|a, b| a.separation().total_cmp(&b.separation()))
-            && farthest.separation() > patch.separation()
+            && farthest.separation() > points.separation()
         {
-            *farthest = *patch;
+            *farthest = *points;
         }
     }
 }
 
-/// The patch between two convex pieces, if they come near each other within the tick.
-fn meet(body: &Piece<'_>, other: &Piece<'_>, approach: &Approach) -> Option<Patch> {
+/// Finds the points at which two convex pieces come near each other within the tick, and says whether there are any.
+fn meet(body: &Piece<'_>, other: &Piece<'_>, approach: &Approach, points: &mut Candidates) -> bool {
     let near = MARGIN + approach.swing;
-    let (shift, axis) = advance(body, other, approach.travel, near)?;
+    let Some((shift, axis)) = advance(body, other, approach.travel, near) else { return false };
     let body = body.shifted(shift);
     let axis = skim(&body, other, unbury(&body, other, axis), approach);
     let (closed, closing) = (-shift.dot(axis.normal), max(-approach.travel.dot(axis.normal), 0.0));
-    let mut points = Candidates::default();
-    patch::touch(&body, other, &axis, &mut points);
+    patch::touch(&body, other, &axis, points);
     points.retain(|point| {
         // Back to the start of the tick. A body that passed by is not behind the plane of where it ended up.
         point.anchor -= shift;
         point.separation = max(point.separation + closed, min(point.separation, 0.0));
         point.separation < near + closing
     });
-    let offset = approach.offset + shift - axis.normal * axis.separation;
-    Some(Patch { offset, ..points.reduce(axis.normal) }).filter(|patch| patch.count > 0)
+    points.offset = approach.offset + shift - axis.normal * axis.separation;
+    !points.is_empty()
 }
 
 /// Moves the body along `travel` until it touches or is seen to pass. Returns how far, and the axis there.

@@ -10,6 +10,8 @@ const SAME_POINT: f32 = 5e-4;
 /// How much lower a point must be to count as lower, in metres. Smaller: rounding picks different points
 /// under a resting face at every tick.
 const LEVEL: f32 = 1e-4;
+/// The depth that a point is credited with for each metre from the body's centre.
+const OUTER_LEAD: f32 = 0.004;
 /// The squared sine of the angle under which two segments lie along each other, and touch at two points.
 const ALONGSIDE: f32 = 0.01;
 /// Room for a clipped polygon and a witness.
@@ -27,32 +29,40 @@ pub(in crate::body) struct Patch {
     pub count: u8,
 }
 
-impl Patch {
-    pub(super) fn points(&self) -> &[ContactPoint] {
-        &self.points[..usize::from(self.count)]
-    }
-
-    pub(super) fn separation(&self) -> f32 {
-        self.points().iter().fold(f32::MAX, |least, point| min(least, point.separation))
-    }
-
-    /// Adds the other's points, under the normal of whichever is deeper.
-    pub(super) fn merge(&mut self, other: &Self) {
-        let mut all = Candidates::default();
-        self.points().iter().chain(other.points()).for_each(|&point| all.push(point));
-        let deeper = if other.separation() < self.separation() - LEVEL { other } else { &*self };
-        *self = Self { offset: deeper.offset, ..all.reduce(deeper.normal) };
-    }
-}
-
 /// Points on their way to a patch.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Candidates {
+    pub normal: Vec3,
+    pub offset: Vec3,
     points: [ContactPoint; MAX_CANDIDATES],
     len: usize,
 }
 
 impl Candidates {
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The least gap at any point.
+    pub fn separation(&self) -> f32 {
+        self.points[..self.len].iter().fold(f32::MAX, |least, point| min(least, point.separation))
+    }
+
+    /// Adds the other's points, under the normal of whichever is deeper.
+    pub fn merge(&mut self, other: &Self) {
+        if other.separation() < self.separation() - LEVEL {
+            (self.normal, self.offset) = (other.normal, other.offset);
+        }
+        for &point in &other.points[..other.len] {
+            if self.len == MAX_CANDIDATES {
+                let Patch { points, count, .. } = self.reduce();
+                self.points[..MAX_POINTS].copy_from_slice(&points);
+                self.len = usize::from(count);
+            }
+            self.push(point);
+        }
+    }
+
     #[inline]
     fn push(&mut self, point: ContactPoint) {
         if let Some(place) = self.points.get_mut(self.len) {
@@ -75,13 +85,13 @@ impl Candidates {
 
     /// The deepest point, the one farthest from it, and the farthest to each side of the line between them.
     /// Where both of those are on one side, the fourth is the one that adds most to the triangle.
-    pub fn reduce(&self, normal: Vec3) -> Patch {
-        let mut patch = Patch { normal, ..Patch::default() };
-        let all = &self.points[..self.len];
-        let Some(&start) = all.first() else { return patch };
-        let first = all
-            .iter()
-            .fold(start, |low, &point| if point.separation < low.separation - LEVEL { point } else { low });
+    pub fn reduce(&self) -> Patch {
+        let (normal, all) = (self.normal, &self.points[..self.len]);
+        let mut patch = Patch { normal, offset: self.offset, ..Patch::default() };
+        // Under a level face, it is a corner that counts as deepest, and not some point on a seam.
+        let depth = |point: &ContactPoint| (OUTER_LEAD * point.anchor.length() - point.separation, *point);
+        let deeper = |best: (f32, _), next: (f32, _)| if next.0 > best.0 + 0.1 * LEVEL { next } else { best };
+        let Some((_, first)) = all.iter().map(depth).reduce(deeper) else { return patch };
         // A later point must win by a little, so that rounding does not choose among equals.
         let best = |least: f32, score: &dyn Fn(Vec3) -> f32| {
             let better = |(most, best), point: &ContactPoint| {
@@ -113,10 +123,12 @@ impl Candidates {
 #[inline]
 pub(super) fn touch(a: &Piece<'_>, b: &Piece<'_>, axis: &Axis, out: &mut Candidates) {
     let normal = axis.normal;
+    (out.normal, out.len) = (normal, 0);
     let (mut of_a, mut of_b) = (Polygon::EMPTY, Polygon::EMPTY);
     a.feature(-normal, &mut of_a);
     b.feature(normal, &mut of_b);
     let rounding = a.radius + b.radius;
+    let line = <[Vec3; 2]>::try_from(of_a.corners()).ok().filter(|[p, q]| p.distance_squared(*q) > 0.0);
     let mut lowest = f32::MAX;
     let mut add = |on_a: Vec3, gap: f32| {
         // No point is nearer than the pieces are, though a face that is not quite flat may say so.
@@ -127,6 +139,14 @@ pub(super) fn touch(a: &Piece<'_>, b: &Piece<'_>, axis: &Axis, out: &mut Candida
     let (facing_a, facing_b) = (-of_a.normal.dot(normal), of_b.normal.dot(normal));
     let gap = axis.separation + rounding;
     match (of_a.corners(), of_b.corners()) {
+        (&[point], [origin, _, _, ..]) => {
+            add(point, gap);
+            // A long ellipsoid that tumbles strikes with its tips before its lowest point gets there.
+            for tip in a.tips().filter(|_| facing_b > 0.9) {
+                of_a.set(Vec3::ZERO, [tip]);
+                clip(&mut of_a, &of_b, normal, |tip| add(tip, (tip - *origin).dot(of_b.normal) / facing_b));
+            }
+        }
         (&[point], _) if matches!(a.core, Core::Point) || of_b.corners().len() > 1 => add(point, gap),
         (_, &[point]) => add(point + normal * gap, gap),
         _ if facing_b > 0.1 && facing_b >= facing_a - 1e-3 => {
@@ -145,6 +165,9 @@ pub(super) fn touch(a: &Piece<'_>, b: &Piece<'_>, axis: &Axis, out: &mut Candida
     }
     // A curved rim or a many-sided face is only approximated, and may have lost the point that matters most.
     if let Some(witness) = axis.witness.filter(|_| lowest > axis.separation + 5.0 * LEVEL) {
+        let witness = line.map_or(witness, |[p, q]| {
+            p.lerp(q, ((witness - p).dot(q - p) / p.distance_squared(q)).clamp(0.0, 1.0))
+        });
         out.push(ContactPoint { anchor: witness - normal * a.radius, separation: axis.separation });
     }
 }

@@ -63,13 +63,13 @@ pub(super) enum Core<'a> {
 
 /// All that is within `radius` of a convex core.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::body) struct Piece<'a> {
-    pub(super) core: Core<'a>,
-    pub(super) center: Vec3,
+pub(super) struct Piece<'a> {
+    pub core: Core<'a>,
+    pub center: Vec3,
     /// Unit axes.
-    pub(super) axes: Mat3,
-    pub(super) scale: Vec3,
-    pub(super) radius: f32,
+    pub axes: Mat3,
+    pub scale: Vec3,
+    pub radius: f32,
 }
 
 /// 1 or −1, by the side of zero that each part is on.
@@ -110,13 +110,13 @@ impl<'a> Piece<'a> {
     }
 
     #[inline]
-    pub(super) fn triangle([a, b, c]: [Vec3; 3], normal: Vec3, buried: [bool; 3]) -> Self {
+    pub fn triangle([a, b, c]: [Vec3; 3], normal: Vec3, buried: [bool; 3]) -> Self {
         let core = Core::Triangle { normal, buried };
         Self { core, center: Vec3::ZERO, axes: Mat3::from_cols(a, b, c), scale: Vec3::ONE, radius: 0.0 }
     }
 
     #[inline]
-    pub(super) fn shifted(&self, by: Vec3) -> Self {
+    pub fn shifted(&self, by: Vec3) -> Self {
         Self { center: self.center + by, ..*self }
     }
 
@@ -133,18 +133,18 @@ impl<'a> Piece<'a> {
 
     /// A direction's parts along the piece's axes.
     #[inline]
-    pub(super) fn along_axes(&self, direction: Vec3) -> Vec3 {
+    pub fn along_axes(&self, direction: Vec3) -> Vec3 {
         self.axes.mul_transpose_vec3(direction)
     }
 
     /// A triangle's corners.
     #[inline]
-    pub(super) fn corners(&self) -> [Vec3; 3] {
+    pub fn corners(&self) -> [Vec3; 3] {
         [self.axes.x_axis + self.center, self.axes.y_axis + self.center, self.axes.z_axis + self.center]
     }
 
     /// A point that is well inside.
-    pub(super) fn middle(&self) -> Vec3 {
+    pub fn middle(&self) -> Vec3 {
         match self.core {
             Core::Hull(hull) => self.to_world(hull.center),
             Core::Triangle { .. } => self.to_world(Vec3::splat(1.0 / 3.0)),
@@ -153,14 +153,14 @@ impl<'a> Piece<'a> {
     }
 
     /// Roughly how far the core reaches from its middle.
-    pub(super) fn size(&self) -> f32 {
+    pub fn size(&self) -> f32 {
         let middle = self.middle();
         Vec3::AXES.iter().fold(0.0, |size, &axis| max(size, self.support(axis).distance(middle)))
     }
 
     /// The point of the core that is farthest along `direction`.
     #[inline]
-    pub(super) fn support(&self, direction: Vec3) -> Vec3 {
+    pub fn support(&self, direction: Vec3) -> Vec3 {
         let toward = self.along_axes(direction) * self.scale;
         self.to_world(match self.core {
             Core::Point | Core::Segment | Core::Box => sides(toward),
@@ -174,7 +174,7 @@ impl<'a> Piece<'a> {
 
     /// The flat part of the core that looks most nearly along `direction`, and holds its farthest point.
     #[inline]
-    pub(super) fn feature(&self, direction: Vec3, out: &mut Polygon) {
+    pub fn feature(&self, direction: Vec3, out: &mut Polygon) {
         let local = self.along_axes(direction);
         let upright = |side: Vec3, reach: f32| [-reach, reach].map(|y| self.to_world(side + Vec3::Y * y));
         match self.core {
@@ -207,10 +207,18 @@ impl<'a> Piece<'a> {
         }
     }
 
+    /// The ends of an ellipsoid's long axes; nothing for any other piece.
+    #[inline]
+    pub fn tips(&self) -> impl Iterator<Item = Vec3> {
+        let count = if matches!(self.core, Core::Ball) { 3 } else { 0 };
+        let long = (0..count).filter(|&at| self.scale[at] > 1.5 * self.scale.min_element());
+        long.flat_map(|at| [-1.0, 1.0].map(|side| self.to_world(Vec3::AXES[at] * side)))
+    }
+
     /// An octagon in a cylinder's cap, with a corner at its lowest point unless it is level.
     fn cap(&self, local: Vec3, out: &mut Polygon) {
         /// The sine of the tilt that counts as level. Smaller: the corners wander under a standing barrel.
-        const LEVEL: f32 = 1e-3;
+        const LEVEL: f32 = 0.01;
         let tilt = local.with_y(0.0);
         let first = if tilt.length() > LEVEL { (tilt * self.scale).normalize_or(Vec3::X) } else { Vec3::X };
         let second = Vec3::new(-first.z, 0.0, first.x);

@@ -9,8 +9,9 @@ use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
 use bytemuck::cast;
 use wide::f32x4;
 
+use super::Solve;
+use super::batches::Batches;
 use super::lanes::Lanes;
-use super::{Batches, Solve};
 
 /// The eight-lane solver, if this processor can run it.
 pub(super) fn solver() -> Option<Box<dyn Solve>> {
@@ -110,11 +111,6 @@ impl Lanes for Avx {
     #[inline(always)]
     fn choose(self, yes: Self, no: Self) -> Self {
         Self(unsafe { _mm256_blendv_ps(no.0, yes.0, self.0) })
-    }
-
-    #[inline(always)]
-    fn some(self) -> bool {
-        unsafe { _mm256_movemask_ps(self.0) != 0 }
     }
 
     #[inline(always)]

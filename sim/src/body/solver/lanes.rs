@@ -36,8 +36,6 @@ pub(super) trait Lanes:
     fn above(self, other: Self) -> Self;
     /// For a mask: `yes` where it is set, and `no` elsewhere.
     fn choose(self, yes: Self, no: Self) -> Self;
-    /// For a mask: whether any lane is set.
-    fn some(self) -> bool;
     /// Turns a row of four numbers for each lane into four registers.
     fn gather(row: impl Fn(usize) -> f32x4) -> [Self; 4];
     /// The inverse of [`gather`](Self::gather).
@@ -46,6 +44,16 @@ pub(super) trait Lanes:
     #[inline(always)]
     fn zero() -> Self {
         Self::splat(0.0)
+    }
+
+    /// The item that each lane names.
+    #[inline(always)]
+    fn pick<'a, T>(items: &'a [T], indices: &[u32; MAX_WIDTH]) -> [&'a T; MAX_WIDTH] {
+        let mut picked = [&items[indices[0] as usize]; MAX_WIDTH];
+        for (place, &index) in picked.iter_mut().zip(indices).take(Self::WIDTH) {
+            *place = &items[index as usize];
+        }
+        picked
     }
 
     /// `1 / self`, or 0 where `self` is not above `least`.
@@ -91,11 +99,6 @@ impl Lanes for f32x4 {
     #[inline(always)]
     fn choose(self, yes: Self, no: Self) -> Self {
         self.select(yes, no)
-    }
-
-    #[inline(always)]
-    fn some(self) -> bool {
-        self.any()
     }
 
     #[inline(always)]

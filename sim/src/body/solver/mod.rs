@@ -14,19 +14,23 @@
 #[cfg(target_arch = "x86_64")]
 mod avx;
 mod batch;
+mod batches;
 mod colour;
+mod friction;
 mod lanes;
+mod lever;
+mod pressure;
+#[cfg(test)]
+mod tests;
 
 use std::f32::consts::TAU;
-use std::ops::Range;
 
-use bytemuck::Zeroable;
 use wide::f32x4;
 
-use self::batch::{Batch, Sides};
+use self::batches::Batches;
 use self::colour::Colouring;
-use self::lanes::Lanes;
 use super::contact::Contact;
+use crate::Threads;
 use crate::math::{Mat3, Vec3, min};
 
 /// The frequency of the spring between two bodies, as a share of the substep rate. Lower: tall stacks sag.
@@ -36,8 +40,9 @@ const STIFFNESS: f32 = 0.1875;
 const STIFFEST: f32 = 90.0;
 /// The spring's damping ratio. Lower: overlap is undone with a pop. Higher: it lingers.
 const DAMPING_RATIO: f32 = 10.0;
-/// Fewer: a box that lands flat bounces off spinning.
-const BOUNCE_PASSES: usize = 4;
+/// How fast friction undoes creep, against the spring's frequency. Lower: boxes slip on slopes before they
+/// hold. Higher: stacks sway.
+const GRIP: f32 = 0.9;
 
 /// The slot of everything that stands still.
 pub(super) const FIXED: u32 = 0;
@@ -144,7 +149,7 @@ pub(super) struct Link {
 struct Spring {
     /// The share of an overlap that it undoes in a second.
     recovery: f32,
-    /// The share of its impulse that it yields.
+    /// How much it yields to an impulse, as a share of what that does to a free point.
     give: f32,
 }
 
@@ -152,7 +157,7 @@ impl Spring {
     fn new(hertz: f32, substep: f32) -> Self {
         let omega = TAU * hertz;
         let resistance = 2.0 * DAMPING_RATIO + substep * omega;
-        Self { recovery: omega / resistance, give: 1.0 / (1.0 + substep * omega * resistance) }
+        Self { recovery: omega / resistance, give: 1.0 / (substep * omega * resistance) }
     }
 }
 
@@ -162,6 +167,8 @@ pub(super) struct Tuning {
     substeps: u32,
     /// Substeps a second.
     rate: f32,
+    /// The share of its creep that friction undoes in a second.
+    grip: f32,
     between_bodies: Spring,
     against_fixed: Spring,
 }
@@ -171,7 +178,14 @@ impl Tuning {
         let rate = substeps as f32 / dt;
         let hertz = min(STIFFNESS * rate, STIFFEST);
         let spring = |hertz| Spring::new(hertz, 1.0 / rate);
-        Self { dt, substeps, rate, between_bodies: spring(hertz), against_fixed: spring(2.0 * hertz) }
+        Self {
+            dt,
+            substeps,
+            rate,
+            grip: GRIP * hertz,
+            between_bodies: spring(hertz),
+            against_fixed: spring(2.0 * hertz),
+        }
     }
 
     pub fn dt(&self) -> f32 {
@@ -230,125 +244,12 @@ struct Problem<'a> {
     links: &'a mut [Link],
     colouring: &'a Colouring,
     tuning: &'a Tuning,
+    threads: &'a Threads,
 }
 
 /// A solver of some width.
 trait Solve: Send + Sync {
     fn solve(&mut self, problem: Problem<'_>);
-}
-
-/// The contacts of a tick, in lanes of type `L`.
-struct Batches<L> {
-    /// Never shrinks, since a batch is large and is overwritten anyway.
-    batches: Vec<Batch<L>>,
-    /// The batches of each colour.
-    groups: Vec<Range<usize>>,
-}
-
-impl<L> Default for Batches<L> {
-    fn default() -> Self {
-        Self { batches: Vec::new(), groups: Vec::new() }
-    }
-}
-
-impl<L: Lanes> Batches<L> {
-    /// Deals the contacts into batches, and returns how many there are.
-    fn deal(&mut self, colouring: &Colouring, links: &[Link]) -> usize {
-        self.groups.clear();
-        let mut used = 0;
-        for group in colouring.groups() {
-            let start = used;
-            for members in group.chunks(L::WIDTH) {
-                if used == self.batches.len() {
-                    self.batches.push(Batch::zeroed());
-                }
-                self.batches[used].assign(members, links);
-                used += 1;
-            }
-            self.groups.push(start..used);
-        }
-        used
-    }
-
-    /// Lets `work` change the velocities of each batch in turn.
-    fn pass(
-        batches: &mut [Batch<L>],
-        velocities: &mut [Motion],
-        work: impl Fn(&mut Batch<L>, &mut Sides<L>),
-    ) {
-        L::enabled(
-            #[inline(always)]
-            || {
-                for batch in batches {
-                    let mut sides = batch.read(velocities);
-                    work(batch, &mut sides);
-                    batch.write(&sides, velocities);
-                }
-            },
-        );
-    }
-
-    fn bounce(batches: &mut [Batch<L>], slots: &mut Slots, links: &[Link], dt: f32) {
-        L::enabled(
-            #[inline(always)]
-            || {
-                for pass in 0..BOUNCE_PASSES {
-                    for batch in batches.iter_mut().filter(|batch| batch.bounces) {
-                        if pass == 0 {
-                            batch.aim_bounce(&batch.read(&slots.first), links, dt);
-                        }
-                        let mut sides = batch.read(&slots.velocities);
-                        batch.bounce(&mut sides);
-                        batch.write(&sides, &mut slots.velocities);
-                    }
-                }
-            },
-        );
-    }
-}
-
-impl<L: Lanes> Solve for Batches<L> {
-    fn solve(&mut self, Problem { slots, contacts, links, colouring, tuning }: Problem<'_>) {
-        let used = self.deal(colouring, links);
-        let batches = &mut self.batches[..used];
-        slots.begin();
-        Self::pass(
-            batches,
-            &mut slots.velocities,
-            #[inline(always)]
-            |batch, sides| {
-                batch.prepare(contacts, links, &slots.inertia);
-                batch.warm_start(sides);
-            },
-        );
-        for substep in 0..tuning.substeps {
-            slots.accelerate(tuning.substep(), substep > 0);
-            Self::pass(
-                batches,
-                &mut slots.velocities,
-                #[inline(always)]
-                |batch, sides| batch.push_apart(sides, tuning),
-            );
-            slots.advance(tuning.substep());
-            Self::pass(
-                batches,
-                &mut slots.velocities,
-                #[inline(always)]
-                |batch, sides| batch.relax(sides, &batch.read(&slots.moved), tuning),
-            );
-        }
-        if batches.iter().any(|batch| batch.bounces) {
-            Self::bounce(batches, slots, links, tuning.dt);
-        }
-        L::enabled(
-            #[inline(always)]
-            || {
-                for batch in batches {
-                    batch.finish(&batch.read(&slots.moved), contacts, links);
-                }
-            },
-        );
-    }
 }
 
 /// Solves one tick at a time, and keeps only its buffers in between.
@@ -397,7 +298,13 @@ impl Solver {
 
     /// Steps the bodies, and updates the contacts' separations and impulses. Each contact has the link of
     /// the same index.
-    pub fn solve(&mut self, contacts: &mut [Contact], links: &mut [Link], tuning: &Tuning) {
+    pub fn solve(
+        &mut self,
+        contacts: &mut [Contact],
+        links: &mut [Link],
+        tuning: &Tuning,
+        threads: &Threads,
+    ) {
         self.colouring.paint(links, self.slots.first.len());
         self.batches.solve(Problem {
             slots: &mut self.slots,
@@ -405,6 +312,7 @@ impl Solver {
             links,
             colouring: &self.colouring,
             tuning,
+            threads,
         });
     }
 
