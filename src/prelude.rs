@@ -6,10 +6,12 @@ pub use serde::{Deserialize, Serialize};
 
 pub use crate::content::{InputScript, Scene};
 pub use crate::math::{self, Quat, Vec2, Vec3, vec2, vec3};
+pub use crate::scene::Control;
 pub use crate::snapshot::{Anchor, HudItem, Renderer, Snapshot};
 pub use crate::{
-    Accumulator, Animator, Body, Buttons, Cast, Change, Channel, Character, Collider, Command, Content,
-    Detail, Ease, Error, Event, EventKind, EventLedger, EventStatus, Filter, Game, History, InputFrame, Kind,
-    Kinematic, Layers, Look, Mover, Object, ObjectId, Parent, Plain, Play, PlayerId, PlayerInput, Projectile,
-    Result, Rules, Shape, Sight, Sim, Spawner, Threads, Transform, Velocity, World,
+    Accumulator, Animator, Body, Buttons, Cast, Change, Channel, Character, CharacterState, Collider,
+    Command, Content, Detail, Ease, Error, Event, EventKind, EventLedger, EventStatus, Filter, Game, History,
+    InputFrame, Intent, Kind, Kinematic, Layers, Look, Mover, Object, ObjectId, Parent, Plain, Play,
+    PlayerId, PlayerInput, Projectile, Result, Rules, Shape, Sight, Sim, Spawner, Threads, Transform,
+    Velocity, World,
 };

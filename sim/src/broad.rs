@@ -21,6 +21,8 @@ use crate::{Aabb, Collider, Content, Kind, Object, ObjectId, Parent, Transform, 
 
 /// Metres added around a leaf. Smaller: more leaves change each tick. Larger: more false candidates.
 const PADDING: f32 = 0.1;
+/// Seconds of travel added ahead of a character's leaf, since it mostly goes on as it went.
+const LEAD: f32 = 0.25;
 /// The tree is refitted after as many changes as it has leaves, and built again after this many refits.
 const REFITS_PER_REBUILD: u32 = 4;
 
@@ -169,7 +171,8 @@ impl BroadPhase {
         let leaf = self.leaf(id).unwrap_or_else(|| self.claim_leaf(id));
         let padded = &mut self.padded[leaf];
         if !(padded.contains(proxy.aabb.min) && padded.contains(proxy.aabb.max)) {
-            *padded = proxy.aabb.grown(PADDING);
+            let lead = if proxy.role == Role::Character { proxy.velocity.linear * LEAD } else { Vec3::ZERO };
+            *padded = proxy.aabb.grown(PADDING).swept(lead.clamp(Vec3::NEG_ONE, Vec3::ONE));
             self.changes += 1;
             if leaf < self.planted {
                 self.tree.insert(to_parry(padded), leaf as u32);

@@ -65,6 +65,8 @@ fn character(node: &Node) -> Read<CharacterDef> {
         jump_speed: Node::number,
         acceleration: Node::number,
         air_control: Node::number,
+        coyote_time: Node::number,
+        jump_buffer: Node::number,
         step_height: Node::number,
         max_slope: Node::angle,
     }, also ["player", "bot"]);

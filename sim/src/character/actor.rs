@@ -3,11 +3,11 @@
 use std::f32::consts::FRAC_PI_2;
 
 use super::blockers::Blockers;
-use super::component::Anchor;
-use super::crowd::{Crowd, Member, Neighbour};
+use super::component::{Anchor, Source};
+use super::crowd::{Crowd, Member, Neighbour, flat};
 use super::kernel::{self, Buffers, Bump, Drive, Footing, Outcome};
 use super::{Character, Intent};
-use crate::broad::{Colliders, Proxy, Role};
+use crate::broad::Colliders;
 use crate::math::{Quat, Vec2, Vec3, atan, max, min, vec2, vec3, yaw_of};
 use crate::players::Players;
 use crate::scene::Control;
@@ -39,8 +39,8 @@ pub(super) struct Report {
     /// `Contact` for every touch, new or not; `Land`; or `Crush`.
     pub kind: EventKind,
     pub contact: Contact,
-    /// For a body that it touches: the velocity with which it presses on, and its mass.
-    pub pressing: Option<(Vec3, f32)>,
+    /// For a body that it touches: the velocity with which it presses on.
+    pub pressing: Option<Vec3>,
 }
 
 /// A character's components, borrowed for the tick.
@@ -64,6 +64,10 @@ pub(super) fn upright(rotation: Quat) -> Quat {
     }
 }
 
+fn ticks(seconds: f32, dt: f32) -> u16 {
+    (seconds / dt + 0.5) as u16
+}
+
 fn within_limits(velocity: Vec3) -> Vec3 {
     velocity.clamp(Vec3::splat(-limits::SPEED), Vec3::splat(limits::SPEED))
 }
@@ -73,16 +77,23 @@ impl Actor<'_> {
     pub fn prepare(&mut self, stage: &Stage<'_>) -> Member {
         let character = &mut *self.character;
         let own = match character.control {
-            Control::Game => character.intent,
+            Control::Game if character.source == Source::Held => character.intent.jump(false),
+            Control::Game => Intent::default(),
             Control::Wander => character.wander.intent(stage.wander_period),
             Control::Player(player) => Intent::of_input(
                 &stage.players.input(player),
                 stage.players.pressed(player).contains(Buttons::JUMP),
             ),
         };
-        if !std::mem::take(&mut character.driven) {
-            character.intent = own;
-        }
+        (character.intent, character.source) = match character.source {
+            Source::Driven => (character.intent, Source::Held),
+            Source::Held if character.control == Control::Game => (own, Source::Held),
+            _ => (own, Source::Control),
+        };
+        character.jump_ticks = match character.intent.jump {
+            true => ticks(character.profile.jump_buffer, stage.dt).saturating_add(1),
+            false => character.jump_ticks.saturating_sub(1),
+        };
         self.ride(stage);
         self.turn(stage.dt);
         let velocity = self.steer(stage.dt);
@@ -168,7 +179,9 @@ impl Actor<'_> {
         reports: &mut Vec<Report>,
     ) {
         let me = &crowd.members[index as usize];
-        let level = crowd.steer(index, stage.dt, |neighbour| reports.extend(meeting(crowd, me, neighbour)));
+        let level = crowd.steer(index, stage.dt, &mut buffers.fences, |neighbour| {
+            reports.extend(meeting(crowd, me, neighbour))
+        });
         let (build, feet) = (self.character.profile.build(), self.transform.position);
         if self.character.gait.footing == Footing::Placed
             && self.character.gait.flight.y == 0.0
@@ -180,7 +193,7 @@ impl Actor<'_> {
             self.turn(stage.dt);
         }
 
-        let Character { profile, intent, gait, .. } = &mut *self.character;
+        let Character { profile, jump_ticks, gait, .. } = &mut *self.character;
         if stage.gravity.y > 0.0 {
             gait.footing = Footing::Air;
         }
@@ -188,8 +201,9 @@ impl Actor<'_> {
             dt: stage.dt,
             gravity: stage.gravity,
             carry: self.carry,
-            jump: if intent.jump { profile.jump_speed } else { 0.0 },
-            level: vec3(level.x, 0.0, level.y),
+            jump: if *jump_ticks > 0 { profile.jump_speed } else { 0.0 },
+            grace: ticks(profile.coyote_time, stage.dt),
+            level,
         };
         let (crushed_before, drift) = (gait.crushed_by, gait.drift);
         let outcome = kernel::advance(blockers, buffers, build, feet, gait, &drive);
@@ -206,10 +220,16 @@ impl Actor<'_> {
         self.object.grounded = character.is_grounded();
         character.speed =
             min((moved - borne).with_y(0.0).length() / stage.dt, character.gait.steering.length());
-        character.intent.jump &= character.control != Control::Game;
+        if outcome.jumped {
+            character.jump_ticks = 0;
+        }
 
-        let moves = |ground: &&Proxy| ground.role != Role::Static;
-        let ground = character.ground().and_then(|ground| stage.colliders.get(ground.object)).filter(moves);
+        let is_fixed = |object| {
+            outcome.bumps.iter().any(|bump| bump.object == object && bump.role == kernel::Role::Fixed)
+        };
+        let ground = character.ground().map(|ground| ground.object).filter(|&object| !is_fixed(object));
+        let ground = ground.and_then(|object| stage.colliders.get(object));
+        character.load = character.load.filter(|load| ground.is_some_and(|ground| ground.id == load.body));
         character.anchor = ground.map(|ground| {
             let local = ground.transform.to_local(outcome.feet);
             Anchor { local, world: ground.transform.to_world(local) }
@@ -251,7 +271,7 @@ impl Actor<'_> {
                     normal: bump.normal,
                     impulse: mass * max(closing, 0.0),
                 },
-                pressing: (yields && kind == EventKind::Contact).then_some((velocity, mass)),
+                pressing: (yields && kind == EventKind::Contact).then_some(velocity),
             }
         };
         let bump_with = |object: ObjectId| {
@@ -272,7 +292,7 @@ impl Actor<'_> {
 fn meeting(crowd: &Crowd, me: &Member, neighbour: &Neighbour) -> Option<Report> {
     let other = &crowd.members[neighbour.index as usize];
     (me.id < other.id).then(|| {
-        let normal = vec3(neighbour.away.x, 0.0, neighbour.away.y);
+        let normal = flat(neighbour.away);
         let height =
             (max(me.feet.y, other.feet.y) + min(me.feet.y + me.height, other.feet.y + other.height)) * 0.5;
         let closing = max((other.velocity - me.velocity).dot(neighbour.away), 0.0);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Profile;
 use super::kernel::{Footing, Gait, Ground};
+use super::pressing::Load;
 use crate::check::{self, Checked, Invalid};
 use crate::math::{Quat, Vec2, Vec3, yaw_of};
 use crate::scene::Control;
@@ -33,11 +34,13 @@ pub struct Character {
     /// Who drives it.
     pub control: Control,
     pub(super) intent: Intent,
-    /// The game has set `intent` for the next tick.
-    pub(super) driven: bool,
+    pub(super) source: Source,
     pub(super) pitch: f32,
     pub(super) gait: Gait,
+    /// For how many more ticks a jump that was asked for is still wanted.
+    pub(super) jump_ticks: u16,
     pub(super) anchor: Option<Anchor>,
+    pub(super) load: Option<Load>,
     pub(super) wander: Wander,
     /// Level metres a second over its ground.
     pub(super) speed: f32,
@@ -93,6 +96,17 @@ pub enum CharacterState {
     Air,
 }
 
+/// Where a character's intent came from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Source {
+    /// Its player or bot.
+    Control,
+    /// The game, for the next tick.
+    Driven,
+    /// The game, for an earlier one.
+    Held,
+}
+
 /// A point of the ground that moves, by which a character is carried.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Anchor {
@@ -131,10 +145,12 @@ impl Character {
             profile,
             control,
             intent: Intent::default(),
-            driven: false,
+            source: Source::Control,
+            jump_ticks: 0,
             pitch,
             gait: Gait::default(),
             anchor: None,
+            load: None,
             wander: Wander { seed, ticks: 0 },
             speed: 0.0,
             turned: 0.0,
@@ -144,7 +160,7 @@ impl Character {
     /// Replaces what its player or bot wants on the next physics step: call it on every tick of a stun. Under
     /// [`Control::Game`] the intent holds until it is replaced, but for `jump`, which acts once.
     pub fn drive(&mut self, intent: Intent) {
-        (self.intent, self.driven) = (intent, true);
+        (self.intent, self.source) = (intent, Source::Driven);
     }
 
     /// Throws it at `velocity`, in world space, in place of any that it had: a jump pad, a knockback. Upward, it
@@ -153,6 +169,7 @@ impl Character {
     pub fn launch(&mut self, velocity: Vec3) {
         let gait = &mut self.gait;
         (gait.flight, gait.steering, gait.drift) = (velocity, Vec3::ZERO, Vec3::ZERO);
+        gait.grace = 0;
         if gait.footing.ground().is_some() {
             match velocity.y <= 0.0 {
                 true => gait.flight.y = 0.0,
@@ -252,6 +269,7 @@ impl Character {
         check::within("intent.yaw", yaw.unwrap_or(0.0), f32::MIN..=f32::MAX)?;
         check::within("intent.pitch", pitch.unwrap_or(0.0), f32::MIN..=f32::MAX)?;
         check::within("pitch", self.pitch, -FRAC_PI_2..=FRAC_PI_2)?;
+        self.load.iter().try_for_each(|load| check::within("load.force", load.force, 0.0..=1e15))?;
         check::rate("gait.flight", self.gait.flight)?;
         check::rate("gait.steering", self.gait.steering)?;
         check::rate("gait.drift", self.gait.drift)

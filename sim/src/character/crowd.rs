@@ -8,6 +8,7 @@
 //! runner cannot always get a light idler out of its way in time; instead, nobody advances on someone whom
 //! they already overlap deeply.
 
+use super::kernel::{Plane, project};
 use crate::math::{Vec2, Vec3, max, min, vec2};
 use crate::{Layers, ObjectId};
 
@@ -18,7 +19,7 @@ const SOFTNESS: f32 = 0.2;
 /// An overlap of less than this, in metres, is left alone, so that a crowd comes to exact rest.
 const COMFORTABLE: f32 = 0.002;
 /// The most neighbours that one character answers to, which bounds the work in a heap.
-const MOST_NEIGHBOURS: usize = 12;
+const MOST_NEIGHBOURS: usize = 24;
 
 /// A character as the others see it.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +71,10 @@ fn level(v: Vec3) -> Vec2 {
     vec2(v.x, v.z)
 }
 
+pub(super) fn flat(v: Vec2) -> Vec3 {
+    Vec3::new(v.x, 0.0, v.y)
+}
+
 impl Crowd {
     /// Sorts the members into the grid.
     pub fn index(&mut self, dt: f32) {
@@ -110,23 +115,31 @@ impl Crowd {
         (mixed << 2 | (x & 1) << 1 | z & 1) as usize & (self.ends.len() - 2)
     }
 
-    /// The level velocity that a member should try for, given the others. Calls `met` with each of them.
-    pub fn steer(&self, index: u32, dt: f32, mut met: impl FnMut(&Neighbour)) -> Vec2 {
+    /// The level velocity that a member should try for, given the others. Calls `met` with each of them, and
+    /// fences off those on whom it may not advance.
+    pub fn steer(
+        &self,
+        index: u32,
+        dt: f32,
+        fences: &mut Vec<Plane>,
+        mut met: impl FnMut(&Neighbour),
+    ) -> Vec3 {
         let me = &self.members[index as usize];
-        let (mut neighbours, mut count) = ([Neighbour::default(); MOST_NEIGHBOURS], 0);
-        let (here, mut velocity) = (level(me.feet), me.velocity);
+        let (here, mut velocity, mut count) = (level(me.feet), me.velocity, 0);
         let [x, z] = self.cell(here - self.reach);
-        'cells: for cell in
-            [[x, z], [x, z.wrapping_add(1)], [x.wrapping_add(1), z], [x.wrapping_add(1), z.wrapping_add(1)]]
-        {
-            let bucket = self.bucket(cell);
+        fences.clear();
+        'cells: for [across, along] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
+            let bucket = self.bucket([x.wrapping_add(across), z.wrapping_add(along)]);
             for entry in &self.entries[self.ends[bucket] as usize..self.ends[bucket + 1] as usize] {
                 if entry.index != index
                     && entry.position.distance_squared(here) < self.reach * self.reach
                     && let Some((neighbour, push)) = self.meet(index, entry.index, dt)
                 {
                     velocity += neighbour.away * push;
-                    neighbours[count] = neighbour;
+                    fences.extend(
+                        neighbour.is_deep.then(|| Plane { normal: flat(neighbour.away), offset: 0.0 }),
+                    );
+                    met(&neighbour);
                     count += 1;
                     if count == MOST_NEIGHBOURS {
                         break 'cells;
@@ -135,15 +148,10 @@ impl Crowd {
             }
         }
         if count == 0 {
-            return velocity;
+            return flat(velocity);
         }
-        for neighbour in &neighbours[..count] {
-            if neighbour.is_deep {
-                velocity -= neighbour.away * min(velocity.dot(neighbour.away), 0.0);
-            }
-            met(neighbour);
-        }
-        velocity.clamp_length_max(max(me.velocity.length(), me.hurry))
+        let fenced = project(flat(velocity), fences, 1e-4).unwrap_or_default();
+        fenced.clamp_length_max(max(me.velocity.length(), me.hurry))
     }
 
     /// How one member finds another, and the speed at which it should give way.

@@ -10,6 +10,7 @@ mod blockers;
 mod component;
 mod crowd;
 mod kernel;
+mod pressing;
 mod profile;
 mod system;
 

@@ -35,6 +35,10 @@ pub struct Profile {
     pub acceleration: Option<f32>,
     /// How well it steers in the air, from 0 (not at all) to 1 (as on the ground).
     pub air_control: f32,
+    /// Seconds after walking off an edge in which it can still jump.
+    pub coyote_time: f32,
+    /// Seconds for which a jump that is asked for in the air waits for a landing.
+    pub jump_buffer: f32,
     /// The highest step that it climbs, in metres.
     pub step_height: f32,
     /// The steepest ground that it stands on, in radians.
@@ -71,6 +75,8 @@ impl Profile {
             jump_speed: def.jump_speed,
             acceleration: def.acceleration,
             air_control: def.air_control,
+            coyote_time: def.coyote_time,
+            jump_buffer: def.jump_buffer,
             step_height: def.step_height,
             max_slope: def.max_slope,
         }
@@ -91,6 +97,8 @@ impl Profile {
         check::within("jump_speed", self.jump_speed, 0.0..=limits::SPEED)?;
         check::within("acceleration", self.acceleration.unwrap_or(0.0), 0.0..=1e9)?;
         check::within("air_control", self.air_control, 0.0..=1.0)?;
+        check::within("coyote_time", self.coyote_time, 0.0..=60.0)?;
+        check::within("jump_buffer", self.jump_buffer, 0.0..=60.0)?;
         check::within("step_height", self.step_height, 0.0..=limits::COORDINATE)?;
         if !(0.0..=FRAC_PI_2).contains(&self.max_slope) {
             let message = format!("must be from 0° to 90°, but is {}°", self.max_slope.to_degrees());

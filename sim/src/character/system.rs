@@ -1,23 +1,19 @@
 //! The characters' part of the tick.
 
-use super::Character;
 use super::actor::{Actor, Report, Stage};
 use super::blockers::{Blockers, Moving};
 use super::crowd::Crowd;
 use super::kernel::Buffers;
+use super::{Character, pressing};
 use crate::broad::{Colliders, Role};
-use crate::math::{Vec3, max, min};
+use crate::math::Vec3;
 use crate::players::Players;
-use crate::{
-    Collider, Detail, EventKind, Object, ObjectId, Parent, Transform, Velocity, World, body, hierarchy,
-};
+use crate::{Collider, Detail, EventKind, Object, ObjectId, Parent, Transform, Velocity, World, hierarchy};
 
 /// The fewest characters that are worth handing to another thread.
 const GRAIN: usize = 48;
 /// Seconds between a wanderer's headings.
 const WANDER_PERIOD: f32 = 2.0;
-/// The hardest that a character pushes, in newtons for each of its kilograms: about what its feet could grip.
-const TRACTION: f32 = 10.0;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -131,24 +127,12 @@ pub(super) fn gear_of(gear: &[(ObjectId, ObjectId)], id: ObjectId) -> &[(ObjectI
 
 fn deliver(world: &mut World, report: &Report) {
     let &Report { character, other, kind, mut contact, pressing } = report;
-    if let Some((velocity, mass)) = pressing {
-        contact.impulse = press(world, report, velocity, mass).unwrap_or(contact.impulse);
+    if let Some(velocity) = pressing {
+        contact.impulse = pressing::press(world, report, velocity).unwrap_or(contact.impulse);
     }
     if kind == EventKind::Contact {
         world.touches.report(character, other, contact);
     } else {
         world.events.push(kind, character, other).with(Detail::Contact(contact));
     }
-}
-
-/// Pushes a body that a character of `mass` walks into at `velocity`, and returns the impulse.
-fn press(world: &mut World, report: &Report, velocity: Vec3, mass: f32) -> Option<f32> {
-    let body = *world.colliders().get(report.other).filter(|proxy| proxy.role == Role::Body)?;
-    let (point, direction) = (report.contact.point, -report.contact.normal.with_y(0.0));
-    let closing = max((velocity - body.velocity_at(point)).dot(direction), 0.0);
-    let impulse = mass * min(closing, TRACTION * world.dt());
-    if impulse > 0.0 {
-        body::push(world, report.other, direction * impulse, point);
-    }
-    Some(impulse)
 }

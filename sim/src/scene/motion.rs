@@ -166,6 +166,10 @@ pub struct CharacterDef {
     pub acceleration: Option<f32>,
     /// How well it steers in the air, from 0 (not at all) to 1 (as on the ground). Default 1.
     pub air_control: f32,
+    /// Seconds after walking off an edge in which it can still jump. Default 0.
+    pub coyote_time: f32,
+    /// Seconds for which a jump that is asked for in the air waits for a landing. Default 0.
+    pub jump_buffer: f32,
     /// The highest step that it climbs, in metres. Default 0.35.
     pub step_height: f32,
     /// The steepest ground that it stands on, in radians. Default 45°.
@@ -186,6 +190,8 @@ impl Default for CharacterDef {
             jump_speed: 5.0,
             acceleration: None,
             air_control: 1.0,
+            coyote_time: 0.0,
+            jump_buffer: 0.0,
             step_height: 0.35,
             max_slope: std::f32::consts::FRAC_PI_4,
         }
@@ -195,7 +201,7 @@ impl Default for CharacterDef {
 setters!(CharacterDef {
     control: [Control], radius: [some f32], height: [some f32], body_scale: [Vec3], eye_height: [some f32],
     mass: [f32], walk_speed: [f32], run_speed: [f32], jump_speed: [f32], acceleration: [some f32],
-    air_control: [f32], step_height: [f32], max_slope: [f32],
+    air_control: [f32], coyote_time: [f32], jump_buffer: [f32], step_height: [f32], max_slope: [f32],
 });
 
 impl CharacterDef {

@@ -67,7 +67,12 @@ impl Walker<'_> {
         self.cover(self.stride_bounds(gap), 0.0);
         let reach = Reach { base: self.at.y, slope: gap, step: self.build.radius + gap, climbs: true };
         let touch = self.support(self.at, reach)?;
-        ((touch.feet - self.at.y).abs() <= gap).then(|| self.stand_on(self.at, &touch))
+        if (touch.feet - self.at.y).abs() > gap {
+            return None;
+        }
+        self.probe(self.at.with_y(touch.feet), 0.0);
+        let fits = self.buffers.contacts.iter().all(|contact| !contact.overlaps(2.0 * self.slop));
+        fits.then(|| self.stand_on(self.at, &touch))
     }
 
     /// Goes `wish` in strides. After each one that met something it calls `met` with the share still to go and
@@ -115,17 +120,17 @@ impl Walker<'_> {
     fn glide(&mut self, wish: Vec3) -> Option<Vec3> {
         self.buffers.planes.clear();
         let mut shift = wish;
-        for round in 0..ROUNDS {
+        for _ in 0..ROUNDS {
             self.probe(self.at + shift, TOUCHING);
             self.note_contacts();
-            let tolerance = self.tolerance(round);
+
             let Buffers { contacts, planes, .. } = &mut *self.buffers;
             let known = planes.len();
-            planes.extend(contacts.iter().filter(|contact| contact.depth > tolerance).map(|contact| Plane {
-                normal: contact.normal,
-                offset: contact.normal.dot(shift) + contact.depth,
+            planes.extend(contacts.iter().filter(|contact| contact.overlaps(self.slop)).map(|contact| {
+                Plane { normal: contact.normal, offset: contact.normal.dot(shift) + contact.depth }
             }));
             if planes.len() == known {
+                planes.retain(|plane| plane.depth(shift) > -4.0 * self.slop);
                 return Some(shift);
             }
             shift = self.answer_planes(wish)?;

@@ -82,22 +82,32 @@ impl Walker<'_> {
         (gentle && self.is_walkable(touch.normal) && !is_lip(&touch)).then(|| self.stand_on(to, &touch))
     }
 
-    /// Walks `wish` from `ground`, and returns the ground that it ends on. `velocities` lose what walls stop.
-    pub fn walk(&mut self, wish: Vec3, mut ground: Ground, velocities: &mut [&mut Vec3]) -> Option<Ground> {
+    /// Walks `wish` in `dt`, and returns the ground that it ends on. `velocities` lose what walls stop.
+    pub fn walk(
+        &mut self,
+        wish: Vec3,
+        dt: f32,
+        mut ground: Ground,
+        mut velocities: [&mut Vec3; 2],
+    ) -> Option<Ground> {
         let count = max((wish.length() / self.stride_length()).ceil(), 1.0);
         let stride = wish / count;
         for done in 1..=min(count, MOST_STRIDES as f32) as u32 {
             let run = stride.length();
             let spare = if count > 1.0 { self.stride_length() } else { 0.0 };
-            let Aabb { min, max } = self.stride_bounds(run);
+            let region = self.stride_bounds(run);
             let sideways = Vec3::new(1.1, 0.0, 1.1) * run;
-            self.cover(Aabb::new(min - sideways, max + sideways), spare);
+            self.cover(Aabb::new(region.min - sideways, region.max + sideways), spare);
 
             let attempts = [(1.0, true), (1.0, false), (0.4, true), (0.1, true), (0.1, false), (0.0, true)];
             let footfall =
                 attempts.iter().find_map(|&(share, climbs)| self.stride(stride * share, &ground, climbs));
-            for velocity in &mut *velocities {
-                **velocity = self.along_walls(**velocity, footfall.is_some());
+            // A wall leaves the speed at which it was reached, so a crate that gives way can be followed.
+            let walls = &mut self.buffers.walls;
+            walls.iter_mut().for_each(|wall| wall.offset = min(wall.offset, 0.0) * count / dt);
+            for velocity in &mut velocities {
+                **velocity =
+                    project(**velocity, walls, self.slop).filter(|_| footfall.is_some()).unwrap_or_default();
             }
             let Some(Footfall { feet, support }) = footfall else { break };
             let stalled = feet.distance_squared(self.at) < self.slop * self.slop;
@@ -114,12 +124,6 @@ impl Walker<'_> {
         Some(ground)
     }
 
-    fn along_walls(&mut self, velocity: Vec3, moved: bool) -> Vec3 {
-        let walls = &mut self.buffers.walls;
-        walls.iter_mut().for_each(|wall| wall.offset = 0.0);
-        project(velocity, walls, self.slop).filter(|_| moved).unwrap_or_default()
-    }
-
     pub fn stand_on(&mut self, line: Vec3, touch: &Touch) -> Ground {
         self.at = line.with_y(touch.feet);
         self.note(touch.owner, touch.point, touch.normal);
@@ -128,10 +132,10 @@ impl Walker<'_> {
 
     /// The nearest place to `wish` where the capsule fits, if a few rounds of adding walls find one.
     fn stride(&mut self, wish: Vec3, ground: &Ground, climbs: bool) -> Option<Footfall> {
-        self.buffers.walls.clear();
+        self.buffers.walls.clone_from(&self.buffers.fences);
         let base = self.at.y + self.build.radius * (1.0 - ground.normal.y);
         let mut shift = wish;
-        for round in 0..ROUNDS {
+        for _ in 0..ROUNDS {
             let run = shift.length();
             let step = max(self.build.step, run * min(self.tangent, 1.0)) + LEVEL;
             let support = self
@@ -143,9 +147,13 @@ impl Walker<'_> {
             let floor = support.map(|touch| touch.normal).filter(|&normal| self.is_walkable(normal));
             for index in 0..self.buffers.contacts.len() {
                 let contact = self.buffers.contacts[index];
-                let under =
-                    |touch: &Touch| touch.triangle == contact.triangle && touch.feet <= feet.y + self.slop;
-                if contact.depth > self.tolerance(round) && !self.buffers.touches.iter().any(under) {
+                // What the capsule was lowered onto, it overlaps only by rounding.
+                let under = |touch: &Touch| {
+                    touch.triangle == contact.triangle
+                        && touch.feet <= feet.y + self.slop
+                        && touch.normal.dot(contact.normal) > 0.99
+                };
+                if contact.overlaps(self.slop) && !self.buffers.touches.iter().any(under) {
                     let (normal, push) = self.wall(&contact, floor.unwrap_or(Vec3::Y))?;
                     self.buffers.walls.push(Plane { normal, offset: normal.dot(shift) + push });
                 }
@@ -155,7 +163,7 @@ impl Walker<'_> {
                 return Some(Footfall { feet, support });
             }
             shift = project(wish, &self.buffers.walls, self.slop * 0.25)?;
-            if !self.is_progress(wish, shift) || shift.length() > wish.length() * 1.01 + 4.0 * self.slop {
+            if !self.is_progress(wish, shift) {
                 return None;
             }
         }
@@ -216,7 +224,14 @@ impl Walker<'_> {
     fn bears(&mut self, touch: &Touch, reach: Reach) -> bool {
         let low = touch.point.y <= reach.base + reach.step;
         if self.is_walkable(touch.normal) {
-            return low || !is_lip(touch) && touch.feet <= self.at.y + reach.slope;
+            // The seams of a steep slope are met at every angle, from just under its surface.
+            let lies_on = |slope: &Touch| {
+                !self.is_walkable(slope.normal)
+                    && slope.feet >= touch.feet - self.slop
+                    && slope.normal.dot(touch.point - slope.point).abs() < LEVEL
+            };
+            let is_seam = touch.face < self.build.cosine && self.buffers.touches.iter().any(lies_on);
+            return !is_seam && (low || !is_lip(touch) && touch.feet <= self.at.y + reach.slope);
         }
         if !low || !reach.climbs && touch.feet > self.at.y + LEVEL {
             return false;

@@ -20,6 +20,7 @@ pub use self::ground::Ground;
 use self::nearby::Filter;
 pub(crate) use self::nearby::{Obstacle, Role, Surroundings};
 use self::overlap::Freedom;
+pub(super) use self::planes::{Plane, project};
 pub(crate) use self::walker::{Buffers, Build, Bump};
 use self::walker::{MOST_TOUCHED, Walker};
 use crate::math::{Quat, Vec3, max};
@@ -59,6 +60,8 @@ pub(crate) struct Gait {
     pub flight: Vec3,
     /// In the air: the velocity of the platform that it left.
     pub drift: Vec3,
+    /// In the air: for how many more ticks it may jump.
+    pub grace: u16,
     pub crushed_by: Option<ObjectId>,
 }
 
@@ -71,6 +74,8 @@ pub(crate) struct Drive {
     pub carry: Vec3,
     /// The speed at which it jumps if it can; 0 for no jump.
     pub jump: f32,
+    /// For how many ticks it may still jump if it walks off an edge.
+    pub grace: u16,
     /// The level velocity that it tries for, other characters considered.
     pub level: Vec3,
 }
@@ -83,6 +88,7 @@ pub(crate) struct Outcome {
     pub correction: Vec3,
     /// Its velocity just before it landed.
     pub landing: Option<Vec3>,
+    pub jumped: bool,
     pub bumps: SmallVec<[Bump; MOST_TOUCHED]>,
 }
 
@@ -114,6 +120,7 @@ pub(crate) fn advance(
         }
         gait.crushed_by = match freedom {
             Freedom::Free => {
+                outcome.jumped = walker.take_off(gait, drive);
                 outcome.landing = walker.go(gait, drive);
                 struck_by
             }
@@ -180,26 +187,36 @@ impl Walker<'_> {
         {
             gait.flight += std::mem::take(&mut gait.drift);
         }
-        if gait.footing == Footing::Placed || gait.crushed_by.is_some() {
+        if gait.crushed_by.is_some() {
             return None;
         }
         self.take_blows(self.at, ground.map(|ground| ground.object), drive.dt)
     }
 
+    /// Jumps if it wants to and can, and says whether it did.
+    fn take_off(&mut self, gait: &mut Gait, drive: &Drive) -> bool {
+        if gait.footing == Footing::Placed {
+            let ground = if gait.flight.y == 0.0 { self.settle(PLACING_GAP) } else { None };
+            gait.footing = ground.map_or(Footing::Air, Footing::Ground);
+        }
+        let grounded = gait.footing.ground().is_some();
+        let jumps = drive.jump > 0.0 && (grounded || gait.grace > 0);
+        gait.grace = if jumps || grounded { 0 } else { gait.grace.saturating_sub(1) };
+        if jumps {
+            (gait.footing, gait.flight.y) = (Footing::Air, drive.jump);
+            if grounded {
+                gait.drift = drive.carry / drive.dt;
+            }
+        }
+        jumps
+    }
+
     /// Walks or flies. Returns the velocity with which it landed, if it did.
     fn go(&mut self, gait: &mut Gait, drive: &Drive) -> Option<Vec3> {
         let wish = drive.level * drive.dt;
-        if gait.footing == Footing::Placed {
-            let ground =
-                if gait.flight.y == 0.0 && drive.gravity.y <= 0.0 { self.settle(PLACING_GAP) } else { None };
-            gait.footing = ground.map_or(Footing::Air, Footing::Ground);
-        }
-        let ground_velocity = drive.carry / drive.dt;
-        if gait.footing.ground().is_some() && drive.jump > 0.0 {
-            (gait.footing, gait.flight.y, gait.drift) = (Footing::Air, drive.jump, ground_velocity);
-        }
         if let Footing::Ground(ground) = gait.footing {
-            self.walk_on(ground, wish, gait, ground_velocity);
+            self.walk_on(ground, wish, drive.dt, gait, drive.carry / drive.dt);
+            gait.grace = if gait.footing == Footing::Air { drive.grace } else { 0 };
             return None;
         }
 
@@ -227,15 +244,16 @@ impl Walker<'_> {
             Arrival::Landed(ground, left) => {
                 (gait.footing, gait.flight, gait.drift) = (Footing::Ground(ground), Vec3::ZERO, Vec3::ZERO);
                 if left > 0.0 {
-                    self.walk_on(ground, gait.steering * (drive.dt * left), gait, Vec3::ZERO);
+                    let dt = drive.dt * left;
+                    self.walk_on(ground, gait.steering * dt, dt, gait, Vec3::ZERO);
                 }
             }
         }
         (!was_wedged).then_some(impact)
     }
 
-    fn walk_on(&mut self, ground: Ground, wish: Vec3, gait: &mut Gait, ground_velocity: Vec3) {
-        match self.walk(wish, ground, &mut [&mut gait.steering, &mut gait.flight]) {
+    fn walk_on(&mut self, ground: Ground, wish: Vec3, dt: f32, gait: &mut Gait, ground_velocity: Vec3) {
+        match self.walk(wish, dt, ground, [&mut gait.steering, &mut gait.flight]) {
             Some(ground) => gait.footing = Footing::Ground(ground),
             None => (gait.footing, gait.drift) = (Footing::Air, ground_velocity),
         }

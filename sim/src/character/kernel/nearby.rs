@@ -85,10 +85,19 @@ pub(super) struct Contact {
     pub normal: Vec3,
     /// Negative for a gap.
     pub depth: f32,
+    /// How much of the depth may be rounding, on account of the triangle's size.
+    pub noise: f32,
     /// From the capsule's axis to the edge or corner that it is nearest; `None` against a face.
     pub pivot_distance: Option<f32>,
     /// Whether the axis itself meets the triangle.
     pub pierced: bool,
+}
+
+impl Contact {
+    /// Whether it is deeper than rounding and `slop` explain.
+    pub fn overlaps(&self, slop: f32) -> bool {
+        self.depth > slop + self.noise
+    }
 }
 
 /// Where the capsule, lowered from above, would come to rest on one triangle.
@@ -202,6 +211,7 @@ impl Nearby {
                     point: bottom + point + normal * rounding,
                     normal,
                     depth: radius + rounding - apart,
+                    noise: packet.extent(lane) * 2.0 * f32::EPSILON,
                     pivot_distance: (nearest.on_face >> lane & 1 == 0 && !pierced).then_some(distance),
                     pierced: pierced && rounding == 0.0,
                 });

@@ -76,7 +76,7 @@ impl Walker<'_> {
         self.in_bodies = min(in_bodies, self.build.radius * BODY_GIVE);
         let overlaps = |contact: &Contact| match contact.owner.role {
             Role::Body if !self.is_walkable(contact.normal) => contact.depth > self.in_bodies,
-            _ => contact.depth > 2.0 * self.slop,
+            _ => contact.overlaps(2.0 * self.slop + contact.noise),
         };
         if !self.buffers.near.engulfed && !self.buffers.contacts.iter().any(overlaps) {
             return Freedom::Free;
@@ -94,13 +94,20 @@ impl Walker<'_> {
             exit = self.among(Filter::NoBodies, Self::exit);
             self.in_bodies = in_bodies;
         }
-        let limit = platform.filter(|_| !placed && crushed.is_none()).map(|(id, depth)| (id, longest(depth)));
+        let moved_in = |depth: f32| !placed || depth <= self.world.fastest_platform() * dt;
+        let limit = platform
+            .filter(|&(_, depth)| crushed.is_none() && moved_in(depth))
+            .map(|(id, depth)| (id, longest(depth)));
         match (exit, limit) {
             (Some(exit), Some((_, limit))) if exit.shift.length() <= limit => {
                 self.at += exit.shift;
                 Freedom::Free
             }
             (_, Some((id, _))) => self.crush(id, platform),
+            (Some(exit), None) if in_bodies > 0.0 && !placed && exit.shift.length() <= longest(in_bodies) => {
+                self.at += exit.shift;
+                Freedom::Free
+            }
             (Some(exit), None) => self.ease(exit, dt),
             (None, None) => match crushed {
                 Some(id) => self.crush(id, platform),
@@ -150,7 +157,7 @@ impl Walker<'_> {
             _ => 4.0 * self.slop,
         };
         !self.buffers.near.engulfed
-            && self.buffers.contacts.iter().all(|contact| contact.depth <= allowed(contact))
+            && self.buffers.contacts.iter().all(|contact| !contact.overlaps(allowed(contact)))
     }
 
     /// Follows the contacts to a place where the capsule fits, in strides, so that it crosses no triangle that
@@ -161,8 +168,8 @@ impl Walker<'_> {
 
     fn exit(&mut self) -> Option<Exit> {
         let (start, mut heading) = (self.at, None);
-        let found = (0..MOST_ROUNDS).find_map(|round| {
-            let Some(inside) = self.planes_here(round) else { return Some(true) };
+        let found = (0..MOST_ROUNDS).find_map(|_| {
+            let Some(inside) = self.planes_here() else { return Some(true) };
             let Buffers { planes, .. } = &*self.buffers;
             let floors = planes.iter().filter(|plane| self.is_walkable(plane.normal));
             let lift = floors.map(|floor| floor.offset / floor.normal.y).fold(0.0, max);
@@ -177,7 +184,7 @@ impl Walker<'_> {
 
     /// Fills the buffer with the planes within a stride, unless the capsule fits. Returns how far the axis is
     /// from leaving the solids that it is in.
-    fn planes_here(&mut self, round: u32) -> Option<f32> {
+    fn planes_here(&mut self) -> Option<f32> {
         let margin = self.stride_length();
         self.buffers.near.forget();
         self.cover(self.bounds().grown(margin), 0.0);
@@ -201,8 +208,9 @@ impl Walker<'_> {
             });
         }
         planes.extend(contacts.iter().map(|contact| Plane { normal: contact.normal, offset: contact.depth }));
-        let tolerance = if round < 4 { self.slop } else { max(self.slop, build.radius * 1e-3) };
-        planes.iter().any(|plane| plane.offset > tolerance).then_some(inside)
+        let overlaps =
+            planes.len() > contacts.len() || contacts.iter().any(|contact| contact.overlaps(self.slop));
+        overlaps.then_some(inside)
     }
 
     /// The last resort, for a capsule in a gap that is too small or among solids that overlap: tries places on

@@ -170,6 +170,13 @@ impl Packet {
         self.normal.y.abs().simd_ge(f32x4::splat(cosine)).to_bitmask()
     }
 
+    /// The largest coordinate of one triangle, which its rounding errors follow.
+    #[inline]
+    pub fn extent(&self, lane: usize) -> f32 {
+        let [a, b, c] = &self.corners;
+        a.lane(lane).abs().max(b.lane(lane).abs()).max(c.lane(lane).abs()).max_element()
+    }
+
     #[inline(always)]
     fn corners_from(&self, origin: Vec3) -> [Vec3x4; 3] {
         let (origin, [a, b, c]) = (Vec3x4::splat(origin), self.corners);
@@ -247,7 +254,7 @@ impl Packet {
         let up = self.normal * self.normal.y.simd_lt(f32x4::ZERO).select(-f32x4::ONE, f32x4::ONE);
         let face_center = (reach + up.dot(a)) / larger(up.y, TINY);
         let face_point = Vec3x4 { x: -up.x * reach, y: face_center - up.y * reach, z: -up.z * reach };
-        let on_face = self.holds(corners, face_point) & up.y.simd_gt(f32x4::splat(1e-3));
+        let on_face = self.holds(corners, face_point) & up.y.simd_gt(f32x4::splat(1e-6));
         let center = on_face.select(face_center, center);
         Rest {
             center,

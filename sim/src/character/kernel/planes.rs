@@ -11,7 +11,7 @@ const PARALLEL: f32 = 1e-8;
 
 /// Allows the moves that go at least `offset` along `normal`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Plane {
+pub(crate) struct Plane {
     pub normal: Vec3,
     pub offset: f32,
 }
@@ -24,7 +24,7 @@ impl Plane {
 }
 
 /// The point nearest to `wish` that breaks no plane by more than `slop`, if there is one.
-pub(super) fn project(wish: Vec3, planes: &[Plane], slop: f32) -> Option<Vec3> {
+pub(crate) fn project(wish: Vec3, planes: &[Plane], slop: f32) -> Option<Vec3> {
     let mut best = wish;
     for (count, plane) in planes.iter().enumerate() {
         if plane.depth(best) > slop {
@@ -42,7 +42,10 @@ fn onto_plane(wish: Vec3, plane: &Plane, others: &[Plane], slop: f32) -> Option<
             let crease = plane.normal.cross(other.normal);
             let sine_squared = crease.length_squared();
             if sine_squared < PARALLEL {
-                return None;
+                // Facing the same way, they differ by rounding. Face to face, they leave no room.
+                best = (plane.normal.dot(other.normal) > 0.0)
+                    .then(|| best + other.normal * other.depth(best))?;
+                continue;
             }
             let point = nearest + crease.cross(plane.normal) * (other.depth(nearest) / sine_squared);
             best = onto_line(point, crease / sine_squared.sqrt(), &others[..count], slop)?;

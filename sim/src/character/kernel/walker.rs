@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::nearby::{Contact, Filter, Nearby, Obstacle, Owner, Role, Surroundings, Touch};
 use super::planes::Plane;
-use crate::math::{Vec3, max};
+use crate::math::Vec3;
 use crate::{Aabb, ObjectId};
 
 /// The longest single move, in radii. Up to a half, the axis cannot reach a triangle, and the seams of a flat
@@ -43,6 +43,8 @@ pub(crate) struct Bump {
 /// Buffers that one thread reuses from character to character.
 #[derive(Debug, Default)]
 pub(crate) struct Buffers {
+    /// Set by the caller: level directions in which no wall may deflect a walk.
+    pub fences: Vec<Plane>,
     pub(super) near: Nearby,
     /// For a glance at some other place.
     pub(super) aside: Nearby,
@@ -172,17 +174,13 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// How deep a contact may be before the given round of a stride answers it. The last round is lenient:
-    /// what is left by then is the rounding of a huge triangle, and refusing it would stall the character.
-    pub fn tolerance(&self, round: u32) -> f32 {
-        if round + 1 < ROUNDS { self.slop } else { max(self.slop, self.build.radius * 1e-3) }
-    }
-
-    /// Whether `shift` gets nearer to `wish` than staying would. Curved obstacles are taken for their tangents,
+    /// Whether `shift` gets nearer to `wish` than staying would, and is no faster. Curved obstacles are taken for their tangents,
     /// which can send a capsule backwards out of a narrow gap. With such moves refused, a steady push can only
     /// advance, so it cannot tremble.
     pub fn is_progress(&self, wish: Vec3, shift: Vec3) -> bool {
-        wish.distance(shift) <= wish.length() + 2.0 * self.slop
+        let length = wish.length();
+        wish.distance(shift) <= length + 2.0 * self.slop
+            && shift.with_y(0.0).length() <= 1.01 * length + 4.0 * self.slop
     }
 
     pub fn note(&mut self, owner: Owner, point: Vec3, normal: Vec3) {

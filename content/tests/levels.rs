@@ -1,0 +1,192 @@
+//! Bots wander real levels. What they may not do is checked with geometry of this file's own.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use tickwork_content::{Found, Resources, Scene};
+use tickwork_sim::math::{Vec3, vec3};
+use tickwork_sim::scene::{CharacterDef, MeshDef, ObjectDef};
+use tickwork_sim::{Character, InputFrame, Intent, Object, Plain, Rng, Sim};
+
+const BOTS: usize = 200;
+const TICKS: u32 = 5 * 60 * 60;
+const RADIUS: f32 = 0.3;
+const HEIGHT: f32 = 1.8;
+
+type Triangle = [Vec3; 3];
+
+/// The level's triangles, by the metre cubes that they are within a metre of.
+struct Level {
+    triangles: Vec<Triangle>,
+    cells: HashMap<[i32; 3], Vec<Triangle>>,
+}
+
+impl Level {
+    fn new(mesh: &MeshDef) -> Self {
+        let triangles: Vec<_> =
+            mesh.triangles.iter().map(|corners| corners.map(|at| mesh.points[at as usize])).collect();
+        let mut cells = HashMap::<_, Vec<_>>::new();
+        for &triangle @ [a, b, c] in &triangles {
+            let reach = vec3(0.6, 1.2, 0.6);
+            let (low, high) =
+                ((a.min(b).min(c) - reach).floor().as_ivec3(), (a.max(b).max(c) + reach).floor().as_ivec3());
+            for x in low.x..=high.x {
+                for y in low.y..=high.y {
+                    (low.z..=high.z).for_each(|z| cells.entry([x, y, z]).or_default().push(triangle));
+                }
+            }
+        }
+        Self { triangles, cells }
+    }
+
+    /// Holds every triangle that the capsule at `feet` can touch.
+    fn near(&self, feet: Vec3) -> &[Triangle] {
+        self.cells
+            .get(&(feet + Vec3::Y * HEIGHT / 2.0).floor().as_ivec3().to_array())
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// How deep the capsule is in the level, judged by spheres along its axis.
+    fn depth(&self, feet: Vec3) -> f32 {
+        let centers = (0..=12).map(|n| feet + Vec3::Y * (RADIUS + (HEIGHT - 2.0 * RADIUS) * n as f32 / 12.0));
+        let distances = centers
+            .flat_map(|center| self.near(feet).iter().map(move |&triangle| distance(center, triangle)));
+        RADIUS - distances.fold(f32::MAX, f32::min)
+    }
+
+    /// Whether the capsule's middle, or the centre of either end, passes through a triangle on its way.
+    fn is_crossed(&self, from: Vec3, to: Vec3) -> bool {
+        let parts = (from.distance(to) / 0.25).ceil();
+        (0..parts as u32).any(|part| {
+            let (from, to) = (from.lerp(to, part as f32 / parts), from.lerp(to, (part + 1) as f32 / parts));
+            let heights = [RADIUS, HEIGHT / 2.0, HEIGHT - RADIUS].map(|height| Vec3::Y * height);
+            let (low, high) = (from.min(to), from.max(to) + Vec3::Y * HEIGHT);
+            let in_reach = |[a, b, c]: &&Triangle| {
+                a.min(*b).min(*c).cmple(high).all() && a.max(*b).max(*c).cmpge(low).all()
+            };
+            self.near(from)
+                .iter()
+                .filter(in_reach)
+                .any(|&triangle| heights.iter().any(|&up| crosses(from + up, to + up, triangle)))
+        })
+    }
+
+    /// A place with room for a bot, just over a level face that looks up, chosen by area.
+    fn free_place(&self, rng: &mut Rng) -> Vec3 {
+        let mut places = std::iter::repeat_with(|| {
+            let [a, b, c] = *rng.pick(&self.triangles)?;
+            let normal = (b - a).cross(c - a);
+            let feet = (a + b + c) / 3.0 + Vec3::Y * 0.1;
+            (normal.y > 0.9 * normal.length() && rng.chance(normal.length()) && self.depth(feet) < 0.0)
+                .then_some(feet)
+        });
+        places.find_map(|place| place).unwrap()
+    }
+}
+
+fn holds(point: Vec3, [a, b, c]: Triangle) -> bool {
+    let normal = (b - a).cross(c - a);
+    [(a, b), (b, c), (c, a)].iter().all(|&(from, to)| (to - from).cross(point - from).dot(normal) >= 0.0)
+}
+
+fn distance(point: Vec3, triangle @ [a, b, c]: Triangle) -> f32 {
+    let to_edge = |(from, to): (Vec3, Vec3)| {
+        let along = (point - from).dot(to - from) / from.distance_squared(to).max(1e-12);
+        point.distance(from.lerp(to, along.clamp(0.0, 1.0)))
+    };
+    match (b - a).cross(c - a).try_normalize() {
+        Some(normal) if holds(point, triangle) => normal.dot(point - a).abs(),
+        _ => [(a, b), (b, c), (c, a)].map(to_edge).into_iter().fold(f32::MAX, f32::min),
+    }
+}
+
+fn crosses(from: Vec3, to: Vec3, triangle @ [a, b, c]: Triangle) -> bool {
+    let normal = (b - a).cross(c - a);
+    let (before, after) = (normal.dot(from - a), normal.dot(to - a));
+    before * after < 0.0 && holds(from.lerp(to, before / (before - after)), triangle)
+}
+
+fn populate(file: &str) -> (Sim, Level) {
+    let mut resources = Resources::new();
+    resources.add(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/models/levels")).unwrap();
+    let text = format!("format = 1\n[[object]]\nshape = {{ mesh = {file:?} }}");
+    let mut level = None;
+    let scene = Scene::load_with(&Found::in_memory("level.toml", text.into_bytes()), &resources, |scene| {
+        let (level, mut rng) = (level.insert(Level::new(&scene.meshes[0])), Rng::new(1));
+        for _ in 0..BOTS {
+            scene.add(ObjectDef::default().at(level.free_place(&mut rng)).motion(CharacterDef::wanderer()));
+        }
+    });
+    (Sim::new(scene.unwrap().content().clone(), &Plain).unwrap(), level.unwrap())
+}
+
+/// Every fourth bot also runs and jumps. One that falls off the level is put back.
+fn wander(file: &str) {
+    let (mut sim, level) = populate(file);
+    let bots: Vec<_> = sim.world().objects_with::<Character>().collect();
+    let feet = |sim: &Sim, bot| sim.world().transform(bot).unwrap().position;
+    let mut places: Vec<_> = bots.iter().map(|&bot| feet(&sim, bot)).collect();
+    let (mut rng, mut last_free) = (Rng::new(2), vec![(0, Vec3::ZERO); BOTS]);
+    let (mut deepest, mut walked, mut fallen) = (0.0_f32, 0.0, 0);
+    for tick in 0..TICKS {
+        let hurry = |world: &mut tickwork_sim::World| {
+            bots.iter().step_by(4).try_for_each(|&bot| {
+                let character = world.get_mut::<Character>(bot)?;
+                let intent =
+                    Intent::default().movement(tickwork_sim::math::Vec2::Y).run(true).jump(rng.chance(0.01));
+                character.drive(if rng.chance(0.01) { intent.yaw(rng.range(0.0..6.3)) } else { intent });
+                Ok(())
+            })
+        };
+        sim.edit(hurry).unwrap();
+        sim.step(&InputFrame::default()).unwrap();
+        for (number, &bot) in bots.iter().enumerate() {
+            let (from, to) = (places[number], feet(&sim, bot));
+            assert!(
+                !level.is_crossed(from, to),
+                "tick {tick}: {bot} went through a triangle from {from} to {to}"
+            );
+            if (tick as usize + number).is_multiple_of(20) {
+                deepest = deepest.max(level.depth(to));
+                assert!(deepest < 1e-3, "tick {tick}: {bot} is {deepest} m deep at {to}");
+            }
+            if to.distance(last_free[number].1) > 0.05 {
+                last_free[number] = (tick, to);
+            }
+            assert!(
+                tick - last_free[number].0 < 60 * 60,
+                "tick {tick}: {bot} has been stuck for a minute at {to}"
+            );
+            (places[number], walked) = (to, walked + f64::from((to - from).with_y(0.0).length()));
+            if !sim.world().get::<Object>(bot).unwrap().enabled {
+                (places[number], fallen) = (level.free_place(&mut rng), fallen + 1);
+                let back = |world: &mut tickwork_sim::World| {
+                    world.get_mut::<Object>(bot)?.enabled = true;
+                    world.teleport(bot, places[number])
+                };
+                sim.edit(back).unwrap();
+            }
+        }
+    }
+    let speed = walked / BOTS as f64 / 300.0;
+    println!("{file}: {speed:.2} m/s on average, at most {deepest:.6} m deep, {fallen} falls off the edge");
+    assert!(speed > 1.5);
+}
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn bots_wander_the_dungeon() {
+    wander("dungeon.obj");
+}
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn bots_wander_the_navigation_test() {
+    wander("nav_test.obj");
+}
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn bots_wander_a_deathmatch_map() {
+    wander("zdm2.glb");
+}

@@ -1,0 +1,74 @@
+//! What a character does to a rigid body: it pushes one that it walks into, and weighs on one that it stands on.
+//!
+//! Either way the body is told of a bounded force and not of a position that must be reached, so a heavy crate
+//! stays put and a light one is never squeezed through a wall. What bodies do to characters is the solver's work.
+
+use serde::{Deserialize, Serialize};
+
+use super::Character;
+use super::actor::Report;
+use crate::broad::{Proxy, Role};
+use crate::math::{Vec3, max, min};
+use crate::{ObjectId, World, body};
+
+/// The hardest that a character pushes, in newtons for each of its kilograms: about what its feet could grip.
+const TRACTION: f32 = 10.0;
+/// The most that a character weighs on a body, in that body's own weights. More: light crates sink and shiver.
+const HEAVIEST: f32 = 6.0;
+
+/// A character's weight on the body that it stands on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Load {
+    pub body: ObjectId,
+    /// Newtons, on the last tick.
+    pub force: f32,
+    /// How fast the body rose under the feet then.
+    rise: f32,
+}
+
+/// Answers a character's touch of a body, which it meets at `velocity`. Returns the impulse of a push.
+pub(super) fn press(world: &mut World, report: &Report, velocity: Vec3) -> Option<f32> {
+    let body = *world.colliders().get(report.other).filter(|proxy| proxy.role == Role::Body)?;
+    let character = *world.raw::<&Character>(report.character)?;
+    if character.ground().is_some_and(|ground| ground.object == body.id) {
+        let load = weigh(world, &character, &body, report.contact.point);
+        world.raw::<&mut Character>(report.character)?.load = load;
+        return None;
+    }
+    // No lower than the body's middle and no higher, if it can reach that: a crate slides rather than tips.
+    let feet = world.raw::<&crate::Transform>(report.character)?.position.y;
+    let height = body.aabb.center().y.clamp(feet, feet + character.profile.height);
+    let point = report.contact.point.with_y(height);
+    let direction = (-report.contact.normal)
+        .with_y(0.0)
+        .try_normalize()
+        .filter(|_| report.contact.normal.y.abs() < 0.95)?;
+    let closing = (velocity - body.velocity_at(point)).dot(direction);
+    let impulse = min(
+        body::effective_mass(world, body.id, point, direction)? * closing,
+        character.mass() * TRACTION * world.dt(),
+    );
+    // Less than this is rounding, and would keep the body awake.
+    if closing > 1e-3 && velocity.dot(direction) > 0.0 {
+        body::push(world, body.id, direction * impulse, point);
+    }
+    Some(max(impulse, 0.0))
+}
+
+/// The force on a floor that accelerates by `a` is m(g + a), and `a` depends on that force. Taking the last tick's
+/// `a` at face value would throw a light body about, so the force moves towards that value by the share which is
+/// exact for a body that nothing else holds.
+fn weigh(world: &mut World, character: &Character, body: &Proxy, point: Vec3) -> Option<Load> {
+    let (mass, gravity) = (character.mass(), max(-world.content.settings().gravity.y, 0.0));
+    let theirs = body::effective_mass(world, body.id, point, Vec3::Y)?;
+    let rise = body.velocity_at(point).y;
+    if character.load.is_none() || character.speed > 0.0 {
+        body::stir(world, body.id);
+    }
+    let last = character.load.unwrap_or(Load { body: body.id, force: 0.0, rise });
+    let due = mass * (gravity + (rise - last.rise) / world.dt());
+    let force = last.force + (due - last.force) * (theirs / (mass + theirs));
+    let force = min(max(force, 0.0), gravity * min(2.0 * mass, HEAVIEST * theirs));
+    body::lean(world, body.id, Vec3::NEG_Y * force, point);
+    Some(Load { body: body.id, force, rise })
+}
