@@ -34,7 +34,7 @@ fn response(world: &World, id: ObjectId) -> Option<Response> {
 }
 
 /// Wakes a body, and at the next step its island. Its contacts stay good, since it has not moved.
-pub(crate) fn stir(world: &mut World, id: ObjectId) {
+fn stir(world: &mut World, id: ObjectId) {
     let Some(body) = world.raw::<&mut Body>(id) else { return };
     body.still = 0;
     if std::mem::take(&mut body.asleep) {
@@ -69,14 +69,6 @@ pub(crate) fn effective_mass(world: &World, id: ObjectId, point: Vec3, direction
     let arm = (point - center).cross(direction);
     Some(1.0 / ((inverse_mass * direction).dot(direction) + arm.dot(inverse_inertia * arm)))
         .filter(|mass| mass.is_finite())
-}
-
-/// Rests a weight on a point of a body through the next step, unless it sleeps. It may still fall asleep.
-pub(crate) fn lean(world: &mut World, id: ObjectId, force: Vec3, point: Vec3) {
-    let Some(Response { center, .. }) = response(world, id) else { return };
-    if let Some(body) = world.raw::<&mut Body>(id).filter(|body| !body.asleep) {
-        (body.force, body.torque) = (body.force + force, body.torque + (point - center).cross(force));
-    }
 }
 
 /// Vectors are in world space. Each call wakes the body, and is an error for an object that is not one or for a

@@ -61,7 +61,8 @@ impl Outcome {
             if !advance(member, party, body, solver, &colliders, footing.sunk, dt) {
                 disturbed.push(party.id);
             }
-            let still = body.sleep && !footing.restless && member.speed < min(STILL.0, STILL.1 * party.outer);
+            let still =
+                member.may_sleep && !footing.restless && member.speed < min(STILL.0, STILL.1 * party.outer);
             member.still = if still { body.still.saturating_add(1) } else { 0 };
             (body.still, body.force, body.torque) = (member.still, Vec3::ZERO, Vec3::ZERO);
             (*transform, *velocity, object.grounded) = (party.transform, party.velocity, footing.grounded);

@@ -23,6 +23,8 @@ use crate::{
 pub(super) struct Member {
     pub entity: Entity,
     pub spread: Spread,
+    /// One with no collider may not, since a game's writes to it would go unnoticed.
+    pub may_sleep: bool,
     /// Once the tick is solved: the speed of its fastest point, and for how many ticks it has been still.
     pub speed: f32,
     pub still: u16,
@@ -101,10 +103,11 @@ impl Roster {
         solver.clear();
         for &(id, entity) in &self.awake {
             if let Ok(parts) = world.ecs.query_one_mut::<Parts<'_>>(entity) {
+                let may_sleep = parts.0.sleep && parts.4.is_some();
                 let (mut party, spread) = enrol(&world.content, id, parts, solver, tuning);
                 party.changed = disturbed.binary_search(&id).is_ok();
                 self.parties.push(party);
-                self.members.push(Member { entity, spread, speed: 0.0, still: 0 });
+                self.members.push(Member { entity, spread, may_sleep, speed: 0.0, still: 0 });
             }
         }
         self.found.clear();

@@ -3,7 +3,7 @@
 
 use super::Link;
 
-/// Colours for contacts between two free bodies; one more holds what did not fit, to be solved one by one.
+/// Colours for contacts between two free bodies; one more holds what did not fit.
 const BETWEEN_BODIES: u32 = 48;
 /// Colours for contacts with what cannot be pushed. They come last, so that a floor has the last word
 /// against a load that presses a body into it.
@@ -17,6 +17,9 @@ pub(super) struct Colouring {
     /// For each body, the colours that it is in.
     taken: Vec<u64>,
     members: Vec<Vec<u32>>,
+    /// What did not fit is solved in rounds: each contact's round, and each body's latest.
+    rounds: Vec<u32>,
+    latest: Vec<u32>,
 }
 
 impl Colouring {
@@ -38,12 +41,33 @@ impl Colouring {
             self.taken[b] |= 1 << colour;
             self.members[colour].push(index as u32);
         }
+        if !self.members[OVERFLOW].is_empty() {
+            self.schedule_overflow(links, bodies);
+        }
+    }
+
+    /// Puts each contact that found no colour in the round after the latest of its bodies'. That packs lanes
+    /// less well than colours do, but has no limit.
+    fn schedule_overflow(&mut self, links: &[Link], bodies: usize) {
+        self.latest.clear();
+        self.latest.resize(bodies, 0);
+        self.rounds.resize(links.len(), 0);
+        for &index in &self.members[OVERFLOW] {
+            let link = &links[index as usize];
+            let (a, b) = (link.a as usize, (if link.b_is_free { link.b } else { link.a }) as usize);
+            let round = self.latest[a].max(self.latest[b]) + 1;
+            (self.latest[a], self.latest[b], self.rounds[index as usize]) = (round, round, round);
+        }
+        self.members[OVERFLOW].sort_unstable_by_key(|&index| (self.rounds[index as usize], index));
     }
 
     /// Groups of contacts that share no free body, in the order in which to solve them.
     pub fn groups(&self) -> impl Iterator<Item = &[u32]> {
-        let size = |colour| if colour == OVERFLOW { 1 } else { usize::MAX };
-        self.members.iter().enumerate().flat_map(move |(colour, members)| members.chunks(size(colour)))
+        self.members.iter().enumerate().flat_map(move |(colour, members)| {
+            members.chunk_by(move |&a, &b| {
+                colour != OVERFLOW || self.rounds[a as usize] == self.rounds[b as usize]
+            })
+        })
     }
 }
 
