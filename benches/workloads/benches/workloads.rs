@@ -1,5 +1,4 @@
 //! Criterion benchmarks: a tick of each workload, and the parts of rollback.
-#![expect(missing_docs, reason = "criterion's macros make public functions")]
 
 use std::time::Duration;
 

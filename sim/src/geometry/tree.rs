@@ -22,6 +22,8 @@ use crate::math::Vec3;
 const AREA_DEPTH: u32 = 20;
 /// Candidate planes per axis, plus one. More: slower builds for trees that are hardly better.
 const BINS: usize = 12;
+/// Runs up to this long are cut into fours. Fewer: nodes near the leaves are half empty, and cost cache.
+const PACKED: usize = 16;
 /// Marks a child that is an item.
 const ITEM: u32 = 1 << 31;
 /// Stands in for a zero component of a sweep, so that no lane computes zero times infinity.
@@ -229,14 +231,16 @@ fn quarter(items: &mut [Item], depth: u32) -> SmallVec<[Part; 4]> {
     let mut parts: SmallVec<[Part; 4]> = smallvec![Part::new(items, 0..items.len())];
     for _ in 1..4 {
         let weight = |part: &Part| if by_area { area(&part.aabb) } else { part.range.len() as f32 };
-        let divisible = parts.iter().enumerate().filter(|(_, part)| part.range.len() > 1);
+        // A run that would fill one node is kept whole, unless all of it fits in this one.
+        let worthwhile = |count: usize| count > 4 || (count > 1 && parts.len() + count <= 5);
+        let divisible = parts.iter().enumerate().filter(|(_, part)| worthwhile(part.range.len()));
         let Some((heaviest, part)) = divisible.max_by(|a, b| weight(a.1).total_cmp(&weight(b.1))) else {
             break;
         };
         let Range { start, end } = part.range;
         let run = &mut items[start..end];
         let centers = Aabb::of(run.iter().map(|item| item.aabb.center()));
-        let left = if by_area { split_by_area(run, &centers) } else { None };
+        let left = if by_area && run.len() > PACKED { split_by_area(run, &centers) } else { None };
         let middle = start + left.unwrap_or_else(|| split_by_count(run, &centers));
         parts[heaviest] = Part::new(items, start..middle);
         parts.push(Part::new(items, middle..end));
@@ -293,5 +297,6 @@ fn split_by_count(items: &mut [Item], centers: &Aabb) -> usize {
     let axis = centers.size().max_position();
     let place = |item: &Item| item.aabb.center()[axis];
     items.sort_unstable_by(|a, b| place(a).total_cmp(&place(b)).then(a.index.cmp(&b.index)));
-    items.len() / 2
+    let half = items.len() / 2;
+    if items.len() > 4 { half.next_multiple_of(4) } else { half }
 }

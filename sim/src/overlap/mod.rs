@@ -59,7 +59,8 @@ pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_resource::<Overlaps>("overlaps", |overlaps, _| overlaps.check());
 }
 
-fn any_ghost(world: &World) -> bool {
+/// Whether any enabled ghost has a shape.
+pub(crate) fn any_ghost(world: &World) -> bool {
     !world.content.statics.ghosts.proxies.is_empty() || world.colliders().live().any(|proxy| proxy.ghost)
 }
 
@@ -87,7 +88,7 @@ pub(crate) fn step(world: &mut World) {
     pairs.clear();
     pairs.extend(met.iter().filter(|met| met.1 == Meeting::Inside).map(|met| met.0));
 
-    // What was inside leaves first, so that a game that counts never sees one object in two rooms apart.
+    // Exits go first, so that what passes from one room to the next has left before it enters.
     for &pair in before.iter().filter(|&&pair| met.binary_search(&(pair, Meeting::Inside)).is_err()) {
         exit(world, pair);
     }
@@ -145,8 +146,7 @@ impl Search<'_> {
                 self.colliders.overlapping_live(&widened(path), Want::Both, &mut visit);
             }
         }
-        for flight in self.world.scratch.projectile.flights.iter().filter(|flight| !flight.ignore_collisions)
-        {
+        for flight in self.world.scratch.projectile.flights().filter(|flight| !flight.ignore_collisions) {
             let mut visit = |ghost: &Proxy| met.extend(self.meet_flight(ghost, flight));
             self.colliders.overlapping_static(&flight.aabb(), Want::Ghosts, &mut visit);
             if live_ghosts {
@@ -157,6 +157,10 @@ impl Search<'_> {
 
     /// How far it went during this tick.
     fn moved(&self, proxy: &Proxy) -> Vec3 {
+        if proxy.role == Role::Kinematic {
+            // A looping path jumps from its end to its start, and its velocity leaves the jump out.
+            return proxy.velocity.linear * self.world.dt();
+        }
         let start = self.starts.binary_search_by_key(&proxy.id, |start| start.0);
         start.map_or(Vec3::ZERO, |at| proxy.transform.position - self.starts[at].1)
     }

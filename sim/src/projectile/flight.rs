@@ -8,7 +8,7 @@ use crate::broad::{Colliders, Proxy, Role, Want};
 use crate::content::scenery::Grove;
 use crate::geometry::slack;
 use crate::math::{Vec3, max};
-use crate::{Aabb, Kind, Layers, Object, ObjectId, World, hierarchy};
+use crate::{Aabb, Layers, Object, ObjectId, World, hierarchy};
 
 /// The most of a target's motion over a tick that is allowed for, in metres along each axis. Larger: one fast
 /// object makes every projectile search a large box.
@@ -26,17 +26,6 @@ pub(crate) struct Flight {
     pub hit_boxes: Layers,
     pub shooter: Option<ObjectId>,
     pub ignore_collisions: bool,
-    pub(super) kind: Kind,
-    pub(super) mass: f32,
-    ghost: bool,
-    expired: bool,
-}
-
-/// A projectile that is gone.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct End {
-    pub flight: Flight,
-    pub strike: Option<Strike>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,8 +76,7 @@ impl Flight {
         origin: Vec3,
         delta: Vec3,
     ) -> Self {
-        let &Projectile { radius, layers, collides_with, hit_boxes, shooter, ticks_left, mass, .. } =
-            projectile;
+        let &Projectile { radius, layers, collides_with, hit_boxes, shooter, .. } = projectile;
         Self {
             id,
             origin,
@@ -100,10 +88,6 @@ impl Flight {
             hit_boxes,
             shooter,
             ignore_collisions: object.ignore_collisions,
-            kind: object.kind,
-            mass,
-            ghost: object.ghost,
-            expired: ticks_left == 0,
         }
     }
 
@@ -118,17 +102,12 @@ impl Flight {
         self.shooter.is_some_and(|shooter| hierarchy::lineage(world, id).any(|ancestor| ancestor == shooter))
     }
 
-    /// Adds its end, if it hits something or its time is up.
+    /// Finds the first thing that it hits, and stops there.
     #[inline]
-    pub(super) fn sweep(&mut self, targets: &Targets<'_>, ends: &mut Vec<End>) {
-        let mut strike = None;
-        if !self.ghost {
-            self.search(targets, &mut strike);
-        }
-        if strike.is_some() || self.expired {
-            self.delta *= strike.as_ref().map_or(1.0, |strike| strike.fraction);
-            ends.push(End { flight: *self, strike });
-        }
+    pub(super) fn sweep(&mut self, targets: &Targets<'_>) -> Option<Strike> {
+        let mut first = None;
+        self.search(targets, &mut first);
+        first.inspect(|strike| self.delta *= strike.fraction)
     }
 
     #[inline]

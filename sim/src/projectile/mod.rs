@@ -1,22 +1,24 @@
 //! Projectiles: small spheres that are swept along their paths, and are gone at their first hit.
 //!
-//! They are not in the broad phase, so nothing collides with them, and thousands cost it nothing. A tick moves
-//! them all and notes each [`Flight`], sweeps the flights on any number of threads, and then ends the ones that
-//! hit or ran out of time, in id order.
+//! They are not in the broad phase, so nothing collides with them, and thousands cost it nothing. A tick moves and
+//! sweeps each one in a single pass over their storage, on any number of threads. Those that hit or ran out of time
+//! then leave storage in the same order, which the cache likes, and only their events and ids go in id order.
 
 mod flight;
 
+use hecs::Entity;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 pub(crate) use self::flight::Flight;
-use self::flight::{End, Targets};
+use self::flight::{Strike, Targets};
 use crate::check::{self, Checked};
 use crate::content::blueprint::{Assembly, Baking};
 use crate::math::{Quat, Vec3};
 use crate::scene::ProjectileDef;
 use crate::{
-    Contact, Detail, Error, EventKind, Hit, Layers, Object, ObjectId, Parent, Result, Rules, Transform,
-    Velocity, World, body, contact, limits,
+    Aabb, Contact, Detail, Error, EventKind, Hit, Kind, Layers, Object, ObjectId, Parent, Result, Rules,
+    Transform, Velocity, World, body, contact, limits, overlap,
 };
 
 /// Flights that are worth handing to another thread.
@@ -58,12 +60,35 @@ pub(crate) struct Baked {
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    /// This tick's, in no fixed order.
-    pub flights: Vec<Flight>,
-    /// By piece of the job.
-    ends: Vec<Vec<End>>,
+    pieces: Vec<Piece>,
     /// Each end's id, piece and place.
     order: Vec<(ObjectId, u32, u32)>,
+}
+
+impl Scratch {
+    /// This tick's flights, in no fixed order. They are kept only while there is a ghost to cross.
+    pub fn flights(&self) -> impl Iterator<Item = &Flight> {
+        self.pieces.iter().flat_map(|piece| &piece.flights)
+    }
+}
+
+/// What one piece of the job found.
+#[derive(Default)]
+struct Piece {
+    flights: Vec<Flight>,
+    ends: Vec<End>,
+}
+
+/// A projectile that is gone.
+struct End {
+    id: ObjectId,
+    /// `None` if things may be attached to it, so that it needs a full despawn.
+    lone: Option<Entity>,
+    kind: Kind,
+    shooter: Option<ObjectId>,
+    mass: f32,
+    silent: bool,
+    strike: Option<Strike>,
 }
 
 pub(crate) fn register(rules: &mut Rules) {
@@ -95,59 +120,124 @@ pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
     assembly.collider = None; // Its shape is only drawn.
 }
 
+type Parts<'a> = (Entity, &'a ObjectId, &'a Object, &'a mut Projectile, &'a mut Transform, &'a mut Velocity);
+
 pub(crate) fn step(world: &mut World) -> Result {
     let mut scratch = std::mem::take(&mut world.scratch.projectile);
-    let Scratch { flights, ends, order } = &mut scratch;
-    advance(world, flights);
+    let Scratch { pieces, order } = &mut scratch;
+    let count = fly_all(world, pieces);
     order.clear();
-    if !flights.is_empty() {
-        let targets = Targets::new(world);
-        let pieces = world.threads.for_each(flights, ends, GRAIN, |ends, flights| {
-            // Room for all, so that the tick on which more end than ever before allocates nothing.
-            ends.clear();
-            ends.reserve(flights.len());
-            flights.iter_mut().for_each(|flight| flight.sweep(&targets, ends));
-        });
-        order.reserve(flights.len());
-        for (piece, ends) in (0..).zip(&*pieces) {
-            order.extend((0..).zip(ends).map(|(at, end)| (end.flight.id, piece, at)));
+    order.reserve(count);
+    for (piece, Piece { ends, .. }) in (0..).zip(&*pieces) {
+        order.extend((0..).zip(ends).map(|(at, end)| (end.id, piece, at)));
+        for entity in ends.iter().rev().filter_map(|end| end.lone) {
+            world.ecs.despawn(entity).expect("it was just swept");
         }
     }
     order.sort_unstable_by_key(|&(id, ..)| id);
     let result =
-        order.iter().try_for_each(|&(_, piece, at)| finish(world, &ends[piece as usize][at as usize]));
+        order.iter().try_for_each(|&(_, piece, at)| finish(world, &pieces[piece as usize].ends[at as usize]));
     world.scratch.projectile = scratch;
     result
 }
 
-/// Moves every projectile as if nothing were in its way.
-fn advance(world: &mut World, flights: &mut Vec<Flight>) {
-    let (dt, fastest) = (world.dt(), Vec3::splat(limits::SPEED));
-    let (fall, bounds) = (world.content.settings().gravity * dt, world.content.bounds());
-    let all = world.ecs.query_mut::<(&ObjectId, &Object, &mut Projectile, &mut Transform, &mut Velocity)>();
-    flights.clear();
-    for (&id, object, projectile, transform, velocity) in all.without::<&Parent>() {
-        if !object.is_active() {
-            // What the world's bounds disabled still runs out of time, or every stray shot would stay for ever.
-            if !(bounds.min.cmplt(transform.position) & transform.position.cmplt(bounds.max)).all() {
-                projectile.ticks_left = projectile.ticks_left.saturating_sub(1);
-                let lost = Object { ghost: true, ignore_collisions: true, ..*object };
-                flights.push(Flight::new(id, &lost, projectile, transform.position, Vec3::ZERO));
+/// Moves and sweeps every projectile that is not held, and counts them.
+fn fly_all(world: &World, pieces: &mut Vec<Piece>) -> usize {
+    for piece in pieces.iter_mut() {
+        piece.flights.clear();
+        piece.ends.clear();
+    }
+    let count = world.ecs.query::<&Projectile>().without::<&Parent>().iter().len();
+    if count == 0 {
+        return 0;
+    }
+    let air = Air::new(world);
+    let share = count.div_ceil(world.threads.pieces(count, GRAIN));
+    let mut all = world.ecs.query::<Parts<'_>>().without::<&Parent>();
+    let mut batches: SmallVec<[_; 32]> = all.iter_batched(share as u32).collect();
+    world.threads.for_each(
+        &mut batches,
+        pieces,
+        if share == count { usize::MAX } else { 1 },
+        |piece, batches| {
+            // Room for all, so that the tick on which more end than ever before allocates nothing.
+            piece.ends.reserve(share);
+            for batch in batches {
+                batch.for_each(|parts| air.fly(parts, piece));
             }
-            continue;
+        },
+    );
+    count
+}
+
+/// What is the same for every projectile of a tick.
+struct Air<'a> {
+    targets: Targets<'a>,
+    dt: f32,
+    /// The velocity that a tick of gravity adds.
+    fall: Vec3,
+    bounds: Aabb,
+    has_ghosts: bool,
+}
+
+impl<'a> Air<'a> {
+    fn new(world: &'a World) -> Self {
+        Self {
+            targets: Targets::new(world),
+            dt: world.dt(),
+            fall: world.content.settings().gravity * world.dt(),
+            bounds: world.content.bounds(),
+            has_ghosts: overlap::any_ghost(world),
         }
-        let before = velocity.linear;
-        if projectile.gravity {
-            velocity.linear = (before + fall).clamp(-fastest, fastest);
-            if let (Some(from), Some(to)) = (before.try_normalize(), velocity.linear.try_normalize()) {
-                transform.rotation = (turn_between(from, to) * transform.rotation).normalize();
+    }
+
+    #[inline]
+    fn fly(&self, parts: <Parts<'_> as hecs::Query>::Item<'_>, piece: &mut Piece) {
+        let (entity, &id, object, projectile, transform, velocity) = parts;
+        let mut strike = None;
+        if object.is_active() {
+            let before = velocity.linear;
+            if projectile.gravity {
+                self.drop_by_a_tick(transform, velocity);
             }
+            // The mean velocity keeps it on the true parabola at any tick rate.
+            let delta = (before + velocity.linear) * (0.5 * self.dt);
+            let mut flight = Flight::new(id, object, projectile, transform.position, delta);
+            transform.position += delta;
+            if !object.ghost {
+                strike = flight.sweep(&self.targets);
+            }
+            if self.has_ghosts {
+                piece.flights.push(flight);
+            }
+        } else if (self.bounds.min.cmplt(transform.position) & transform.position.cmplt(self.bounds.max))
+            .all()
+        {
+            // Only what the bounds disabled goes on ageing: otherwise every stray shot would stay for ever.
+            return;
         }
-        // The mean velocity keeps it on the true parabola at any tick rate.
-        let delta = (before + velocity.linear) * (0.5 * dt);
         projectile.ticks_left = projectile.ticks_left.saturating_sub(1);
-        flights.push(Flight::new(id, object, projectile, transform.position, delta));
-        transform.position += delta;
+        if strike.is_some() || projectile.ticks_left == 0 {
+            let (lone, &mut Projectile { shooter, mass, .. }) =
+                ((!object.had_children).then_some(entity), projectile);
+            piece.ends.push(End {
+                id,
+                lone,
+                kind: object.kind,
+                shooter,
+                mass,
+                silent: object.ignore_collisions,
+                strike,
+            });
+        }
+    }
+
+    fn drop_by_a_tick(&self, transform: &mut Transform, velocity: &mut Velocity) {
+        let (before, fastest) = (velocity.linear, Vec3::splat(limits::SPEED));
+        velocity.linear = (before + self.fall).clamp(-fastest, fastest);
+        if let (Some(from), Some(to)) = (before.try_normalize(), velocity.linear.try_normalize()) {
+            transform.rotation = (turn_between(from, to) * transform.rotation).normalize();
+        }
     }
 }
 
@@ -158,7 +248,7 @@ fn turn_between(from: Vec3, to: Vec3) -> Quat {
 }
 
 fn finish(world: &mut World, end: &End) -> Result {
-    let Flight { id, kind, shooter, mass, ignore_collisions: silent, .. } = end.flight;
+    let &End { id, kind, shooter, mass, silent, .. } = end;
     if let Some(strike) = &end.strike {
         let impulse = strike.travel * (mass / world.dt());
         if strike.is_body {
@@ -174,7 +264,11 @@ fn finish(world: &mut World, end: &End) -> Result {
             contact::stamp(world, strike.target);
         }
     }
-    world.despawn(id)
+    if end.lone.is_none() {
+        return world.despawn(id);
+    }
+    world.retire(id, kind);
+    Ok(())
 }
 
 impl World {

@@ -72,6 +72,11 @@ impl World {
 
     fn remove_object(&mut self, id: ObjectId, entity: Entity, kind: Kind) {
         self.ecs.despawn(entity).expect("the directory lists live entities");
+        self.retire(id, kind);
+    }
+
+    /// Finishes the despawn of an object whose entity is gone. Unlike that, it must be done in a fixed order.
+    pub(crate) fn retire(&mut self, id: ObjectId, kind: Kind) {
         self.directory.set(id, None);
         if !id.is_scenery() {
             self.resources.get_mut::<Ids>().release(id);

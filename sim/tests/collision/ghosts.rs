@@ -1,7 +1,9 @@
 use proptest::prelude::*;
 use tickwork_sim::EventKind::{Enter, Exit};
-use tickwork_sim::scene::{BodyDef, KinematicDef, Motion, ProjectileDef};
-use tickwork_sim::{Event, EventKind, Layers, Object, Result, Rng, Rules, World};
+use tickwork_sim::scene::{BodyDef, CharacterDef, KinematicDef, Motion, PathKey, ProjectileDef};
+use tickwork_sim::{
+    Event, EventKind, InputFrame, Layers, Object, PlayerId, PlayerInput, Result, Rng, Rules, World,
+};
 
 use super::*;
 use crate::support::*;
@@ -95,6 +97,23 @@ fn a_teleport_crosses_nothing() {
     run(&mut sim, 2);
     sim.edit(|world| world.teleport(world.find("runner")?, Vec3::X * 5.0)).unwrap();
     assert_eq!(run(&mut sim, 5), []);
+}
+
+#[test]
+fn a_looping_path_crosses_nothing_on_its_jump_back() {
+    let keys = vec![PathKey::at(0.0).position(Vec3::X * -3.0), PathKey::at(1.0).position(Vec3::X * 3.0)];
+    let runner = ball("runner", Vec3::X * -3.0, 0.2).motion(KinematicDef::default().keys(keys));
+    assert_eq!(play(scene([gate(), runner]), 75), in_and_out("gate runner"));
+}
+
+#[test]
+fn a_character_walks_through() {
+    let walker = ObjectDef::named("walker").at(Vec3::X * -1.0).motion(CharacterDef::player(PlayerId(0)));
+    let mut sim = start(scene([floor(), gate(), walker]));
+    let input = InputFrame::solo(PlayerInput::idle().moving(1.0, 0.0));
+    let events = run_with(&mut sim, &input, 60);
+    assert_eq!(log(&sim, &events), in_and_out("gate walker"));
+    assert_eq!([ticks_of(&events, Enter), ticks_of(&events, Exit)], [[16], [33]]);
 }
 
 #[test]

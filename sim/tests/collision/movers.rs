@@ -132,6 +132,56 @@ fn one_that_starts_in_a_wall_comes_out_at_rest() {
     }
 }
 
+#[test]
+fn it_comes_to_rest_in_a_pit_of_triangles() {
+    let rng = &mut Rng::new(4);
+    for shape in SHAPES.into_iter().cycle().take(20) {
+        let (mut scene, mut pit) = (SceneDef::default(), sheet(8));
+        pit.points.iter_mut().for_each(|point| point.y = (point.x.abs() + point.z.abs()) * 0.5);
+        let pit = scene.add_mesh(pit);
+        scene.add(ObjectDef::default().shape(Shape::Mesh(pit)).scale(Vec3::splat(6.0)));
+        let pose = any_pose(rng, 2.0);
+        let falling = moving(Vec3::ZERO).friction(0.5).gravity(true);
+        scene.add(mover(shape, pose.position + Vec3::Y * 5.0, falling).rotation(pose.rotation));
+        let mut sim = start(scene);
+        run(&mut sim, 600);
+        let rest = position(&sim, "mover");
+        run(&mut sim, 10);
+        assert!(grounded(&sim) && (0.2..1.5).contains(&rest.y), "{shape:?} {rest}");
+        assert_eq!((position(&sim, "mover"), velocity(&sim, "mover")), (rest, Vec3::ZERO), "{shape:?}");
+    }
+}
+
+#[test]
+fn one_that_tumbles_stays_on_top_of_the_floor() {
+    for (shape, mut scene) in SHAPES.into_iter().flat_map(|shape| floors(0.0).map(|floor| (shape, floor))) {
+        scene.add(mover(shape, Vec3::Y, moving(Vec3::X).spin(vec3(5.0, 2.0, 9.0)).gravity(true)));
+        let mut sim = start(scene);
+        for _ in 0..120 {
+            run(&mut sim, 1);
+            let (pose, others) = (transform(&sim, "mover"), Filter::default().excluding(id(&sim, "mover")));
+            assert!(
+                pose.position.y > 0.25 && sim.world().overlap(shape, pose, &others).len() == 0,
+                "{shape:?}"
+            );
+        }
+        assert!((position(&sim, "mover").x - 2.0).abs() < 0.02, "{shape:?} {}", position(&sim, "mover"));
+    }
+}
+
+#[test]
+fn a_mesh_can_be_a_mover() {
+    for mut scene in floors(0.0) {
+        let mut wedge = sheet(2);
+        wedge.points.iter_mut().for_each(|point| point.y = point.x.abs());
+        let wedge = Shape::Mesh(scene.add_mesh(wedge));
+        scene.add(mover(wedge, Vec3::Y, moving(Vec3::X).gravity(true)));
+        let mut sim = start(scene);
+        run(&mut sim, 120);
+        assert!(grounded(&sim) && position(&sim, "mover").abs_diff_eq(Vec3::X * 2.0, 5e-3));
+    }
+}
+
 proptest! {
     #![proptest_config(cases(40))]
 

@@ -169,6 +169,15 @@ fn one_that_leaves_the_bounds_is_disabled_and_still_expires() {
 }
 
 #[test]
+fn what_is_attached_to_it_goes_with_it() {
+    let rocket = bullet(Vec3::ZERO, flying(Vec3::X * 30.0)).child(ObjectDef::named("flame").at(Vec3::NEG_X));
+    let mut sim = start(scene([ball("wall", Vec3::X * 9.0, 1.0), rocket]));
+    run(&mut sim, 10);
+    assert!(position(&sim, "bullet/flame").abs_diff_eq(Vec3::X * 4.0, 1e-4));
+    assert_eq!(ticks_of(&run(&mut sim, 10), EventKind::Despawn), [16, 16]);
+}
+
+#[test]
 fn it_gives_a_body_its_momentum() {
     let target = ball("ball", Vec3::X * 4.0, 0.5).motion(BodyDef::default().mass(2.0).gravity(false));
     let mut sim = start(scene([target, bullet(Vec3::ZERO, flying(Vec3::X * 300.0))]));
