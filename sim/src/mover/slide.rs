@@ -86,9 +86,7 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
     let parts = world.ecs.query_one_mut::<(&mut Transform, &mut Velocity, &mut Object)>(entity).ok()?;
     parts.2.grounded = touches.iter().any(|plane| plane.contact.normal.dot(up) >= FLOOR);
     (*parts.0, *parts.1) = (end, velocity);
-    if end != start || velocity != before {
-        world.update_proxy(id);
-    }
+    world.update_proxy(id);
     Some(())
 }
 
