@@ -30,4 +30,13 @@ pub use tickwork_sim::*;
 #[cfg(feature = "viewer")]
 pub use tickwork_viewer as viewer;
 
+// The template of `new` is compiled in, and names this crate as a game does.
+#[cfg(feature = "commands")]
+extern crate self as tickwork;
+
+#[cfg(feature = "commands")]
+mod commands;
 pub mod prelude;
+
+#[cfg(feature = "commands")]
+pub use self::commands::{Program, main};

@@ -1,0 +1,81 @@
+//! Signals, closed pipes and full disks.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use crate::{Desk, Ran};
+
+/// A run that would never end, once it has passed tick 100.
+fn under_way(desk: &Desk) -> (Child, BufReader<ChildStdout>) {
+    let mut command = desk.command("run level.toml --ticks 99999999999 --record r.replay --trace -");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut trace = BufReader::new(child.stdout.take().unwrap());
+    assert_eq!((&mut trace).lines().take(101).count(), 101);
+    (child, trace)
+}
+
+#[test]
+fn a_signal_finishes_the_recording() {
+    for signal in ["INT", "TERM"] {
+        let desk = Desk::new();
+        let (child, trace) = under_way(&desk);
+        assert!(
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -{signal} {}", child.id()))
+                .status()
+                .unwrap()
+                .success()
+        );
+        let last_tick = 100 + trace.lines().count();
+        Ran::from(child.wait_with_output().unwrap()).exits(130);
+        assert_eq!(desk.run("verify r.replay --json").exits(0).json()[0]["ticks"], last_tick);
+        assert_eq!(desk.files(), ["level.toml", "r.replay", "walk.toml"]);
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let desk = Desk::new();
+    let (child, trace) = under_way(&desk);
+    drop(trace);
+    assert_eq!(Ran::from(child.wait_with_output().unwrap()).exits(0).err, "");
+    desk.run("verify r.replay").exits(0);
+
+    for words in ["inspect level.toml", "verify r.replay --json", "completions bash", "--help"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(Ran::from(desk.command(words).stdout(writer).output().unwrap()).exits(0).err, "");
+    }
+}
+
+#[test]
+fn on_a_full_disk_the_match_goes_on() {
+    let desk = Desk::new();
+    let expected = desk.run("run level.toml --ticks 3000 --json").exits(0).json();
+    for output in ["--full --record", "--trace"] {
+        desk.write("out", "precious");
+        let script = format!("ulimit -f 40; exec \"$0\" run level.toml --ticks 3000 --json {output} out");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_tickwork")]).current_dir(desk.path(""));
+        let ran = Ran::from(shell.output().unwrap()).exits(2).says(&["error: out"]);
+        assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
+        assert_eq!(ran.json()["checksum"], expected["checksum"]);
+        assert_eq!(desk.read("out"), b"precious");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_device_is_reported_for_any_output() {
+    let desk = Desk::new();
+    for output in ["--record", "--trace", "--save"] {
+        let ran =
+            desk.run(&format!("run level.toml --json {output} /dev/full")).exits(2).says(&["No space left"]);
+        assert_eq!(ran.json()["ticks"], 600);
+    }
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    Ran::from(desk.command("inspect level.toml").stdout(full).output().unwrap())
+        .exits(2)
+        .says(&["standard output"]);
+}

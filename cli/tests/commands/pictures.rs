@@ -1,0 +1,47 @@
+//! `render`, and what it and `view` say where they are not built in.
+
+use crate::Desk;
+
+#[cfg(not(feature = "viewer"))]
+#[test]
+fn a_headless_build_names_the_feature_that_it_lacks() {
+    Desk::new().run("view level.toml").exits(2).says(&["`viewer` feature"]);
+}
+
+#[cfg(feature = "viewer")]
+#[test]
+fn bad_requests_are_refused_before_an_adapter_is_needed() {
+    let desk = Desk::recorded();
+    for (words, part) in [
+        ("--out a.png --tick 131", "ends at 130"),
+        ("--out a.png --viewer eey", "eye"),
+        ("--out a.png --size 0x10", "--size"),
+        ("--out a.png --ticks 5..5", "--ticks"),
+        ("--out a.jpg", ".png"),
+        ("--out a.png --clip Walk", "for models"),
+    ] {
+        desk.run(&format!("render walk.replay {words}")).exits(2).says(&[part]);
+    }
+    assert_eq!(desk.files(), ["level.toml", "walk.replay", "walk.toml"]);
+}
+
+#[cfg(feature = "viewer")]
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_replay_is_drawn_as_its_scene_is() {
+    let desk = Desk::recorded();
+    let picture = |words: &str| {
+        desk.run(&format!("render {words} --size 96x64 --out p.png")).exits(0);
+        desk.read("p.png")
+    };
+    let recorded = picture("walk.replay --tick 100");
+    assert_eq!((&recorded[1..4], &recorded[16..24]), (&b"PNG"[..], &[0, 0, 0, 96, 0, 0, 0, 64][..]));
+    assert_eq!(picture("level.toml --inputs walk.toml --tick 100 --viewer eye"), recorded);
+    for other in ["walk.replay", "walk.replay --tick 100 --debug", "walk.replay --tick 100 --viewer hero"] {
+        assert_ne!(picture(other), recorded);
+    }
+    desk.run("render walk.replay --ticks 0..12 --size 32x32 --out m.gif").exits(0).says(&["6 frames"]);
+    assert!(desk.read("m.gif").starts_with(b"GIF89a"));
+    desk.write("quad.obj", "v 0 0 0\nv 2 0 0\nv 2 1 0\nf 1 2 3\n");
+    assert_ne!(picture("quad.obj"), recorded);
+}

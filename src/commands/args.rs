@@ -1,0 +1,332 @@
+//! The command line's words, and their help.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Stands for the program's name in the examples, until it is known.
+pub(super) const PROGRAM: &str = "{program}";
+
+/// The widest or tallest picture, which is also the limit for textures.
+const LARGEST_SIDE: u32 = crate::limits::TEXTURE_SIDE;
+/// More threads than this is a slip of the finger, and would exhaust the process table.
+const MOST_THREADS: usize = 1024;
+
+/// A deterministic 3D simulation: run scenes, record them, and learn what changed.
+#[derive(Parser)]
+#[command(
+    after_help = "Exit status: 0 fine; 1 a check failed; 2 bad usage or unusable input; 130 interrupted.
+
+Start with:
+  {program} demo
+  {program} help run"
+)]
+pub(super) struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Play the built-in scene headless, record it and verify the recording
+    #[command(after_help = "Example:\n  {program} demo --record demo.replay")]
+    Demo(Demo),
+    /// Simulate a scene, a replay or a save, with no window
+    #[command(after_help = "Examples:
+  {program} run level.toml --inputs walk.toml --record walk.replay --trace walk.jsonl
+  {program} run level.toml --ticks 300 --save half.save
+  {program} run half.save --ticks 300")]
+    Run(Run),
+    /// Play replays again and compare every tick
+    #[command(after_help = "Examples:
+  {program} verify replays/
+  {program} verify walk.replay --scene level.toml
+  {program} verify replays/ --shard 2/8 --junit report.xml")]
+    Verify(Verify),
+    /// Find the first difference between two replays or two saves
+    #[command(after_help = "Example:\n  {program} diff before.replay after.replay")]
+    Diff(Diff),
+    /// Check that rollbacks, reloads and threads change nothing
+    #[command(after_help = "Example:\n  {program} check level.toml --inputs walk.toml")]
+    Check(Check),
+    /// Play generated inputs against the invariants, and shrink a failure to a short replay
+    #[command(after_help = "Example:\n  {program} fuzz level.toml --runs 200 --seed 7 --out failure.replay")]
+    Fuzz(Fuzz),
+    /// Draw a tick, or a range of ticks, to an image with no window
+    #[command(after_help = "Examples:
+  {program} render walk.replay --tick 120 --viewer side --out walk.png
+  {program} render level.toml --inputs walk.toml --ticks 0..180 --size 480x270 --out walk.gif
+  {program} render knight.glb --clip Idle --time 0.5 --out knight.png")]
+    Render(Render),
+    /// Open a scene, a replay, a save or a model in the viewer
+    #[command(
+        after_help = "Examples:\n  {program} view level.toml --record play.replay\n  {program} view play.replay"
+    )]
+    View(View),
+    /// Describe a model, a scene, a replay or a save
+    #[command(after_help = "Examples:
+  {program} inspect walk.replay
+  {program} inspect fox.glb --clip Walk --time 0.25 --json")]
+    Inspect(Inspect),
+    /// Write a minimal game with a scene, a recording and a replay test
+    #[command(after_help = "Example:\n  {program} new my-game && cd my-game && cargo test")]
+    New(New),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <({program} completions bash)")]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What every command that simulates and reports takes.
+#[derive(Args, Clone, Copy)]
+pub(super) struct Common {
+    #[command(flatten)]
+    pub threads: Threads,
+    /// Print only JSON on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args, Clone, Copy)]
+pub(super) struct Threads {
+    /// Threads to use; the results are the same [default: one a core]
+    #[arg(long = "threads", value_name = "N", value_parser = threads)]
+    count: Option<NonZeroUsize>,
+}
+
+impl Threads {
+    pub fn count(self) -> usize {
+        self.count.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
+    pub fn pool(self) -> crate::Threads {
+        crate::Threads::new(self.count())
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Demo {
+    /// Where to keep the recording [default: in the temporary folder]
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Ticks to play
+    #[arg(long, value_name = "N")]
+    pub ticks: Option<u64>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub(super) struct Run {
+    /// What to start from
+    #[arg(value_name = "SCENE|REPLAY|SAVE")]
+    pub file: PathBuf,
+    /// An input script; its ticks are absolute. It replaces a replay's own inputs
+    #[arg(long, value_name = "FILE")]
+    pub inputs: Option<PathBuf>,
+    /// Ticks to step [default: to the end of the inputs, else 600]
+    #[arg(long, value_name = "N")]
+    pub ticks: Option<u64>,
+    /// Start a scene's random generator from this, in place of its own seed
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Write a replay
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Record the state of every tick, so that a divergence is explained at the very tick
+    #[arg(long, requires = "record")]
+    pub full: bool,
+    /// Start another replay file after every N ticks: NAME.0002.replay, and so on
+    #[arg(long, value_name = "N", requires = "record", value_parser = clap::value_parser!(u64).range(1..))]
+    pub rotate: Option<u64>,
+    /// Keep the scene in this folder, so that many recordings share one copy
+    #[arg(long, value_name = "DIR")]
+    pub content_store: Option<PathBuf>,
+    /// Write the last state, to go on from later
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Write a line of JSON for every tick; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub(super) struct Verify {
+    /// Replays, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Play the stored inputs on this scene, in place of the stored one
+    #[arg(long, value_name = "FILE")]
+    pub scene: Option<PathBuf>,
+    /// Pass if the events and the final positions agree, whatever the last bits do
+    #[arg(long)]
+    pub outcome: bool,
+    /// How far final positions may differ under --outcome
+    #[arg(long, value_name = "METRES", requires = "outcome", value_parser = amount)]
+    pub tolerance: Option<f32>,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Verify only the K-th of N equal shares, counted from 1
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<crate::harness::Shard>,
+    /// Record again from the stored inputs, and say what changed
+    #[arg(long)]
+    pub bless: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub(super) struct Diff {
+    /// A replay or a save
+    pub a: PathBuf,
+    /// Another of the same sort
+    pub b: PathBuf,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub(super) struct Check {
+    /// What to start from
+    #[arg(value_name = "SCENE|REPLAY|SAVE")]
+    pub file: PathBuf,
+    /// An input script
+    #[arg(long, value_name = "FILE")]
+    pub inputs: Option<PathBuf>,
+    /// Ticks to check [default: to the end of the inputs, else 600]
+    #[arg(long, value_name = "N")]
+    pub ticks: Option<u64>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub(super) struct Fuzz {
+    /// The scene to play
+    pub scene: PathBuf,
+    /// How many runs to try
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    pub runs: usize,
+    /// Ticks in each run [default: 30 seconds]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub ticks: Option<u64>,
+    /// Chooses the inputs: the same seed gives the same runs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Where to write a failure's replay; its input script goes beside it [default: SCENE-failure.replay]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub(super) struct Render {
+    /// What to draw
+    #[arg(value_name = "SCENE|REPLAY|SAVE|MODEL")]
+    pub file: PathBuf,
+    /// The image to write: a .png, or with --ticks a .gif or an animated .png
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// The tick to draw [default: the first]
+    #[arg(long, value_name = "N")]
+    pub tick: Option<u64>,
+    /// Draw the ticks from A up to B as an animated image
+    #[arg(long, value_name = "A..B", conflicts_with = "tick", value_parser = span)]
+    pub ticks: Option<(u64, u64)>,
+    /// An input script
+    #[arg(long, value_name = "FILE")]
+    pub inputs: Option<PathBuf>,
+    /// Pixels across and down
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub size: (u32, u32),
+    /// The object to look through [default: the first camera]
+    #[arg(long, value_name = "NAME")]
+    pub viewer: Option<String>,
+    /// Draw collision shapes, bounding volumes, contacts and skeletons
+    #[arg(long)]
+    pub debug: bool,
+    #[command(flatten)]
+    pub pose: Pose,
+    #[command(flatten)]
+    pub threads: Threads,
+}
+
+/// A moment of one of a model's clips.
+#[derive(Args)]
+pub(super) struct Pose {
+    /// Pose a model by this clip
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub clip: Option<String>,
+    /// Seconds into the clip [default: 0]
+    #[arg(long, value_name = "SECONDS", requires = "clip", value_parser = amount)]
+    pub time: Option<f32>,
+}
+
+#[derive(Args)]
+pub(super) struct View {
+    /// What to open [default: the built-in scene]
+    #[arg(value_name = "SCENE|REPLAY|SAVE|MODEL")]
+    pub file: Option<PathBuf>,
+    /// Write what is played as a replay
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    #[command(flatten)]
+    pub threads: Threads,
+}
+
+#[derive(Args)]
+pub(super) struct Inspect {
+    /// A model, a scene, a replay or a save
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub pose: Pose,
+    /// Print only JSON on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct New {
+    /// The folder to make; its name is the game's
+    pub dir: PathBuf,
+    /// Depend on the Tickwork in this git repository [default: the one that this program was built from]
+    #[arg(long, value_name = "URL", conflicts_with = "path")]
+    pub git: Option<String>,
+    /// Depend on the Tickwork in this folder
+    #[arg(long, value_name = "DIR")]
+    pub path: Option<PathBuf>,
+}
+
+fn pair<T: std::str::FromStr>(text: &str, separator: &str) -> Option<(T, T)> {
+    let (first, second) = text.split_once(separator)?;
+    Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
+}
+
+fn threads(text: &str) -> Result<NonZeroUsize, String> {
+    let count = text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MOST_THREADS);
+    count.ok_or(format!("expected a whole number from 1 to {MOST_THREADS}"))
+}
+
+fn amount(text: &str) -> Result<f32, &'static str> {
+    let number = text.parse().ok().filter(|number: &f32| number.is_finite() && *number >= 0.0);
+    number.ok_or("expected a number that is not negative, with a point for decimals, as in 0.5")
+}
+
+fn span(text: &str) -> Result<(u64, u64), &'static str> {
+    pair(text, "..").filter(|(from, to)| from < to).ok_or("expected A..B with A before B, as in 0..120")
+}
+
+fn size(text: &str) -> Result<(u32, u32), String> {
+    let fits = |side: &u32| (1..=LARGEST_SIDE).contains(side);
+    let size =
+        pair(&text.replace(['X', '×'], "x"), "x").filter(|(width, height)| fits(width) && fits(height));
+    size.ok_or(format!("expected WxH with each side from 1 to the limit of {LARGEST_SIDE}, as in 1280x720"))
+}

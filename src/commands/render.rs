@@ -1,0 +1,203 @@
+//! `render`: a tick, or a range of them, as an image.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::console::{counted, emit, say, warn_of};
+use super::exit::{Failure, Outcome, Status};
+use super::input::{Feed, Input, Stored};
+use super::{Program, args, inspect, outputs};
+use crate::content::{Assets, InputScript, Model};
+use crate::harness::{OutputFile, Player};
+use crate::render_wgpu::{Animation, AnimationFormat, Offscreen, Picture, first_view};
+use crate::scene::{AnimationDef, AssetRef, ObjectDef, SceneDef};
+use crate::snapshot::{Snapshot, View};
+use crate::{Content, Plain, Sim};
+
+/// Pictures a second of an animated image, at most. More: browsers slow a GIF down.
+const FRAME_RATE: u32 = 30;
+
+pub(super) fn render(program: &Program, args: &args::Render) -> Outcome {
+    let format = format_of(&args.out, args.ticks.is_some())?;
+    if Model::is_model(&args.file) {
+        return render_model(program, args, format);
+    }
+    inspect::refuse_pose(&args.pose)?;
+    let input = Input::open(program, &args.file, None)?;
+    outputs::clear([&*args.out], input.files().into_iter().chain(args.inputs.as_deref()))?;
+    let mut film = match &input.stored {
+        Stored::Recording(replay) if args.inputs.is_none() && !replay.info().is_save => {
+            let last = replay.info().last_tick;
+            if let Some(tick) = args.ticks.map(|(_, to)| to - 1).or(args.tick).filter(|tick| *tick > last) {
+                let file = args.file.display();
+                return Err(Failure::unusable(format_args!(
+                    "{file}: there is no tick {tick}; the replay ends at {last}"
+                )));
+            }
+            let mut player = Player::new(replay, &**input.game(program)?)?;
+            player.set_threads(args.threads.pool());
+            Film::Recorded(player)
+        }
+        _ => {
+            let (mut sim, feed) = input.start(program, args.inputs.as_deref())?;
+            sim.set_threads(args.threads.pool());
+            Film::Live(sim, feed)
+        }
+    };
+    let assets = |content: &Content| match &input.stored {
+        Stored::Scene(scene) => scene.assets(content),
+        Stored::Recording(replay) => Assets::load_with(content, replay.asset_base(), &program.resources),
+    };
+    shoot(args, format, &mut film, &assets, None)?;
+    Ok(input.wholeness())
+}
+
+fn format_of(out: &Path, animated: bool) -> Result<AnimationFormat, Failure> {
+    let ending = out.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    match (&*ending, animated) {
+        ("png" | "apng" | "", _) => Ok(AnimationFormat::Apng),
+        ("gif", true) => Ok(AnimationFormat::Gif),
+        _ => Err(Failure::unusable(format_args!(
+            "{}: --out takes a .png, or with --ticks also a .gif",
+            out.display()
+        ))),
+    }
+}
+
+/// Stands the model alone in a scene.
+fn render_model(program: &Program, args: &args::Render, format: AnimationFormat) -> Outcome {
+    outputs::clear([&*args.out], [&*args.file])?;
+    let model = Arc::new(inspect::open_model(program, &args.file)?);
+    let sample = inspect::sample(&model.rig, &args.pose, &args.file)?;
+    if args.inputs.is_some() || args.pose.time.is_some() && (args.tick.is_some() || args.ticks.is_some()) {
+        return Err(Failure::unusable(
+            "a model takes no --inputs, and only one of --time, --tick and --ticks",
+        ));
+    }
+    let mut scene = SceneDef::default();
+    let id = scene.add_model(model.definition(AssetRef::default()));
+    let mut object = ObjectDef::named("model").model(id);
+    object.animation = sample.map(|sample| Box::new(AnimationDef::default().play(sample.clip)));
+    scene.add(object);
+    let unfit =
+        |error: &dyn std::fmt::Display| Failure::unusable(format_args!("{}: {error}", args.file.display()));
+    let sim = Sim::new(Content::bake(scene).map_err(|error| unfit(&error))?, &Plain)?;
+    let feed = Feed::script(InputScript::default(), &sim);
+    let mut assets = Assets::default();
+    assets.set_model(id, model);
+    shoot(args, format, &mut Film::Live(sim, feed), &|_| assets.clone(), args.pose.time)?;
+    Ok(Status::Fine)
+}
+
+/// Something that can be wound on to a tick.
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+enum Film {
+    Recorded(Player),
+    Live(Sim, Feed),
+}
+
+impl Film {
+    fn sim(&self) -> &Sim {
+        match self {
+            Self::Recorded(player) => player.sim(),
+            Self::Live(sim, _) => sim,
+        }
+    }
+
+    fn wind_to(&mut self, tick: u64) -> Result<&Sim, Failure> {
+        match self {
+            Self::Recorded(player) => player.seek(tick)?,
+            Self::Live(sim, feed) => {
+                for _ in sim.tick()..tick {
+                    sim.step(feed.next()?).map_err(|error| Failure::of_step(&error))?;
+                }
+            }
+        }
+        Ok(self.sim())
+    }
+}
+
+fn shoot(
+    args: &args::Render,
+    format: AnimationFormat,
+    film: &mut Film,
+    assets: &dyn Fn(&Content) -> Assets,
+    clip_time: Option<f32>,
+) -> Result<(), Failure> {
+    let (first, rate) = (film.sim().tick(), film.sim().content().settings().tick_rate);
+    let from = args.ticks.map(|(from, _)| from).or(args.tick).unwrap_or(first);
+    if from < first {
+        let file = args.file.display();
+        return Err(Failure::unusable(format_args!("{file}: there is no tick {from}; it starts at {first}")));
+    }
+    let size = args.size.into();
+    // A wrong name is reported before a missing adapter is.
+    chosen_view(film.wind_to(from)?, args)?;
+    let mut camera =
+        Camera { args, assets, clip_time, offscreen: Offscreen::new(size)?, loaded: None, overview: None };
+    let (bytes, what) = match args.ticks {
+        None => (camera.take(film.sim())?.to_png()?, format!("tick {from}")),
+        Some((_, to)) => {
+            let stride = rate.div_ceil(FRAME_RATE);
+            let frames = u32::try_from((to - from).div_ceil(stride.into())).unwrap_or(u32::MAX);
+            let mut movie = Animation::new(format, size, frames, f64::from(stride) / f64::from(rate))?;
+            for tick in (from..to).step_by(stride as usize) {
+                movie.push(&camera.take(film.wind_to(tick)?)?)?;
+            }
+            (movie.finish()?, format!("ticks {from} to {to} as {}", counted(frames, "frame")))
+        }
+    };
+    if outputs::is_standard_output(&args.out) {
+        return emit(&bytes);
+    }
+    OutputFile::write_whole(&args.out, &bytes).map_err(|error| Failure::writing(&args.out, error))?;
+    say(format_args!("{}: {what}, {}x{}", args.out.display(), size[0], size[1]))
+}
+
+/// The view through the object that `--viewer` names.
+fn chosen_view(sim: &Sim, args: &args::Render) -> Result<Option<View>, Failure> {
+    let view = |name: &String| sim.world().find(name).and_then(|id| sim.world().view(id));
+    args.viewer
+        .as_ref()
+        .map(view)
+        .transpose()
+        .map_err(|error| Failure::unusable(format_args!("--viewer: {error}")))
+}
+
+struct Camera<'a> {
+    args: &'a args::Render,
+    assets: &'a dyn Fn(&Content) -> Assets,
+    /// Where to hold every clip, for a model's `--time`.
+    clip_time: Option<f32>,
+    offscreen: Offscreen,
+    /// The level whose assets the renderer has.
+    loaded: Option<Arc<Content>>,
+    /// Of a level that has no camera. It is kept, or the picture would zoom as things move.
+    overview: Option<View>,
+}
+
+impl Camera<'_> {
+    fn take(&mut self, sim: &Sim) -> Result<Picture, Failure> {
+        if !self.loaded.as_ref().is_some_and(|loaded| Arc::ptr_eq(loaded, sim.content())) {
+            let assets = (self.assets)(sim.content());
+            warn_of(assets.warnings());
+            self.offscreen.set_assets(assets);
+            (self.loaded, self.overview) = (Some(Arc::clone(sim.content())), None);
+        }
+        let mut snapshot = sim.snapshot();
+        snapshot.clips.iter_mut().for_each(|sample| sample.time = self.clip_time.unwrap_or(sample.time));
+        if self.args.debug {
+            sim.add_debug_lines(&mut snapshot);
+        }
+        let view = chosen_view(sim, self.args)?.unwrap_or_else(|| self.default_view(&snapshot));
+        let picture = self.offscreen.picture(&snapshot, view)?;
+        warn_of(self.offscreen.take_warnings());
+        Ok(picture)
+    }
+
+    fn default_view(&mut self, snapshot: &Snapshot) -> View {
+        let (width, height) = self.args.size;
+        let whole = || first_view(snapshot, width as f32 / height as f32);
+        snapshot.cameras.first().copied().unwrap_or_else(|| *self.overview.get_or_insert_with(whole))
+    }
+}

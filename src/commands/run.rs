@@ -1,0 +1,174 @@
+//! `run`: steps a sim through the null renderer, writing what was asked for along the way.
+//!
+//! Whatever ends the run (its last tick, a signal, a closed pipe, a fault in the game), every file is finished.
+//! An output that fails is reported and dropped, and the run goes on.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::console::{counted, remark, say, say_json};
+use super::exit::{self, Failure, Outcome, Status};
+use super::input::{Feed, Input, Stored};
+use super::trace::Trace;
+use super::{Program, args, json, outputs};
+use crate::Sim;
+use crate::harness::{OutputFile, RecordOptions, Recorder, write_save};
+use crate::render_null::NullRenderer;
+
+pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
+    let input = Input::open(program, &args.file, args.seed)?;
+    let (mut sim, mut feed) = input.start(program, args.inputs.as_deref())?;
+    sim.set_threads(args.common.threads.pool());
+    let to_terminal = args.trace.as_deref().is_some_and(outputs::is_standard_output);
+    let files = [args.record.as_deref(), args.save.as_deref(), args.trace.as_deref()];
+    outputs::clear(files.into_iter().flatten(), input.files().into_iter().chain(args.inputs.as_deref()))?;
+
+    exit::catch_signals();
+    let options =
+        args.content_store.iter().fold(input.record_options(args.seed), RecordOptions::content_store);
+    let mut run = Run::default();
+    run.trace = args.trace.as_deref().map(Trace::create).transpose()?;
+    if let Some(path) = &args.record {
+        run.record(
+            path,
+            &sim,
+            args.rotate.into_iter().fold(options.clone().full(args.full), RecordOptions::rotate_every),
+        );
+    }
+    let played = run.play(&mut sim, &mut feed, args.ticks);
+    if let (Some(path), true) = (&args.save, played) {
+        run.note(write_save(path, &sim, &options).map_err(Failure::from));
+    }
+
+    if args.common.json {
+        say_json(&run.json(&sim))?;
+    } else if !to_terminal {
+        say(run.summary(&sim))?;
+    }
+    if args.inputs.is_none() {
+        compare_with_recording(&input, &sim);
+    }
+    Ok(run.status.max(input.wholeness()))
+}
+
+fn compare_with_recording(input: &Input, sim: &Sim) {
+    let Stored::Recording(replay) = &input.stored else { return };
+    let info = replay.info();
+    if sim.tick() == info.last_tick && info.checksum.is_some_and(|recorded| recorded != sim.checksum()) {
+        remark(
+            "warning",
+            "the run ends on another checksum than the recording; `verify` says whether and where they part",
+        );
+    }
+}
+
+/// A run's outputs, and what it has come to.
+#[derive(Default)]
+pub(super) struct Run<'a> {
+    recorder: Option<Recorder<OutputFile>>,
+    trace: Option<Trace<'a>>,
+    renderer: NullRenderer,
+    ticks: u64,
+    stepping: Duration,
+    events: BTreeMap<&'static str, u64>,
+    pub status: Status,
+}
+
+impl Run<'_> {
+    pub fn record(&mut self, path: &Path, sim: &Sim, options: RecordOptions) {
+        let created = Recorder::create(path, sim, options).map(|recorder| self.recorder = Some(recorder));
+        self.note(created.map_err(Failure::from));
+    }
+
+    /// Steps `ticks` times, or to the end of the inputs, and finishes the files. False if a step failed, so
+    /// that the sim holds no state worth keeping.
+    pub fn play(&mut self, sim: &mut Sim, feed: &mut Feed, ticks: Option<u64>) -> bool {
+        let played = self.steps(sim, feed, ticks.unwrap_or(feed.length));
+        let whole = played.is_ok();
+        self.note(played);
+        if let Some(trace) = self.trace.take() {
+            self.note(trace.finish());
+        }
+        if let Some(recorder) = self.recorder.take() {
+            self.note(recorder.finish(sim).map(drop).map_err(Failure::from));
+        }
+        whole
+    }
+
+    fn steps(&mut self, sim: &mut Sim, feed: &mut Feed, ticks: u64) -> Result<(), Failure> {
+        let mut snapshot = sim.snapshot();
+        loop {
+            let wanted = self.write_trace(sim);
+            self.renderer.check(&snapshot).map_err(Failure::failed)?;
+            if self.ticks == ticks || !wanted {
+                return Ok(());
+            } else if exit::interrupted() {
+                remark("interrupted", format_args!("stopping at tick {}", sim.tick()));
+                self.status = Status::Interrupted;
+                return Ok(());
+            }
+            self.step(sim, feed)?;
+            sim.snapshot_into(&mut snapshot);
+        }
+    }
+
+    fn step(&mut self, sim: &mut Sim, feed: &mut Feed) -> Result<(), Failure> {
+        let frame = feed.next()?;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.input(frame);
+        }
+        let started = Instant::now();
+        let stepped = sim.step(frame);
+        self.stepping += started.elapsed();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.result(sim, &stepped);
+            if let Some(error) = recorder.take_error() {
+                self.recorder = None;
+                self.note(Err(Failure::unusable(format_args!("{error}; the run goes on, unrecorded"))));
+            }
+        }
+        stepped.map_err(|error| Failure::of_step(&error))?;
+        self.ticks += 1;
+        sim.events().iter().for_each(|event| *self.events.entry(event.kind.name()).or_default() += 1);
+        Ok(())
+    }
+
+    /// False once the trace's reader has gone.
+    fn write_trace(&mut self, sim: &Sim) -> bool {
+        self.trace.as_mut().map_or(Ok(true), |trace| trace.write(sim)).unwrap_or_else(|failure| {
+            self.trace = None;
+            self.note(Err(failure));
+            true
+        })
+    }
+
+    fn note(&mut self, result: Result<(), Failure>) {
+        self.status = self.status.max(result.map_or_else(Failure::report, |()| Status::Fine));
+    }
+
+    pub fn json(&self, sim: &Sim) -> serde_json::Value {
+        json!({
+            "ticks": self.ticks,
+            "objects": sim.world().object_count(),
+            "checksum": json::hex(sim.checksum()),
+            "step_seconds": self.stepping.as_secs_f64(),
+            "events": self.events,
+            "last_tick": sim.tick(),
+        })
+    }
+
+    pub fn summary(&self, sim: &Sim) -> String {
+        let seconds = self.ticks as f64 / f64::from(sim.content().settings().tick_rate);
+        let (ticks, objects) = (counted(self.ticks, "tick"), counted(sim.world().object_count(), "object"));
+        let each = self.stepping.as_secs_f64() * 1e3 / self.ticks.max(1) as f64;
+        let events: Vec<_> = self.events.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+        let events = if events.is_empty() { "none".to_owned() } else { events.join(", ") };
+        let (tick, checksum) = (sim.tick(), json::hex(sim.checksum()));
+        format!(
+            "ran       {ticks} ({seconds:.1} s) with {objects}, {each:.3} ms a step\nevents    {events}\nchecksum  {checksum} at tick {tick}"
+        )
+    }
+}

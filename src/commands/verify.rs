@@ -1,0 +1,119 @@
+//! `verify`: plays replays again, side by side, and reports each.
+
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::console::{counted, say, say_json};
+use super::exit::{Failure, Outcome, Status};
+use super::input::open_scene;
+use super::{Program, args, json, outputs};
+use crate::harness::{self, FileError, FileErrorKind, OutputFile, Replay, Report, Tolerance, VerifyOptions};
+
+pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
+    let all = harness::find_replays(&args.paths)?;
+    let mut read = all.clone();
+    let mut options = VerifyOptions::default();
+    if let Some(path) = &args.scene {
+        let scene = open_scene(program, path, None)?;
+        if let Some(name) = &scene.content().scene().game {
+            // Here a fault in the scene gets its line, and is reported once.
+            scene.start(&**program.game_called(Some(name), path)?)?;
+        }
+        read.extend_from_slice(scene.files());
+        options = options.scene(scene.content().clone()).levels(scene.levels()).assets(scene.folder());
+    }
+    if args.outcome {
+        let mut tolerance = Tolerance::default();
+        tolerance.distance = args.tolerance.unwrap_or(tolerance.distance);
+        options = options.outcome(tolerance);
+    }
+    outputs::clear(args.junit.as_deref(), read.iter().map(PathBuf::as_path))?;
+    let files = match args.shard {
+        Some(shard) => shard.select(all),
+        None => all,
+    };
+    if files.len() == 1 {
+        options = options.threads(args.common.threads.pool());
+    }
+
+    let bar = progress_bar(files.len());
+    let one = |path: &Path| verify_file(program, path, &options, args.bless);
+    let reports = harness::verify_files(&files, args.common.threads.count(), one, |_| bar.inc(1));
+    bar.finish_and_clear();
+    let junit = args.junit.as_deref().map_or(Ok(()), |path| {
+        OutputFile::write_whole(path, harness::junit(&reports).as_bytes())
+            .map_err(|error| Failure::writing(path, error))
+    });
+    if args.common.json {
+        say_json(&reports.iter().map(to_json).collect::<Vec<_>>())?;
+    } else {
+        reports.iter().try_for_each(say)?;
+        if reports.len() != 1 {
+            let passed = reports.iter().filter(|report| report.ok()).count();
+            say(format_args!(
+                "{}: {passed} passed, {} failed",
+                counted(reports.len(), "replay"),
+                reports.len() - passed
+            ))?;
+        }
+    }
+    junit?;
+    let status =
+        |report: &Report| if report.error.is_some() { Status::Unusable } else { Status::of(report.ok()) };
+    Ok(reports.iter().map(status).max().unwrap_or_default())
+}
+
+/// It shows only on a terminal.
+fn progress_bar(files: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} replays, {eta} left");
+    ProgressBar::new(files as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+fn verify_file(program: &Program, path: &Path, options: &VerifyOptions, bless: bool) -> Report {
+    let attempt = || {
+        let replay = Replay::open(path)?;
+        let game = program.find_game(&replay.info().game).map_err(FileErrorKind::Refused)?;
+        if !bless {
+            return Ok(harness::verify(&replay, &**game, options));
+        }
+        drop(replay);
+        Ok(harness::bless(path, &**game, options))
+    };
+    attempt().unwrap_or_else(|error: FileError| Report::unusable(path, error))
+}
+
+fn to_json(report: &Report) -> serde_json::Value {
+    let file = report.file.as_deref().map(Path::to_string_lossy);
+    let mut json = json!({ "file": file, "ok": report.ok(), "ticks": report.ticks });
+    if let Some(found) = &report.divergence {
+        json::extend(&mut json, json::divergence(found, ["recorded", "now"]));
+    }
+    let extras = [
+        ("error", report.error.as_ref().map(|error| json!(error.to_string()))),
+        ("fault", report.fault.as_ref().map(|fault| json!(fault.to_string()))),
+        ("cut_off", report.cut_off.map(|tick| json!(tick))),
+        ("outcome", report.outcome.as_ref().map(outcome_json)),
+        ("notices", (!report.notices.is_empty()).then(|| json!(report.notices))),
+        ("blessed", report.blessed.then_some(json!(true))),
+    ];
+    json::extend(
+        &mut json,
+        extras.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect(),
+    );
+    json
+}
+
+fn outcome_json(outcome: &harness::Outcome) -> serde_json::Value {
+    json!({
+        "events_moved": outcome.moved,
+        "largest_shift": outcome.largest_shift,
+        "events_missing": outcome.missing,
+        "events_extra": outcome.extra,
+        "positions_at": outcome.positions_at,
+        "distance": json::number(outcome.distance),
+        "farthest": outcome.farthest,
+        "objects_unmatched": outcome.unmatched,
+    })
+}
