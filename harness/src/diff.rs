@@ -31,6 +31,8 @@ pub struct Diff {
     pub state: Option<Divergence>,
     /// What differs without counting, such as a rules number.
     pub notices: Vec<String>,
+    /// Whether either is a save, which says nothing of the inputs that led to it.
+    has_save: bool,
 }
 
 impl Diff {
@@ -71,6 +73,7 @@ pub fn diff(a: &Replay, b: &Replay, game: Option<&dyn Game>) -> Result<Diff> {
 
 fn headers(a: &Replay, b: &Replay) -> Diff {
     let (mut diff, x, y) = (Diff::default(), a.info(), b.info());
+    diff.has_save = x.is_save || y.is_save;
     let note = |list: &mut Vec<String>, what: &str, [a, b]: [String; 2]| {
         if a != b {
             list.push(format!("{what}: {a} in A, {b} in B"));
@@ -212,6 +215,7 @@ impl fmt::Display for Diff {
         };
         let input = self.input.iter().map(|input| paragraph("the inputs differ", input));
         match &self.state {
+            Some(state) if self.has_save => lines.push(paragraph("the states differ", state)),
             Some(state) if self.is_desync() => {
                 lines.push(paragraph("with no earlier difference of input, the results differ", state));
                 lines.extend(input);

@@ -26,6 +26,18 @@ pub(crate) fn map<T: Send>(count: usize, threads: usize, job: impl Fn(usize) -> 
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Runs `job` with room for the deepest nesting that a file may hold, which in an unoptimised build is more than
+/// a thread's usual 2 MiB. Where there are no threads, the caller's stack has to do.
+pub(crate) fn on_deep_stack<T: Send>(job: impl Fn() -> T + Sync) -> T {
+    if cfg!(target_family = "wasm") {
+        return job();
+    }
+    thread::scope(|scope| match thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, &job) {
+        Ok(deep) => deep.join().unwrap_or_else(|panic| resume_unwind(panic)),
+        Err(_) => job(),
+    })
+}
+
 /// Turns a panic in a game's code into its message.
 pub(crate) fn catch<T>(job: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {

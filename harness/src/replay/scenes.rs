@@ -95,9 +95,10 @@ fn bake(storage: &Storage, offset: u64, key: u64) -> Result<Arc<Content>> {
     if xxhash_rust::xxh3::xxh3_64(&bytes) != key {
         return Err(chunk.damaged("it holds another scene than the one named"));
     }
-    let scene = value::from_bytes(&bytes).map_err(|error| chunk.damaged(error))?;
-    drop(bytes);
-    Content::bake_stored(scene).map_err(|error| tickwork_sim::Error::from(error).into())
+    crate::jobs::on_deep_stack(|| {
+        let scene: SceneDef = value::from_bytes(&bytes).map_err(|error| FileError::damaged(offset, error))?;
+        Content::bake_stored(scene).map_err(|error| FileError::from(tickwork_sim::Error::from(error)))
+    })
 }
 
 /// Whether a state of one scene, which refers to prefabs and objects by their place, means the same in another.

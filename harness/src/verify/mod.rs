@@ -80,7 +80,7 @@ impl VerifyOptions {
     }
 }
 
-/// Plays a replay and compares every tick. For one in memory it uses no files, clock or threads.
+/// Plays a replay and compares every tick. For one in memory it needs no files, clock or threads.
 pub fn verify(replay: &Replay, game: &dyn Game, options: &VerifyOptions) -> Report {
     let mut report = Report::new(replay.path());
     if let Err(error) = play(replay, game, options, &mut report) {

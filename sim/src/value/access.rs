@@ -28,6 +28,10 @@ impl<'de, 'a, S: Source<'a>> de::SeqAccess<'de> for Items<'_, 'a, '_, S> {
                 return seed.deserialize(&mut Sampler::zeros()).map(Some);
             }
             (Token::End, _) => return Ok(None),
+            (_, None) => {
+                self.reader.afford::<T::Value>()?;
+                self.reader.peeked.take_if(|token| matches!(token, Token::Field(_)));
+            }
             (Token::Field(_), _) => self.reader.peeked = None,
             _ => {}
         }
@@ -105,6 +109,9 @@ impl<'de, 'a, S: Source<'a>> de::MapAccess<'de> for Entries<'_, 'a, '_, S> {
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
+        if self.fields.is_none() {
+            self.reader.afford::<V::Value>()?;
+        }
         let value = if self.filling {
             seed.deserialize(&mut Sampler::zeros())
         } else {

@@ -27,6 +27,7 @@ pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, ValueError>
 }
 
 /// Reads what [`to_bytes`] wrote, as [`Value::read_stored`] does. Memory grows in step with the bytes.
+/// The stack grows with the nesting: at the limit, an unoptimised build needs several MiB for a large recursive type.
 ///
 /// # Errors
 /// If the bytes are damaged, or do not fit the type.
@@ -237,6 +238,11 @@ impl<'a> Scanner<'a> {
 impl<'a> Source<'a> for Scanner<'a> {
     fn next(&mut self) -> Result<Token<'a>, Fault> {
         self.token().ok_or_else(Fault::malformed)
+    }
+
+    /// Three bytes make an empty struct, which defaults may turn into a thousand.
+    fn allowance(&self) -> usize {
+        self.rest.len().saturating_mul(16).saturating_add(64 << 20)
     }
 
     fn finish(&self) -> Result<(), Fault> {

@@ -59,6 +59,7 @@ pub(super) struct Reader<'a, 'n, S> {
     pub(super) strict: bool,
     gaps: Vec<Gap>,
     depth: usize,
+    allowance: usize,
     /// Whether a map's key is being read: TOML's are text, whatever they stand for.
     pub(super) in_key: bool,
 }
@@ -71,7 +72,16 @@ impl<'a, S: Source<'a>> Source<'a> for Reader<'a, '_, S> {
 
 impl<'a, 'n, S: Source<'a>> Reader<'a, 'n, S> {
     fn new(source: S, names: Option<Names<'n>>, gaps: Vec<Gap>) -> Self {
-        Self { source, peeked: None, names, strict: false, gaps, depth: 0, in_key: false }
+        Self {
+            allowance: source.allowance(),
+            source,
+            peeked: None,
+            names,
+            strict: false,
+            gaps,
+            depth: 0,
+            in_key: false,
+        }
     }
 
     pub(super) fn peek(&mut self) -> Result<Token<'a>, Fault> {
@@ -97,6 +107,13 @@ impl<'a, 'n, S: Source<'a>> Reader<'a, 'n, S> {
         }
         self.peeked = None;
         Ok(unread)
+    }
+
+    /// Counts one more item of a list or map against the allowance.
+    pub(super) fn afford<T>(&mut self) -> Result<(), Fault> {
+        let left = self.allowance.checked_sub(size_of::<T>());
+        self.allowance = left.ok_or_else(|| Fault::new("more items than so few bytes can hold"))?;
+        Ok(())
     }
 
     fn descend(&mut self) -> Result<(), Fault> {

@@ -71,6 +71,11 @@ impl<'a> Name<'a> {
 pub(super) trait Source<'a> {
     fn next(&mut self) -> Result<Token<'a>, Fault>;
 
+    /// Bytes that the items of lists and maps may take once read.
+    fn allowance(&self) -> usize {
+        usize::MAX
+    }
+
     /// Checks that nothing is left.
     fn finish(&self) -> Result<(), Fault> {
         Ok(())

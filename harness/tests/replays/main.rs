@@ -1,0 +1,11 @@
+//! The harness, used as a game would use it.
+
+mod check;
+mod damage;
+mod diff;
+mod evolve;
+mod fuzz;
+mod game;
+mod play;
+mod record;
+mod verify;

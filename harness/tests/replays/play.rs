@@ -1,0 +1,129 @@
+//! Seeking, levels, saves and starting at any tick.
+
+use std::sync::Arc;
+
+use tickwork_harness::*;
+use tickwork_sim::math::Vec3;
+use tickwork_sim::value::Value;
+use tickwork_sim::{Command, Game, InputFrame, Rules, Sim, World};
+
+use crate::game::*;
+
+/// Goes to the level that a command names, and counts its visits.
+fn travelling(rules: &mut Rules) {
+    GAME.register(rules);
+    rules.command::<String>("go");
+    rules.carried_resource::<u32>("visits");
+    rules.on_start(|world: &mut World| world.resource_mut::<u32>().map(|visits| *visits += 1));
+    rules.before_physics(|world: &mut World| {
+        world.commands::<String>()?.iter().for_each(|(_, name)| world.change_level(name));
+        Ok(())
+    });
+}
+
+fn journey(tick: u64) -> InputFrame {
+    let mut frame = input(tick);
+    let names = [(50, "cellar"), (150, "roof"), (250, "cellar")].into_iter().filter(|stop| stop.0 == tick);
+    frame.commands.extend(names.map(|(_, name)| Command::new("go", Value::Text(name.into()))));
+    frame
+}
+
+fn traveller() -> Sim {
+    let mut sim = start(&travelling);
+    sim.set_levels(Arc::new(|name: &str| {
+        let mut scene = yard();
+        scene.objects[1].transform.position = Vec3::X * name.len() as f32;
+        Ok(bake(scene))
+    }));
+    sim
+}
+
+#[test]
+fn one_replay_holds_every_level_and_seeks_to_any_tick() {
+    let replay =
+        Replay::from_bytes(record_with(&mut traveller(), 400, RecordOptions::default(), journey)).unwrap();
+    let names: Vec<_> = replay.info().levels.iter().map(|level| level.1.as_str()).collect();
+    assert_eq!(names, ["cellar", "roof", "cellar"]);
+    assert_verifies(&replay, &travelling);
+
+    let mut straight = traveller();
+    let mut states = vec![(straight.checksum(), vec![])];
+    for tick in 0..400 {
+        straight.step(&journey(tick)).unwrap();
+        states.push((straight.checksum(), straight.events().to_vec()));
+    }
+    assert_eq!((replay.info().checksum, straight.world().resource::<u32>()), (Some(states[400].0), Ok(&4)));
+    let renumbered = |rules: &mut Rules| {
+        travelling(rules);
+        rules.version(2);
+    };
+    let change = replay.info().levels[1].0;
+    for game in [&travelling as &dyn Game, &renumbered] {
+        let mut player = Player::new(&replay, game).unwrap();
+        for tick in [300, 0, 120, 121, 119, change, change - 1, 240, 1, 400] {
+            player.seek(tick).unwrap();
+            assert_eq!(
+                (player.sim().checksum(), player.sim().events().to_vec()),
+                states[tick as usize],
+                "{tick}"
+            );
+        }
+        assert!(!player.step().unwrap() && player.diverged_at().is_none());
+        assert_says(&player.seek(401).unwrap_err(), "it runs from tick 0 to tick 400");
+    }
+}
+
+#[test]
+fn a_player_says_where_it_left_the_recording() {
+    let mut player = Player::new(&recorded(&GAME, 200, false), &Recoil(1)).unwrap();
+    while player.step().unwrap() {}
+    assert_eq!(player.diverged_at(), Some(FIRE + 1));
+    let end = player.sim().checksum();
+    [10, 200].into_iter().for_each(|tick| player.seek(tick).unwrap());
+    assert_eq!(player.sim().checksum(), end);
+}
+
+#[test]
+fn a_recording_starts_at_any_tick_and_in_any_state() {
+    let late = Sim::starting_at(bake(yard()), &GAME, 1 << 40).unwrap();
+    let mut edited = start(&GAME);
+    edited.edit(|world| world.teleport(world.find("hero")?, Vec3::X)).unwrap();
+    let mut elsewhere = traveller();
+    record_with(&mut elsewhere, 100, RecordOptions::default(), journey);
+    for (mut sim, game) in [(late, &GAME as &dyn Game), (edited, &GAME), (elsewhere, &travelling)] {
+        let (first, travels) = (sim.tick(), sim.levels().is_some());
+        let inputs = if travels { journey } else { input };
+        let replay =
+            Replay::from_bytes(record_with(&mut sim, 130, RecordOptions::default(), inputs)).unwrap();
+        assert_eq!((replay.info().first_tick, replay.info().last_tick), (first, first + 130));
+        assert_verifies(&replay, game);
+    }
+}
+
+#[test]
+fn a_scene_nested_to_the_limit_opens_on_an_ordinary_stack() {
+    let save = || {
+        let (mut scene, leaf) = (yard(), tickwork_sim::scene::ObjectDef::default);
+        scene.add((2..tickwork_sim::limits::DEPTH).fold(leaf(), |child, _| leaf().child(child)));
+        let sim = Sim::new(bake(scene), &GAME).unwrap();
+        (save_bytes(&sim, &RecordOptions::default()).unwrap(), sim.checksum())
+    };
+    let (bytes, checksum) =
+        std::thread::Builder::new().stack_size(64 << 20).spawn(save).unwrap().join().unwrap();
+    assert_eq!(Replay::from_bytes(bytes).unwrap().start(&GAME).unwrap().checksum(), checksum);
+}
+
+#[test]
+fn a_save_goes_on_bit_for_bit() {
+    let (folder, mut sim) = (tempfile::tempdir().unwrap(), start(&GAME));
+    record_with(&mut sim, 50, RecordOptions::default(), input);
+    let path = folder.path().join("a.save");
+    write_save(&path, &sim, &RecordOptions::default()).unwrap();
+    let save = Replay::open(&path).unwrap();
+    assert!(save.info().is_save && Replay::sniff(&path));
+    let mut loaded = save.start(&GAME).unwrap();
+    for tick in 50..1050 {
+        [&mut sim, &mut loaded].into_iter().for_each(|sim| sim.step(&input(tick)).unwrap());
+        assert_eq!(loaded.checksum(), sim.checksum());
+    }
+}
