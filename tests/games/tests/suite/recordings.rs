@@ -1,0 +1,40 @@
+use std::path::{Path, PathBuf};
+
+use tickwork::harness::{Replay, check, find_replays};
+use tickwork::prelude::*;
+use tickwork_test_games::game;
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../replays")
+}
+
+fn recordings() -> impl Iterator<Item = (PathBuf, Replay)> {
+    find_replays(&[folder()]).unwrap().into_iter().map(|file| (file.clone(), Replay::open(file).unwrap()))
+}
+
+#[test]
+fn the_start_of_every_recording_passes_the_self_check() {
+    for (file, replay) in recordings() {
+        let game = game(&replay.info().game).unwrap();
+        let report = check(replay.start(game).unwrap(), game, replay.inputs().take(120).map(Result::unwrap));
+        assert!(report.ok(), "{}: {report}", file.display());
+    }
+}
+
+#[test]
+fn a_sim_started_at_tick_2_to_the_40_moves_animates_and_respawns_as_one_started_at_0() {
+    const LATE: u64 = 1 << 40;
+    let mut seen = Vec::new();
+    for (file, replay) in recordings().filter(|(_, replay)| replay.info().game.is_empty()) {
+        let [mut early, mut late] = [0, LATE].map(|tick| Sim::starting_at(replay.content().unwrap(), &Plain, tick).unwrap());
+        for frame in replay.inputs().map(Result::unwrap) {
+            early.step(&frame).and(late.step(&frame)).unwrap();
+            let (a, b) = (early.snapshot(), late.snapshot());
+            assert_eq!((a.instances, a.clips, a.cameras), (b.instances, b.clips, b.cameras), "{}", file.display());
+            let since = |sim: &Sim, start| sim.events().iter().map(|it| (it.tick - start, it.kind, it.object)).collect::<Vec<_>>();
+            assert_eq!(since(&early, 0), since(&late, LATE));
+            seen.extend(early.events().iter().map(|event| event.kind));
+        }
+    }
+    assert!([EventKind::Respawn, EventKind::Marker, EventKind::Land, EventKind::Hit].iter().all(|kind| seen.contains(kind)));
+}
