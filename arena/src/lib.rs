@@ -1,1 +1,87 @@
-//! A small shooter, written on Tickwork's public API.
+//! A small, complete shooter, written on Tickwork's public API alone.
+//!
+//! Sixteen bots and any players who join fight in a walled yard, through a warm-up, a match and a scoreboard,
+//! round after round. `tickwork demo` plays it headless, and a bare `tickwork view` joins it.
+
+mod bots;
+mod fighters;
+mod hud;
+mod pickups;
+mod rounds;
+mod weapons;
+
+use tickwork::content::Resources;
+use tickwork::prelude::*;
+
+pub use self::rounds::{Contestant, Match, Phase, Seat};
+
+/// The game.
+#[derive(Clone, Copy, Debug)]
+pub struct Arena;
+
+/// The scene among [`files`] that a match starts from.
+pub const SCENE: &str = "arena.toml";
+
+/// The numbers of `rules.toml`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Tuning {
+    bots: u8,
+    warm_up_seconds: f32,
+    match_seconds: f32,
+    scoreboard_seconds: f32,
+    respawn_seconds: f32,
+    kills_to_win: i32,
+    bullet_damage: i32,
+    shot_seconds: f32,
+    grenade_seconds: f32,
+    blast_damage: i32,
+    blast_radius: f32,
+    /// Newton-seconds on a crate at the blast's centre.
+    blast_impulse: f32,
+}
+
+impl Game for Arena {
+    fn register(&self, rules: &mut Rules) {
+        rules.name("arena");
+        rules.version(1);
+        rules.tuning::<Tuning>();
+        rounds::register(rules);
+        fighters::register(rules);
+        bots::register(rules);
+        weapons::register(rules);
+        pickups::register(rules);
+        rules.hud(hud::show);
+    }
+}
+
+/// The scenes, models and sounds, which are built into the program.
+pub fn files() -> Resources {
+    macro_rules! embed {
+        ($files:ident: $($name:literal from $folder:literal),* $(,)?) => {
+            $($files.add_file($name, include_bytes!(concat!("../", $folder, $name)));)*
+        };
+    }
+    let mut files = Resources::new();
+    embed!(files:
+        "arena.toml" from "scenes/",
+        "rules.toml" from "scenes/",
+        "models/robot.gltf" from "",
+        "models/robot-step.wav" from "",
+        "models/robot-pickup.wav" from "",
+        "models/robot-shot.wav" from "",
+        "models/robot-blast.wav" from "",
+    );
+    files
+}
+
+/// Loads the built-in scene.
+///
+/// ```
+/// let mut sim = tickwork_arena::scene()?.start(&tickwork_arena::Arena)?;
+/// sim.step(&Default::default())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn scene() -> Result<Scene, tickwork::content::Error> {
+    let files = files();
+    Scene::load(&files.find(SCENE, None).expect("the scene is built in"), &files)
+}

@@ -11,6 +11,7 @@ use tickwork::{Game, Plain};
 pub fn game(name: &str) -> Result<&'static dyn Game, String> {
     match name {
         "" => Ok(&Plain),
+        "arena" => Ok(&tickwork_arena::Arena),
         "heist" => Ok(&heist::Heist),
         other => Err(format!("there is no game called {other:?}")),
     }
