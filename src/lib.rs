@@ -36,6 +36,8 @@ extern crate self as tickwork;
 
 #[cfg(feature = "commands")]
 mod commands;
+#[cfg(doctest)]
+mod manual;
 pub mod prelude;
 
 #[cfg(feature = "commands")]

@@ -11,6 +11,8 @@ mod explain;
 mod format;
 mod fuzz;
 mod jobs;
+#[cfg(feature = "ggrs")]
+pub mod netplay;
 mod output;
 mod player;
 mod probe;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes robot.gltf and its two sounds beside this file: a skinned robot of boxes, 1.8 m tall, facing +Z."""
+"""Writes robot.gltf and its sounds beside this file: a skinned robot of boxes, 1.8 m tall, facing +Z."""
 
 import base64
 import json
@@ -120,6 +120,10 @@ def clips():
     jump += [turn("shin.l", "x", [0, 80]), turn("shin.r", "x", [0, 35])]
     waving = [turn("arm.r", "z", [-120, -120]), turn("forearm.r", "z", [-10, -65, -10], smooth)]
     blink = [(EYES, "weights", "STEP", [(key == 14,) for key in range(17)])]
+    aim = [turn("arm.r", "x", [-65, -65]), turn("forearm.r", "x", [-25, -25])]
+    sinking = [(0, 0.9, 0), (0, 0.65, -0.15), (0, 0.15, -0.45)]
+    fall = [(INDEX["hips"], "translation", "LINEAR", sinking), turn("hips", "x", [0, -30, -90])]
+    fall += [turn("arm.l", "z", [0, 40, 75]), turn("arm.r", "z", [0, -50, -60]), turn("shin.l", "x", [0, 60, 0])]
     return [
         clip("Idle", 4, idle),
         clip("Walk", 0.8, stride(32, 45, 15, 0.09, 3)),
@@ -127,6 +131,8 @@ def clips():
         clip("Jump", 0.25, jump),
         clip("Wave", 0.6, waving),
         clip("Blink", 2, blink),
+        clip("Aim", 1, aim),
+        clip("Fall", 0.45, fall),
     ]
 
 
@@ -183,3 +189,5 @@ parts = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in model().it
 (HERE / "robot.gltf").write_text("{\n" + ",\n".join(parts) + "\n}\n")
 sound("robot-step.wav", 0.08, lambda share: 190 - 120 * share)
 sound("robot-pickup.wav", 0.25, lambda share: 660 if share < 0.3 else 990)
+sound("robot-shot.wav", 0.09, lambda share: 1500 * (1 - share) ** 3 + 120)
+sound("robot-blast.wav", 0.7, lambda share: 70 + 900 * (1 - share) ** 2 * math.sin(share * share * 9e6))

@@ -1,0 +1,27 @@
+//! Has `cargo test` compile the Rust code of the manual.
+
+macro_rules! pages {
+    ($($name:ident: $file:literal),* $(,)?) => {$(
+        #[doc = include_str!(concat!("../", $file))]
+        mod $name {}
+    )*};
+}
+
+pages!(
+    readme: "README.md",
+    animation: "docs/animation.md",
+    bodies: "docs/bodies.md",
+    cameras_and_paths: "docs/cameras-and-paths.md",
+    characters: "docs/characters.md",
+    commands: "docs/commands.md",
+    formats: "docs/formats.md",
+    games: "docs/games.md",
+    models: "docs/models.md",
+    queries: "docs/queries.md",
+    rendering: "docs/rendering.md",
+    replay_testing: "docs/replay-testing.md",
+    rollback: "docs/rollback.md",
+    scenes: "docs/scenes.md",
+    tutorial: "docs/tutorial.md",
+    viewer: "docs/viewer.md",
+);
