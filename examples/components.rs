@@ -37,8 +37,14 @@ fn burn(world: &mut World) -> Result {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut scene = SceneDef::default();
     scene.add(ObjectDef::default().at(Vec3::NEG_Y).shape(Shape::Box { size: vec3(40.0, 2.0, 40.0) }));
-    scene.add(ObjectDef::named("fire").at(vec3(0.0, 0.0, -4.0)).shape(Shape::Sphere { radius: 2.0 }).ghost(true));
-    scene.add(ObjectDef::named("hero").motion(CharacterDef::player(PlayerId(0))).component("health", Value::of(&Health(100))?));
+    scene.add(
+        ObjectDef::named("fire").at(vec3(0.0, 0.0, -4.0)).shape(Shape::Sphere { radius: 2.0 }).ghost(true),
+    );
+    scene.add(
+        ObjectDef::named("hero")
+            .motion(CharacterDef::player(PlayerId(0)))
+            .component("health", Value::of(&Health(100))?),
+    );
 
     let mut sim = Sim::new(Content::bake(scene)?, &register)?;
     for _ in 0..240 {

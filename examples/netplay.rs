@@ -10,7 +10,9 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
-use tickwork::harness::netplay::ggrs::{DesyncDetection, GgrsEvent, PlayerType, SessionBuilder, UdpNonBlockingSocket};
+use tickwork::harness::netplay::ggrs::{
+    DesyncDetection, GgrsEvent, PlayerType, SessionBuilder, UdpNonBlockingSocket,
+};
 use tickwork::harness::netplay::{Config, Session};
 use tickwork::harness::{Player, RecordOptions, Replay};
 use tickwork::prelude::*;
@@ -23,7 +25,11 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
-    let own: usize = arguments.next().and_then(|it| it.parse().ok()).filter(|&it| it < 2).ok_or("usage: netplay 0|1 [PORT]")?;
+    let own: usize = arguments
+        .next()
+        .and_then(|it| it.parse().ok())
+        .filter(|&it| it < 2)
+        .ok_or("usage: netplay 0|1 [PORT]")?;
     let first_port: u16 = arguments.next().map_or(Ok(7310), |port| port.parse())?;
     let port = |player: usize| first_port.wrapping_add(player as u16);
 
@@ -72,9 +78,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 fn pitch() -> SceneDef {
     let mut scene = SceneDef::default();
     scene.add(ObjectDef::default().at(Vec3::NEG_Y).shape(Shape::Box { size: vec3(60.0, 2.0, 60.0) }));
-    scene.add(ObjectDef::named("ball").at(Vec3::Y).shape(Shape::Sphere { radius: 0.5 }).motion(BodyDef::default()));
+    scene.add(
+        ObjectDef::named("ball").at(Vec3::Y).shape(Shape::Sphere { radius: 0.5 }).motion(BodyDef::default()),
+    );
     for (player, end) in [(0, Vec3::Z), (1, Vec3::NEG_Z)] {
-        scene.add(ObjectDef::default().at(end * 4.0).rotation(math::facing(-end)).motion(CharacterDef::player(PlayerId(player))));
+        scene.add(
+            ObjectDef::default()
+                .at(end * 4.0)
+                .rotation(math::facing(-end))
+                .motion(CharacterDef::player(PlayerId(player))),
+        );
     }
     scene
 }

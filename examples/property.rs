@@ -17,7 +17,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let start = Sim::new(Content::bake(scene)?, &Plain)?;
     let hero = start.world().find("hero")?;
 
-    let config = Config { cases: 50, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config =
+        Config { cases: 50, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     TestRunner::new(config).run(&strategy::frames(start.input_names(), 1, 300), |frames| {
         let mut sim = start.fork();
         for frame in &frames {

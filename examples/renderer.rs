@@ -21,9 +21,11 @@ impl<W: Write> Renderer for Map<W> {
         let still = current.scenery.instances.iter().map(|it| (it.transform, '#'));
         let moving = current.instances.iter().map(|it| (it.blended(previous.instance(it.id), blend), 'o'));
         for (transform, letter) in still.chain(moving) {
-            let place = vec2(transform.position.x, transform.position.z) * LETTERS_PER_METRE + vec2(COLUMNS as f32, ROWS as f32) / 2.0;
+            let place = vec2(transform.position.x, transform.position.z) * LETTERS_PER_METRE
+                + vec2(COLUMNS as f32, ROWS as f32) / 2.0;
             if place.min_element() >= 0.0
-                && let Some(cell) = grid.get_mut(place.y as usize).and_then(|row| row.get_mut(place.x as usize))
+                && let Some(cell) =
+                    grid.get_mut(place.y as usize).and_then(|row| row.get_mut(place.x as usize))
             {
                 *cell = letter;
             }

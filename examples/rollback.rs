@@ -14,7 +14,8 @@ fn remote(tick: u64) -> InputFrame {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut sim = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/animation.toml"))?.start(&Plain)?;
+    let mut sim =
+        Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/animation.toml"))?.start(&Plain)?;
     let mut straight = sim.fork();
     let (mut history, mut ledger) = (History::new(LAG as usize + 1), EventLedger::default());
     history.save(&sim);

@@ -45,7 +45,14 @@ pub(crate) struct Bot {
 impl Bot {
     /// Bots look around on different ticks, which spreads the cost.
     pub fn new(number: u8) -> Self {
-        Self { came_from: None, going_to: None, patience: 0, target: None, aim_error: Vec3::ZERO, next_glance: number % GLANCE }
+        Self {
+            came_from: None,
+            going_to: None,
+            patience: 0,
+            target: None,
+            aim_error: Vec3::ZERO,
+            next_glance: number % GLANCE,
+        }
     }
 }
 
@@ -56,16 +63,19 @@ pub(crate) fn register(rules: &mut Rules) {
 }
 
 fn think(world: &mut World, id: ObjectId) -> Result {
-    let (mut bot, character, pose) = (world.get::<Bot>(id)?, world.get::<Character>(id)?, world.transform(id)?);
+    let (mut bot, character, pose) =
+        (world.get::<Bot>(id)?, world.get::<Character>(id)?, world.transform(id)?);
     let eye = character.eye(&pose).position;
     bot.next_glance = bot.next_glance.checked_sub(1).unwrap_or(GLANCE - 1);
     if bot.next_glance == 0 {
-        let seen = world.seen_by(id, Sight::new(SIGHT_RANGE, SIGHT_ANGLE), &Filter::default().kind("fighter"))?;
+        let seen =
+            world.seen_by(id, Sight::new(SIGHT_RANGE, SIGHT_ANGLE), &Filter::default().kind("fighter"))?;
         bot.target = nearest(world, eye, seen);
         bot.aim_error = world.rng().direction() * CLUMSINESS;
     }
     let heading = navigate(world, &mut bot, pose.position)?;
-    let target = bot.target.and_then(|target| world.bounds(target).ok()).map(|bounds| bounds.aabb.center() - eye);
+    let target =
+        bot.target.and_then(|target| world.bounds(target).ok()).map(|bounds| bounds.aabb.center() - eye);
     let look = target.map_or(heading, |offset| offset.normalize_or_zero() + bot.aim_error);
 
     let yaw = math::yaw_of(pose.forward());
@@ -91,7 +101,8 @@ fn navigate(world: &mut World, bot: &mut Bot, feet: Vec3) -> Result<Vec3> {
         let reachable = |&waypoint: &ObjectId| {
             let walls = Filter::default().layers(Layers::DEFAULT);
             let there = world.transform(waypoint).map_or(feet, |it| it.position);
-            (there.y - feet.y).abs() < 1.3 && world.line_of_sight(feet + Vec3::Y * 0.5, there + Vec3::Y * 0.5, &walls)
+            (there.y - feet.y).abs() < 1.3
+                && world.line_of_sight(feet + Vec3::Y * 0.5, there + Vec3::Y * 0.5, &walls)
         };
         let going_to = nearest(world, feet, world.objects_with::<Waypoint>().filter(reachable));
         *bot = Bot { came_from: None, going_to, patience: world.ticks(PATIENCE), ..*bot };
@@ -99,7 +110,8 @@ fn navigate(world: &mut World, bot: &mut Bot, feet: Vec3) -> Result<Vec3> {
     };
     let offset = world.transform(goal)?.position - feet;
     // A waypoint that has a parent rides the lift: step on and off only when the two floors are level.
-    let by_lift = [Some(goal), bot.came_from].into_iter().flatten().any(|waypoint| world.parent(waypoint).is_some());
+    let by_lift =
+        [Some(goal), bot.came_from].into_iter().flatten().any(|waypoint| world.parent(waypoint).is_some());
     if by_lift && offset.y.abs() > 0.3 {
         return Ok(Vec3::ZERO);
     }
@@ -113,15 +125,19 @@ fn navigate(world: &mut World, bot: &mut Bot, feet: Vec3) -> Result<Vec3> {
 /// Any neighbour, but back only from a dead end.
 fn next_waypoint(world: &mut World, here: ObjectId, came_from: Option<ObjectId>) -> Option<ObjectId> {
     let leads = |from: ObjectId, to: ObjectId, dropping: bool| {
-        world.with(from, |it: &Waypoint| it.links.contains(&to) || dropping && it.drops.contains(&to)) == Ok(true)
+        world.with(from, |it: &Waypoint| it.links.contains(&to) || dropping && it.drops.contains(&to))
+            == Ok(true)
     };
-    let onward = |&other: &ObjectId| Some(other) != came_from && (leads(here, other, true) || leads(other, here, false));
+    let onward = |&other: &ObjectId| {
+        Some(other) != came_from && (leads(here, other, true) || leads(other, here, false))
+    };
     let choices: ObjectIds = world.objects_with::<Waypoint>().filter(onward).collect();
     world.rng().pick(choices.as_slice()).copied().or(came_from)
 }
 
 /// The lowest id wins a tie.
 fn nearest(world: &World, to: Vec3, objects: impl Iterator<Item = ObjectId>) -> Option<ObjectId> {
-    let distances = objects.filter_map(|id| Some((world.transform(id).ok()?.position.distance_squared(to), id)));
+    let distances =
+        objects.filter_map(|id| Some((world.transform(id).ok()?.position.distance_squared(to), id)));
     distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
 }

@@ -56,7 +56,8 @@ fn enter(world: &mut World, who: Contestant) -> Result<ObjectId> {
     for start in world.objects_of_kind("start") {
         let place = world.transform(start)?;
         let others = world.objects_with::<Fighter>().filter_map(|other| world.transform(other).ok());
-        let room = others.map(|other| other.position.distance(place.position)).fold(100.0, math::min) + world.rng().unit();
+        let room = others.map(|other| other.position.distance(place.position)).fold(100.0, math::min)
+            + world.rng().unit();
         if room > best.0 {
             best = (room, place);
         }
@@ -119,7 +120,9 @@ fn accidents(world: &mut World) -> Result {
 fn fade(world: &mut World) -> Result {
     let dt = world.dt();
     world.each::<&mut Fades>(|_, fades| fades.0 -= dt)?;
-    world.objects_with::<Fades>().try_for_each(|id| if world.get::<Fades>(id)?.0 <= 0.0 { world.despawn(id) } else { Ok(()) })
+    world
+        .objects_with::<Fades>()
+        .try_for_each(|id| if world.get::<Fades>(id)?.0 <= 0.0 { world.despawn(id) } else { Ok(()) })
 }
 
 fn seated_and_alive(world: &World) -> Result<(), String> {
@@ -129,8 +132,10 @@ fn seated_and_alive(world: &World) -> Result<(), String> {
         return Err(format!("there are {} fighters, and the seats are {seats:?}", fighters.len()));
     }
     let sound = |id: ObjectId, fighter: &Fighter| {
-        (1..=FULL_HEALTH).contains(&fighter.health) && seats.iter().any(|seat| (seat.who, seat.fighter) == (fighter.who, Some(id)))
+        (1..=FULL_HEALTH).contains(&fighter.health)
+            && seats.iter().any(|seat| (seat.who, seat.fighter) == (fighter.who, Some(id)))
     };
     let mut all = fighters.filter_map(|id| Some((id, world.get::<Fighter>(id).ok()?)));
-    all.find(|(id, fighter)| !sound(*id, fighter)).map_or(Ok(()), |(id, fighter)| Err(format!("{id} is {fighter:?}")))
+    all.find(|(id, fighter)| !sound(*id, fighter))
+        .map_or(Ok(()), |(id, fighter)| Err(format!("{id} is {fighter:?}")))
 }

@@ -21,13 +21,19 @@ pub(crate) fn show(world: &World, hud: &mut Vec<HudItem>) {
     let row = |seat: &&Seat| format!("{}: {} kills, {} deaths", seat.who, seat.kills, seat.deaths);
     let table = |rows: usize| ranking.iter().take(rows).map(row).collect::<Vec<_>>().join("\n");
     match game.phase {
-        Phase::WarmUp => hud.push(HudItem::new(Anchor::Top, format!("Warm-up: the match starts in {left}")).color(GOLD)),
+        Phase::WarmUp => {
+            hud.push(HudItem::new(Anchor::Top, format!("Warm-up: the match starts in {left}")).color(GOLD))
+        }
         Phase::Playing => {
             hud.push(HudItem::new(Anchor::Top, format!("{}:{:02}", left / 60, left % 60)));
             hud.push(HudItem::new(Anchor::TopRight, table(3)));
         }
         Phase::Scoreboard => {
-            hud.extend(ranking.first().map(|best| HudItem::new(Anchor::Center, format!("{} wins", best.who)).color(GOLD)));
+            hud.extend(
+                ranking
+                    .first()
+                    .map(|best| HudItem::new(Anchor::Center, format!("{} wins", best.who)).color(GOLD)),
+            );
             hud.push(HudItem::new(Anchor::Center, table(ranking.len())));
             return;
         }
@@ -36,7 +42,8 @@ pub(crate) fn show(world: &World, hud: &mut Vec<HudItem>) {
         let Contestant::Player(player) = seat.who else { continue };
         let item = |anchor, text: String| HudItem::new(anchor, text).player(player);
         hud.push(item(Anchor::TopRight, row(&seat)).color(GOLD));
-        let alive = seat.fighter.and_then(|id| world.get::<Fighter>(id).ok().zip(world.get::<Armoury>(id).ok()));
+        let alive =
+            seat.fighter.and_then(|id| world.get::<Fighter>(id).ok().zip(world.get::<Armoury>(id).ok()));
         let Some((Fighter { health, .. }, armoury)) = alive else {
             hud.push(item(Anchor::Center, format!("Back in {}", seconds(seat.respawn))).color(RED));
             continue;
@@ -44,9 +51,13 @@ pub(crate) fn show(world: &World, hud: &mut Vec<HudItem>) {
         let shade = |weapon| if armoury.in_hand() == weapon { GOLD } else { [1.0, 1.0, 1.0, 0.6] };
         hud.extend([
             item(Anchor::Center, "+".to_owned()),
-            item(Anchor::BottomLeft, format!("Health {health}")).bar(health as f32 / FULL_HEALTH as f32).color(if health > 30 { GREEN } else { RED }),
-            item(Anchor::BottomRight, format!("Machine gun: {}", armoury.bullets)).color(shade(Weapon::MachineGun)),
-            item(Anchor::BottomRight, format!("Grenades: {}", armoury.grenades)).color(shade(Weapon::Launcher)),
+            item(Anchor::BottomLeft, format!("Health {health}"))
+                .bar(health as f32 / FULL_HEALTH as f32)
+                .color(if health > 30 { GREEN } else { RED }),
+            item(Anchor::BottomRight, format!("Machine gun: {}", armoury.bullets))
+                .color(shade(Weapon::MachineGun)),
+            item(Anchor::BottomRight, format!("Grenades: {}", armoury.grenades))
+                .color(shade(Weapon::Launcher)),
         ]);
     }
 }

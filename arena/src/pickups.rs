@@ -10,11 +10,13 @@ const AMMUNITION: Kind = Kind::new("ammunition");
 const LAUNCHER: Kind = Kind::new("launcher");
 
 pub(crate) fn register(rules: &mut Rules) {
-    rules.may_collect(|world, claim| match (claim.item, world.get::<Fighter>(claim.character), world.get::<Armoury>(claim.character)) {
-        (MEDKIT, Ok(fighter), _) => fighter.health < FULL_HEALTH,
-        (AMMUNITION, _, Ok(armoury)) => armoury.bullets < MOST_BULLETS,
-        (LAUNCHER, _, Ok(armoury)) => armoury.grenades < MOST_GRENADES,
-        _ => false,
+    rules.may_collect(|world, claim| {
+        match (claim.item, world.get::<Fighter>(claim.character), world.get::<Armoury>(claim.character)) {
+            (MEDKIT, Ok(fighter), _) => fighter.health < FULL_HEALTH,
+            (AMMUNITION, _, Ok(armoury)) => armoury.bullets < MOST_BULLETS,
+            (LAUNCHER, _, Ok(armoury)) => armoury.grenades < MOST_GRENADES,
+            _ => false,
+        }
     });
     rules.after_physics(apply);
 }
@@ -24,9 +26,15 @@ fn apply(world: &mut World) -> Result {
         // The taker may have died later on the same tick.
         let Some(taker) = event.other.filter(|&taker| world.exists(taker)) else { return Ok(()) };
         match event.item() {
-            Some(MEDKIT) => world.get_mut::<Fighter>(taker).map(|it| it.health = FULL_HEALTH.min(it.health + 50)),
-            Some(AMMUNITION) => world.get_mut::<Armoury>(taker).map(|it| it.bullets = MOST_BULLETS.min(it.bullets + 60)),
-            Some(LAUNCHER) => world.get_mut::<Armoury>(taker).map(|it| it.grenades = MOST_GRENADES.min(it.grenades + 4)),
+            Some(MEDKIT) => {
+                world.get_mut::<Fighter>(taker).map(|it| it.health = FULL_HEALTH.min(it.health + 50))
+            }
+            Some(AMMUNITION) => {
+                world.get_mut::<Armoury>(taker).map(|it| it.bullets = MOST_BULLETS.min(it.bullets + 60))
+            }
+            Some(LAUNCHER) => {
+                world.get_mut::<Armoury>(taker).map(|it| it.grenades = MOST_GRENADES.min(it.grenades + 4))
+            }
             _ => Ok(()),
         }
     })

@@ -93,8 +93,13 @@ pub(crate) fn register(rules: &mut Rules) {
 
 fn start(world: &mut World) -> Result {
     let tuning = world.tuning::<Tuning>()?;
-    let seats = (0..tuning.bots).map(Contestant::Bot).chain(world.players().map(Contestant::Player)).map(Seat::new).collect();
-    *world.resource_mut()? = Match { ticks_left: world.ticks(tuning.warm_up_seconds), seats, ..Match::default() };
+    let seats = (0..tuning.bots)
+        .map(Contestant::Bot)
+        .chain(world.players().map(Contestant::Player))
+        .map(Seat::new)
+        .collect();
+    *world.resource_mut()? =
+        Match { ticks_left: world.ticks(tuning.warm_up_seconds), seats, ..Match::default() };
     world.objects_of_kind("crate").try_for_each(|id| world.insert(id, Home(world.transform(id)?)))
 }
 
@@ -137,7 +142,10 @@ fn clear_the_field(world: &mut World) -> Result {
     let game = world.resource_mut::<Match>()?;
     game.round += 1;
     game.seats.iter_mut().for_each(|seat| *seat = Seat::new(seat.who));
-    world.objects_of_kind("fighter").chain(world.objects_of_kind("grenade")).try_for_each(|id| world.despawn(id))?;
+    world
+        .objects_of_kind("fighter")
+        .chain(world.objects_of_kind("grenade"))
+        .try_for_each(|id| world.despawn(id))?;
     world.each::<&mut Spawner>(|_, spawner| spawner.restock())?;
     for id in world.objects_with::<Home>() {
         let Home(home) = world.get(id)?;

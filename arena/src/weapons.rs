@@ -101,11 +101,13 @@ fn fire(world: &mut World) -> Result {
             let eye = world.get::<Character>(id)?.eye(&world.transform(id)?);
             match armoury.in_hand() {
                 Weapon::Launcher => {
-                    (armoury.grenades, armoury.cooldown) = (armoury.grenades - 1, world.ticks(tuning.grenade_seconds));
+                    (armoury.grenades, armoury.cooldown) =
+                        (armoury.grenades - 1, world.ticks(tuning.grenade_seconds));
                     throw(world, id, eye)?;
                 }
                 Weapon::MachineGun if armoury.bullets > 0 => {
-                    (armoury.bullets, armoury.cooldown) = (armoury.bullets - 1, world.ticks(tuning.shot_seconds));
+                    (armoury.bullets, armoury.cooldown) =
+                        (armoury.bullets - 1, world.ticks(tuning.shot_seconds));
                     let aim = eye.forward() + world.rng().direction() * SPREAD;
                     world.shoot("bullet", eye.position, aim, id)?;
                     world.play_sound("shot", id)?;
@@ -121,7 +123,8 @@ fn fire(world: &mut World) -> Result {
 fn throw(world: &mut World, thrower: ObjectId, eye: Transform) -> Result {
     let path = Cast::sphere(eye.position, 0.15, eye.forward(), MUZZLE);
     let room = world.cast(path, &Filter::default().excluding(thrower)).map_or(MUZZLE, |hit| hit.distance);
-    let grenade = world.spawn("grenade", Transform::at(eye.position + eye.forward() * room).rotation(eye.rotation))?;
+    let grenade =
+        world.spawn("grenade", Transform::at(eye.position + eye.forward() * room).rotation(eye.rotation))?;
     world.get_mut::<Grenade>(grenade)?.thrower = Some(world.get::<Fighter>(thrower)?.who);
     Ok(())
 }
@@ -151,7 +154,11 @@ fn burn_fuses(world: &mut World) -> Result {
 fn explode(world: &mut World, center: Vec3, thrower: Option<Contestant>) -> Result {
     let tuning = world.tuning::<Tuning>()?;
     let walls = Filter::default().layers(Layers::DEFAULT);
-    for id in world.overlap(Shape::Sphere { radius: tuning.blast_radius }, center, &Filter::default().layers(!Layers::DEFAULT)) {
+    for id in world.overlap(
+        Shape::Sphere { radius: tuning.blast_radius },
+        center,
+        &Filter::default().layers(!Layers::DEFAULT),
+    ) {
         let middle = world.bounds(id)?.aabb.center();
         let strength = 1.0 - center.distance(middle) / tuning.blast_radius;
         if strength <= 0.0 || !world.line_of_sight(center, middle, &walls) {
@@ -161,7 +168,11 @@ fn explode(world: &mut World, center: Vec3, thrower: Option<Contestant>) -> Resu
         if world.has::<Body>(id) {
             // By its size, so that another grenade is not thrown as hard as a crate.
             let area = math::min(world.bounds(id)?.sphere.radius * 1.4, 1.0);
-            world.apply_impulse_at(id, push * tuning.blast_impulse * area * area * area, middle.lerp(center, 0.05))?;
+            world.apply_impulse_at(
+                id,
+                push * tuning.blast_impulse * area * area * area,
+                middle.lerp(center, 0.05),
+            )?;
         } else if let Ok(character) = world.get_mut::<Character>(id) {
             character.launch(push * KNOCKBACK);
             hurt(world, id, (tuning.blast_damage as f32 * strength) as i32, thrower)?;

@@ -17,7 +17,8 @@ fn game(sim: &Sim) -> &Match {
 #[test]
 fn sixteen_bots_play_a_whole_round_and_use_the_whole_level() {
     let mut sim = start();
-    let (mut phases, mut events, mut items, mut grounds) = (vec![Phase::WarmUp], BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
+    let (mut phases, mut events, mut items, mut grounds) =
+        (vec![Phase::WarmUp], BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
     let (mut fastest_crate, mut final_scores) = (0.0, Vec::new());
     while phases.len() < 4 {
         sim.step(&InputFrame::default()).unwrap();
@@ -28,7 +29,8 @@ fn sixteen_bots_play_a_whole_round_and_use_the_whole_level() {
             items.extend(event.item().and_then(|item| world.content().kind_name(item)).map(str::to_owned));
         }
         for fighter in world.objects_of_kind("fighter") {
-            let ground = world.with(fighter, Character::ground).unwrap().map(|ground| world.label(ground.object));
+            let ground =
+                world.with(fighter, Character::ground).unwrap().map(|ground| world.label(ground.object));
             let height = world.transform(fighter).unwrap().position.y.round() as i32;
             grounds.extend(ground.map(|ground| (ground == "lift", height)));
         }
@@ -42,11 +44,17 @@ fn sixteen_bots_play_a_whole_round_and_use_the_whole_level() {
     assert_eq!(phases, [Phase::WarmUp, Phase::Playing, Phase::Scoreboard, Phase::WarmUp]);
     assert_eq!(final_scores.len(), 16);
     assert!(final_scores.iter().filter(|seat| seat.kills > 0).count() >= 12, "{final_scores:?}");
-    assert!(events["killed"] >= 50 && events["blast"] >= 5 && !events.contains_key("out_of_bounds"), "{events:?}");
+    assert!(
+        events["killed"] >= 50 && events["blast"] >= 5 && !events.contains_key("out_of_bounds"),
+        "{events:?}"
+    );
     assert_eq!(Vec::from_iter(items), ["ammunition", "launcher", "medkit"]);
     assert!(fastest_crate > 4.0, "no crate was thrown: {fastest_crate} m/s");
     // The floor, the keep, the gallery, and the lift half-way.
-    assert!([(false, 0), (false, 2), (false, 4), (true, 2)].iter().all(|place| grounds.contains(place)), "{grounds:?}");
+    assert!(
+        [(false, 0), (false, 2), (false, 4), (true, 2)].iter().all(|place| grounds.contains(place)),
+        "{grounds:?}"
+    );
 }
 
 #[test]
@@ -56,7 +64,11 @@ fn a_player_joins_shoots_sees_it_on_the_hud_and_leaves() {
     // A shot every 7 ticks, from the first.
     (0..15).for_each(|_| sim.step(&firing).unwrap());
     let snapshot = sim.snapshot();
-    assert!(snapshot.hud.iter().any(|item| item.text == "Machine gun: 77" && item.player == Some(PlayerId(0))), "{:?}", snapshot.hud);
+    assert!(
+        snapshot.hud.iter().any(|item| item.text == "Machine gun: 77" && item.player == Some(PlayerId(0))),
+        "{:?}",
+        snapshot.hud
+    );
     let seat = game(&sim).seats[16];
     assert_eq!((seat.who, snapshot.players[0].1.id), (Contestant::Player(PlayerId(0)), seat.fighter));
     assert!(!snapshot.sounds.is_empty());

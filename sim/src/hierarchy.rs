@@ -6,6 +6,7 @@
 
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::check::{self, Checked};
 use crate::math::{Quat, Vec3};
@@ -111,9 +112,7 @@ pub(crate) fn settle(world: &mut World) {
 
 /// [`settle`] for what is attached to one object, and for the object itself.
 pub(crate) fn settle_below(world: &mut World, root: ObjectId) {
-    if world.peek(root, |object: &Object| object.had_children) == Some(true) || world.has::<Parent>(root) {
-        settle_links(world, Some(&[root]));
-    }
+    settle_links(world, Some(&[root]));
 }
 
 /// [`settle_below`] for many objects, in id order, in one pass. Returns the attached objects that it placed.
@@ -131,13 +130,9 @@ fn settle_links(world: &mut World, roots: Option<&[ObjectId]>) {
             .query_one_mut::<(&Transform, &Object)>(link.entity)
             .ok()
             .map(|(it, object)| (*it, object.suspended));
-        place(world, link);
-        let after = world
-            .ecs
-            .query_one_mut::<(&Transform, &Object)>(link.entity)
-            .ok()
-            .map(|(it, object)| (*it, object.suspended));
-        if before != after && world.update_proxy(link.id) {
+        let after = place(world, link).zip(world.peek(link.id, |object: &Object| object.suspended));
+        // The proxy is updated even for an equal pose, which may differ in the sign of a zero.
+        if world.update_proxy(link.id) && before != after {
             crate::body::disturb(world, link.id);
         }
     }
@@ -147,18 +142,22 @@ fn settle_links(world: &mut World, roots: Option<&[ObjectId]>) {
 /// Lists the attached objects, parents first; with `roots`, in id order, only they and those below them.
 fn gather(world: &World, links: &mut Vec<Link>, roots: Option<&[ObjectId]>) {
     links.clear();
-    let is_root = |id| roots.is_none_or(|roots| roots.binary_search(&id).is_ok());
-    for (entity, &id, parent, transform) in &mut world.ecs.query::<(Entity, &ObjectId, &Parent, &Transform)>()
-    {
-        let (mut depth, mut wanted) = (0, is_root(id));
-        for ancestor in lineage(world, parent.id) {
-            (depth, wanted) = (depth + 1, wanted || is_root(ancestor));
-        }
-        if wanted {
-            links.push(Link { depth, id, entity, from: (transform.position, transform.rotation) });
+    let mut add = |(entity, &id, parent, transform): (Entity, &ObjectId, &Parent, &Transform)| {
+        let depth = lineage(world, parent.id).count();
+        links.push(Link { depth, id, entity, from: (transform.position, transform.rotation) });
+    };
+    type Attached<'a> = (Entity, &'a ObjectId, &'a Parent, &'a Transform);
+    match roots {
+        None => world.ecs.query::<Attached<'_>>().iter().for_each(add),
+        Some(roots) => {
+            let members = roots.iter().flat_map(|&root| world.family(root));
+            for entity in members.filter_map(|member| world.directory.entity(member)) {
+                world.ecs.query_one::<Attached<'_>>(entity).get().into_iter().for_each(&mut add);
+            }
         }
     }
     links.sort_unstable_by_key(|link| (link.depth, link.id));
+    links.dedup_by_key(|link| link.id);
 }
 
 /// An object, its parent, and so on up.
@@ -173,11 +172,14 @@ fn frame(world: &World, id: ObjectId, joint: Option<u32>) -> Option<Transform> {
 }
 
 fn place(world: &mut World, link: &Link) -> Option<Transform> {
-    let parent = *world.ecs.query_one_mut::<&Parent>(link.entity).ok()?;
+    let far = Vec3::splat(limits::COORDINATE);
+    let parent = world.ecs.query_one_mut::<&mut Parent>(link.entity).ok()?;
+    // An object's own motion stops at the limit on coordinates in its parent's space too.
+    parent.local.position = parent.local.position.clamp(-far, far);
+    let parent = *parent;
     let suspended = world.peek(parent.id, |object: &Object| !object.is_active())?;
     let mut placed = frame(world, parent.id, parent.joint)?.compose(&parent.local);
     // Scales multiply down a chain, and a bone's may be zero, so the result is kept within what a shape can take.
-    let far = Vec3::splat(limits::COORDINATE);
     placed.position = placed.position.clamp(-far, far);
     placed.scale = placed.scale.abs().clamp(Vec3::splat(check::SMALLEST), far).copysign(placed.scale);
     let (transform, object) = world.ecs.query_one_mut::<(&mut Transform, &mut Object)>(link.entity).ok()?;
@@ -185,15 +187,21 @@ fn place(world: &mut World, link: &Link) -> Option<Transform> {
     Some(placed)
 }
 
-/// Makes an attached object's present place in the world its place on its parent.
-pub(crate) fn rebase(world: &mut World, id: ObjectId) {
+/// Moves an attached object on its parent so that it is at `position` in the world.
+pub(crate) fn rebase(world: &mut World, id: ObjectId, position: Vec3) -> Checked {
     let Some(frame) = world.peek(id, Parent::clone).and_then(|parent| frame(world, parent.id, parent.joint))
     else {
-        return;
+        return Ok(());
     };
-    if let Some((transform, parent)) = world.raw::<(&Transform, &mut Parent)>(id) {
-        parent.local = transform.relative_to(&frame);
-    }
+    let local = frame.to_local(position);
+    check::position("local.position", local)?;
+    world
+        .entity_mut(id)
+        .ok()
+        .and_then(|_| world.raw::<&mut Parent>(id))
+        .into_iter()
+        .for_each(|it| it.local.position = local);
+    Ok(())
 }
 
 impl World {
@@ -243,15 +251,12 @@ impl World {
                 limits::DEPTH
             )));
         }
-        if !self.get::<Object>(link.id)?.had_children {
-            let parent = self.entity_mut(link.id)?;
-            self.ecs
-                .query_one_mut::<&mut Object>(parent)
-                .into_iter()
-                .for_each(|object| object.had_children = true);
-        }
         let entity = self.entity_mut(child)?;
+        if let Some(old) = self.parent(child) {
+            self.directory.unlink(old, child);
+        }
         self.ecs.insert_one(entity, link).expect("it was just found");
+        self.directory.link(link.id, child);
         settle_below(self, child);
         self.writes.unsettled = Some(child);
         Ok(())
@@ -265,6 +270,7 @@ impl World {
         }
         let entity = self.entity_mut(child)?;
         let parent: Parent = self.ecs.remove_one(entity).expect("it was just found");
+        self.directory.unlink(parent.id, child);
         if let Some((object, velocity)) = self.raw::<(&mut Object, Option<&mut Velocity>)>(child) {
             object.suspended = false;
             velocity.into_iter().for_each(|velocity| *velocity = parent.achieved);
@@ -280,26 +286,23 @@ impl World {
 
     /// What is attached directly to an object.
     pub fn children(&self, id: ObjectId) -> ObjectIds {
-        if self.peek(id, |object: &Object| object.had_children) != Some(true) {
-            return ObjectIds::default();
-        }
         let authored =
             self.unchanged_static(id).into_iter().flat_map(|it| &self.content.blueprint(it.origin).children);
         let statics = authored
             .filter_map(|&child| self.content.blueprint(child).id)
             .filter(|&it| self.unchanged_static(it).is_some());
-        let mut live = self.ecs.query::<(&ObjectId, &Parent)>();
-        live.iter().filter(|(_, parent)| parent.id == id).map(|(&child, _)| child).chain(statics).collect()
+        self.directory.children(id).chain(statics).collect()
     }
 
     /// An object that is in the state, and all that hangs from it.
     pub(crate) fn family(&self, root: ObjectId) -> ObjectIds {
-        if self.peek(root, |object: &Object| object.had_children) != Some(true) {
-            return [root].into_iter().collect();
+        let mut members = SmallVec::<[ObjectId; 64]>::from_slice(&[root]);
+        let mut next = 0;
+        while let Some(&member) = members.get(next) {
+            // An object has one parent, so even in a forged state only the root can come round again.
+            members.extend(self.directory.children(member).filter(|&child| child != root));
+            next += 1;
         }
-        let mut attached = self.ecs.query::<(&ObjectId, &Parent)>();
-        let below =
-            attached.iter().filter(|(_, parent)| lineage(self, parent.id).any(|ancestor| ancestor == root));
-        below.map(|(&id, _)| id).chain([root]).collect()
+        members.into_iter().collect()
     }
 }

@@ -19,20 +19,22 @@ use crate::{Error, Result, SavedState, Sim};
 #[derive(Debug)]
 pub struct History {
     slots: Vec<Option<SavedState>>,
-    /// States after this tick belong to a future that was rolled back.
-    latest: u64,
+    /// By slot: the tick that it holds, unless that belongs to a future that was rolled back.
+    ticks: Vec<Option<u64>>,
 }
 
 impl History {
     /// A ring for the last `ticks` ticks; at least one.
     pub fn new(ticks: usize) -> Self {
-        Self { slots: std::iter::repeat_with(|| None).take(ticks.max(1)).collect(), latest: 0 }
+        let length = ticks.max(1);
+        Self { slots: std::iter::repeat_with(|| None).take(length).collect(), ticks: vec![None; length] }
     }
 
     /// Saves the sim's present tick, and forgets any later ones.
     pub fn save(&mut self, sim: &Sim) {
-        self.latest = sim.tick();
+        self.forget_after(sim.tick());
         let slot = self.slot(sim.tick());
+        self.ticks[slot] = Some(sim.tick());
         match &mut self.slots[slot] {
             Some(saved) => sim.save_into(saved),
             empty => *empty = Some(sim.save()),
@@ -41,18 +43,24 @@ impl History {
 
     /// The state of a tick, if the ring still has it.
     pub fn get(&self, tick: u64) -> Option<&SavedState> {
-        self.slots[self.slot(tick)].as_ref().filter(|saved| saved.tick() == tick && tick <= self.latest)
+        self.slots[self.slot(tick)].as_ref().filter(|_| self.ticks[self.slot(tick)] == Some(tick))
     }
 
-    /// Puts the sim back to a tick. It is an error if the ring does not have it.
-    pub fn restore(&self, sim: &mut Sim, tick: u64) -> Result {
+    /// Puts the sim back to a tick, and forgets the later ones. It is an error if the ring does not have it.
+    pub fn restore(&mut self, sim: &mut Sim, tick: u64) -> Result {
         let missing = || {
-            let (latest, length) = (self.latest, self.slots.len());
             Error::refused(format!(
-                "tick {tick} is not in the history, which holds up to {length} ticks ending at {latest}"
+                "tick {tick} is not in the history, which holds up to {} ticks",
+                self.slots.len()
             ))
         };
-        sim.restore(self.get(tick).ok_or_else(missing)?)
+        sim.restore(self.get(tick).ok_or_else(missing)?)?;
+        self.forget_after(tick);
+        Ok(())
+    }
+
+    fn forget_after(&mut self, tick: u64) {
+        self.ticks.iter_mut().filter(|held| **held > Some(tick)).for_each(|held| *held = None);
     }
 
     fn slot(&self, tick: u64) -> usize {

@@ -20,8 +20,6 @@ pub struct Object {
     pub(crate) grounded: bool,
     /// Something that it is attached to is disabled.
     pub(crate) suspended: bool,
-    /// Something is or was attached to it, so despawning it has to look for children.
-    pub(crate) had_children: bool,
     pub(crate) collisions: Collisions,
 }
 

@@ -22,21 +22,26 @@ pub struct NetInput {
     pitch: i16,
     buttons: u32,
     channels: [i32; Channel::COUNT],
+    /// Counts the inputs that had commands. GGRS repeats an input when its delay is raised, and this shows it.
+    pub(super) batch: u8,
     command_length: u8,
     commands: [[u8; HALF]; 2],
 }
 
 impl NetInput {
     /// `commands` are at most [`COMMAND_BYTES`] long.
-    pub(super) fn new(input: PlayerInput, commands: &[u8]) -> Self {
+    pub(super) fn new(input: PlayerInput, batch: u8, commands: &[u8]) -> Self {
         let flag = |set: bool, flag: u8| if set { flag } else { 0 };
         let mut packed = Self {
-            flags: flag(input.present, PRESENT) | flag(input.yaw.is_some(), HAS_YAW) | flag(input.pitch.is_some(), HAS_PITCH),
+            flags: flag(input.present, PRESENT)
+                | flag(input.yaw.is_some(), HAS_YAW)
+                | flag(input.pitch.is_some(), HAS_PITCH),
             movement: input.movement,
             yaw: input.yaw.unwrap_or(0),
             pitch: input.pitch.unwrap_or(0),
             buttons: input.buttons.0,
             channels: input.channels,
+            batch,
             command_length: commands.len() as u8,
             commands: [[0; HALF]; 2],
         };
@@ -67,6 +72,6 @@ pub struct Predictor;
 
 impl ggrs::InputPredictor<NetInput> for Predictor {
     fn predict(previous: NetInput) -> NetInput {
-        NetInput::new(previous.player_input(), &[])
+        NetInput::new(previous.player_input(), previous.batch, &[])
     }
 }

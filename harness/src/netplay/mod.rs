@@ -12,7 +12,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use ggrs;
-use ggrs::{DesyncDetection, Frame, GameStateCell, GgrsError, GgrsRequest, InputStatus, P2PSession, SessionState};
+use ggrs::{
+    DesyncDetection, Frame, GameStateCell, GgrsError, GgrsRequest, InputStatus, P2PSession, SessionState,
+};
 use tickwork_sim::{
     Command, Event, EventLedger, EventStatus, InputFrame, PlayerId, PlayerInput, SavedState, Sim, limits,
 };
@@ -43,7 +45,13 @@ impl<A: Address> ggrs::Config for Config<A> {
 
 /// What GGRS holds of a frame.
 #[derive(Clone, Debug)]
-pub struct Stored(Option<Arc<SavedState>>);
+pub struct Stored {
+    state: Option<Arc<SavedState>>,
+    batches: Batches,
+}
+
+/// By player: the last batch of commands that was taken.
+type Batches = [u8; limits::PLAYERS];
 
 /// Why a session cannot go on, or could not do what it was asked.
 #[derive(Debug, thiserror::Error)]
@@ -79,6 +87,7 @@ pub struct Session {
     /// The first frame whose step failed. That may be the fault of a wrong guess, so it waits to be confirmed.
     failure: Option<(u64, tickwork_sim::Error)>,
     ledger: EventLedger,
+    batches: Batches,
     outboxes: BTreeMap<PlayerId, Outbox>,
     /// The recorder, and a second sim that steps only confirmed inputs for it.
     recording: Option<(Recorder<OutputFile>, Sim)>,
@@ -98,6 +107,7 @@ impl Session {
             guesses: VecDeque::new(),
             failure: None,
             ledger: EventLedger::default(),
+            batches: [0; limits::PLAYERS],
             outboxes: BTreeMap::new(),
             recording: None,
             evidence_interval: 0,
@@ -108,7 +118,9 @@ impl Session {
     /// Records the confirmed inputs to a replay, at the cost of one more step a tick. Call it before the first frame.
     pub fn record(&mut self, path: impl AsRef<Path>, options: RecordOptions) -> Result {
         if self.frame != 0 {
-            return Err(SessionError::Setup("a session can start recording only before its first frame".to_owned()));
+            return Err(SessionError::Setup(
+                "a session can start recording only before its first frame".to_owned(),
+            ));
         }
         self.recording = Some((Recorder::create(path, &self.sim, options)?, self.sim.fork()));
         Ok(())
@@ -130,7 +142,9 @@ impl Session {
         let packed = self.sim.pack_command(command)?;
         if packed.len() > COMMAND_BYTES {
             let (name, length) = (&command.name, packed.len());
-            return Err(SessionError::Setup(format!("the command {name:?} takes {length} bytes, and the limit is {COMMAND_BYTES}")));
+            return Err(SessionError::Setup(format!(
+                "the command {name:?} takes {length} bytes, and the limit is {COMMAND_BYTES}"
+            )));
         }
         self.outboxes.entry(player).or_default().push(packed);
         Ok(())
@@ -177,7 +191,8 @@ impl Session {
     /// What to give GGRS as a local player's input for the coming frame, with their queued commands.
     /// [`advance`](Self::advance) calls it; a sync test or a loop of your own calls it itself.
     pub fn input(&mut self, player: PlayerId, input: PlayerInput) -> NetInput {
-        NetInput::new(input, self.outboxes.entry(player).or_default().for_frame(self.frame))
+        let (batch, commands) = self.outboxes.entry(player).or_default().for_frame(self.frame);
+        NetInput::new(input, batch, commands)
     }
 
     /// Serves the requests of any kind of GGRS session.
@@ -193,37 +208,44 @@ impl Session {
     }
 
     fn save(&self, cell: &GameStateCell<Stored>, frame: Frame) {
-        let older = cell.data().and_then(|mut stored| stored.as_mut_dangerous().0.take());
+        let older = cell.data().and_then(|mut stored| stored.as_mut_dangerous().state.take());
         let reused = older.and_then(|mut state| {
             self.sim.save_into(Arc::get_mut(&mut state)?);
             Some(state)
         });
         let state = reused.unwrap_or_else(|| Arc::new(self.sim.save()));
-        cell.save(frame, Some(Stored(Some(state))), Some(self.sim.checksum().into()));
+        cell.save(
+            frame,
+            Some(Stored { state: Some(state), batches: self.batches }),
+            Some(self.sim.checksum().into()),
+        );
     }
 
     fn load(&mut self, cell: &GameStateCell<Stored>, frame: Frame) -> Result {
-        let state = cell.data().and_then(|stored| stored.0.clone());
-        let (Some(state), Ok(frame)) = (state, u64::try_from(frame)) else {
-            return Err(SessionError::Setup(format!("GGRS asked for frame {frame}, which this session did not save")));
+        let state = cell.data().and_then(|stored| Some((stored.state.clone()?, stored.batches)));
+        let (Some((state, batches)), Ok(frame)) = (state, u64::try_from(frame)) else {
+            return Err(SessionError::Setup(format!(
+                "GGRS asked for frame {frame}, which this session did not save"
+            )));
         };
         self.sim.restore(&state)?;
         self.failure.take_if(|(failed, _)| *failed >= frame);
         // Sparse saving goes back past what is confirmed, and plays the same inputs again.
         self.guesses.truncate(frame.saturating_sub(self.confirmed) as usize);
-        self.frame = frame;
+        (self.frame, self.batches) = (frame, batches);
         Ok(())
     }
 
     fn step(&mut self, inputs: &[(NetInput, InputStatus)]) {
         let mut frame = InputFrame::default();
-        for (player, (input, status)) in (0..=u8::MAX).map(PlayerId).zip(inputs) {
+        for ((player, (input, status)), batch) in (0..).map(PlayerId).zip(inputs).zip(&mut self.batches) {
             if *status == InputStatus::Disconnected {
                 continue;
             }
             frame.set(player, input.player_input());
             // Bytes that hold no valid command are dropped, and by every peer alike.
-            let mut bytes = input.commands();
+            let mut bytes =
+                if std::mem::replace(batch, input.batch) == input.batch { &[] } else { input.commands() };
             while let Some((command, rest)) = self.sim.unpack_command(bytes) {
                 frame.commands.push(command.player(player));
                 bytes = rest;
@@ -246,7 +268,10 @@ impl Session {
 
     fn keep_evidence(&mut self) {
         let full = self.evidence.len() >= EVIDENCE_KEPT;
-        let older = self.evidence.remove(&self.frame).or_else(|| full.then(|| self.evidence.pop_first()).flatten().map(|it| it.1));
+        let older = self
+            .evidence
+            .remove(&self.frame)
+            .or_else(|| full.then(|| self.evidence.pop_first()).flatten().map(|it| it.1));
         let reused = older.map(|mut state| {
             self.sim.save_into(&mut state);
             state
@@ -282,8 +307,13 @@ impl Session {
     /// Writes this peer's state at the frame of a `GgrsEvent::DesyncDetected` as a save. `tickwork diff` of two
     /// peers' files names the objects and fields that differ.
     pub fn write_desync(&self, frame: Frame, path: impl AsRef<Path>) -> Result {
-        let missing = || SessionError::Setup(format!("frame {frame} is not among the last {EVIDENCE_KEPT} that GGRS compared"));
-        let state = u64::try_from(frame).ok().and_then(|frame| self.evidence.get(&frame)).ok_or_else(missing)?;
+        let missing = || {
+            SessionError::Setup(format!(
+                "frame {frame} is not among the last {EVIDENCE_KEPT} that GGRS compared"
+            ))
+        };
+        let state =
+            u64::try_from(frame).ok().and_then(|frame| self.evidence.get(&frame)).ok_or_else(missing)?;
         let mut then = self.sim.fork();
         then.restore(state)?;
         Ok(write_save(path, &then, &RecordOptions::default())?)

@@ -11,6 +11,7 @@ pub(super) struct Outbox {
     /// The frame that `sending` belongs to.
     frame: Option<u64>,
     sending: Vec<u8>,
+    batch: u8,
 }
 
 impl Outbox {
@@ -18,15 +19,18 @@ impl Outbox {
         self.waiting.push_back(command);
     }
 
-    /// The commands that ride on `frame`: as many as fit, in order. While GGRS waits for a peer it is offered the
+    /// The batch of commands that rides on `frame`: as many as fit, in order. While GGRS waits for a peer it is offered the
     /// same frame again and keeps only the first offer, so the answer for a frame never changes.
-    pub fn for_frame(&mut self, frame: u64) -> &[u8] {
+    pub fn for_frame(&mut self, frame: u64) -> (u8, &[u8]) {
         if self.frame.replace(frame) != Some(frame) {
             self.sending.clear();
-            while let Some(command) = self.waiting.pop_front_if(|it| self.sending.len() + it.len() <= COMMAND_BYTES) {
+            while let Some(command) =
+                self.waiting.pop_front_if(|it| self.sending.len() + it.len() <= COMMAND_BYTES)
+            {
                 self.sending.extend(command);
             }
+            self.batch = self.batch.wrapping_add(u8::from(!self.sending.is_empty()));
         }
-        &self.sending
+        (self.batch, &self.sending)
     }
 }

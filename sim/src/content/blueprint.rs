@@ -146,7 +146,6 @@ impl Blueprint {
             ignore_collisions: def.ignore_collisions,
             grounded: false,
             suspended: false,
-            had_children: false,
             collisions: Default::default(),
         };
         Self {

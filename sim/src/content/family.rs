@@ -191,7 +191,6 @@ impl Families {
             ..invalid
         })?;
         let (attached, suspended) = (!blueprint.free, !parent.object.is_active());
-        self.blueprints[parent_at].object.had_children |= attached;
         let blueprint = &mut self.blueprints[origin.0 as usize];
         (blueprint.joint, blueprint.start, blueprint.object.suspended) =
             (joint, start, attached && suspended);

@@ -11,6 +11,9 @@ use super::{Detail, Event, EventKind};
 use crate::scene::SoundId;
 use crate::{ObjectId, PlayerId};
 
+/// Past this many unreported events the confirmed ones are dropped, so that a host that never asks stays in flat memory.
+const BACKLOG: usize = 1 << 18;
+
 /// What the ledger has learnt about an event. Each is reported `New` once, and later either `Confirmed` or
 /// `Cancelled` once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +30,8 @@ pub enum EventStatus {
 /// simulated.
 ///
 /// Call [`record`](Self::record) after every step, [`confirm`](Self::confirm) as inputs become final, and
-/// [`drain`](Self::drain) once the sim has caught up with the present.
+/// [`drain`](Self::drain) once the sim has caught up with the present. A ledger that is not drained drops its
+/// confirmed events after a quarter of a million.
 #[derive(Clone, Debug)]
 pub struct EventLedger {
     slack: u64,
@@ -71,10 +75,14 @@ impl EventLedger {
             return;
         }
         if tick <= self.latest {
-            self.fresh.retain(|event| event.tick < tick);
+            self.fresh.truncate(self.fresh.partition_point(|event| event.tick < tick));
             self.in_doubt.extend(self.standing.extract_if(.., |event| event.tick >= tick));
         }
         self.latest = tick;
+        if self.fresh.len() > BACKLOG {
+            let stale = self.fresh.partition_point(|event| event.tick <= self.confirmed);
+            self.fresh.drain(..stale);
+        }
         self.fresh.extend_from_slice(events);
     }
 

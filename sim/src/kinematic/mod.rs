@@ -164,6 +164,7 @@ fn land(world: &mut World, jumpers: &[ObjectId]) {
     }
     let carried = hierarchy::settle_all_below(world, jumpers);
     for id in jumpers.iter().copied().chain(carried) {
+        crate::overlap::jumped(world, id);
         if let Some(look) = world.raw::<&mut Look>(id) {
             look.teleports = look.teleports.wrapping_add(1);
         }

@@ -75,6 +75,15 @@ pub(crate) fn begin(world: &mut World) {
     world.scratch.overlap.starts = starts;
 }
 
+/// An object has jumped since [`begin`], and meets nothing on the way.
+pub(crate) fn jumped(world: &mut World, id: ObjectId) {
+    let landed = world.colliders().get(id).map(|proxy| proxy.transform.position);
+    let starts = &mut world.scratch.overlap.starts;
+    if let (Ok(at), Some(landed)) = (starts.binary_search_by_key(&id, |start| start.0), landed) {
+        starts[at].1 = landed;
+    }
+}
+
 pub(crate) fn step(world: &mut World) {
     let mut scratch = std::mem::take(&mut world.scratch.overlap);
     let Scratch { starts, met, before } = &mut scratch;

@@ -65,6 +65,10 @@ impl<F: Fn(&mut Rules) + Send + Sync> Game for F {
     }
 }
 
+/// Built-in components, resources, events and buttons that a later release adds start with this, so that they cannot
+/// take a name that a game already has.
+const RESERVED: &str = "tickwork_";
+
 type Run = dyn Fn(&mut World) -> Result + Send + Sync;
 type Holds = dyn Fn(&World) -> Result<(), String> + Send + Sync;
 type Show = dyn Fn(&World, &mut Vec<HudItem>) + Send + Sync;
@@ -123,6 +127,12 @@ impl Rules {
         };
         crate::tick::register(&mut rules);
         game.register(&mut rules);
+        if let Some(name) = rules.names().find(|name| name.starts_with(RESERVED)) {
+            return Err(ErrorKind::Registration(format!(
+                "{name:?}: names that start with {RESERVED:?} are kept for the sim"
+            ))
+            .into());
+        }
         rules.clash().map_or(Ok(rules), |clash| Err(ErrorKind::Registration(clash).into()))
     }
 
@@ -245,6 +255,11 @@ impl Rules {
             components.chain(rules.resources.iter().map(|entry| entry.type_id)).collect::<Vec<_>>()
         };
         std::ptr::eq(self, other) || types(self) == types(other)
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'static str> {
+        let parts = self.components.iter().map(|it| it.name).chain(self.resources.iter().map(|it| it.name));
+        parts.chain(self.events.iter().map(|it| it.name)).chain(self.inputs.buttons.iter().map(|it| it.0))
     }
 
     /// The first name, type or number that is registered twice.

@@ -104,6 +104,8 @@ pub(crate) trait ComponentOps: Send + Sync {
     fn add(&self, column: &Erased, row: usize, to: &mut EntityBuilder);
     /// The sum of each row's hash, which therefore does not depend on the order of the rows.
     fn checksum(&self, archetype: &Archetype, ids: &[ObjectId], recorded: Option<&Schema>) -> u64;
+    /// The hash of one object's component; 0 if it has none.
+    fn digest(&self, entity: EntityRef<'_>) -> u64;
     fn value(&self, entity: EntityRef<'_>) -> Option<Result<Value, ValueError>>;
     /// A column of one, from a scene file if it is `authored`, and otherwise from a stored state.
     fn read(&self, value: &Value, authored: bool, content: &Content) -> Checked<Erased>;
@@ -142,6 +144,10 @@ impl<T: Data> ComponentOps for Typed<T> {
     fn checksum(&self, archetype: &Archetype, ids: &[ObjectId], recorded: Option<&Schema>) -> u64 {
         let Some(rows) = archetype.get::<&T>() else { return 0 };
         rows.iter().zip(ids).fold(0, |sum, (row, id)| sum.wrapping_add(hash_of(id.to_bits(), row, recorded)))
+    }
+
+    fn digest(&self, entity: EntityRef<'_>) -> u64 {
+        entity.get::<&T>().map_or(0, |component| hash(0, &*component).hash)
     }
 
     fn value(&self, entity: EntityRef<'_>) -> Option<Result<Value, ValueError>> {

@@ -6,7 +6,7 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Checked, Invalid};
-use crate::{Content, ObjectId, limits};
+use crate::{Content, ObjectId, Parent, limits};
 
 /// The allocation of ids. It is state, so that a rollback hands out the same ids again.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -83,12 +83,14 @@ impl Ids {
     }
 }
 
-/// From ids to hecs's entities. It is derived from the state, and no result depends on an `Entity`.
+/// From ids to hecs's entities, and to their children. It is derived from the state, and no result depends on an `Entity`.
 #[derive(Debug, Default)]
 pub(crate) struct Directory {
     slots: Vec<Option<(ObjectId, Entity)>>,
     /// The changed static objects: where each is now, or `None` if it was despawned.
     changed: BTreeMap<ObjectId, Option<Entity>>,
+    /// Each parent with each of its children that is in the state, in order.
+    links: Vec<(ObjectId, ObjectId)>,
 }
 
 impl Directory {
@@ -126,6 +128,35 @@ impl Directory {
 
     pub fn reserve(&mut self, more: usize) {
         self.slots.reserve(more);
+        self.links.reserve(more);
+    }
+
+    pub fn children(&self, parent: ObjectId) -> impl Iterator<Item = ObjectId> {
+        let from = &self.links[self.links.partition_point(|link| link.0 < parent)..];
+        from.iter().take_while(move |link| link.0 == parent).map(|link| link.1)
+    }
+
+    pub fn is_linked(&self, parent: ObjectId, child: ObjectId) -> bool {
+        self.links.binary_search(&(parent, child)).is_ok()
+    }
+
+    pub fn link(&mut self, parent: ObjectId, child: ObjectId) {
+        if let Err(at) = self.links.binary_search(&(parent, child)) {
+            self.links.insert(at, (parent, child));
+        }
+    }
+
+    pub fn unlink(&mut self, parent: ObjectId, child: ObjectId) {
+        if let Ok(at) = self.links.binary_search(&(parent, child)) {
+            self.links.remove(at);
+        }
+    }
+
+    pub fn rebuild_links(&mut self, ecs: &mut hecs::World) {
+        self.links.clear();
+        self.links
+            .extend(ecs.query_mut::<(&Parent, &ObjectId)>().into_iter().map(|(parent, &id)| (parent.id, id)));
+        self.links.sort_unstable();
     }
 
     pub fn rebuild(&mut self, ecs: &mut hecs::World, ids: &Ids) {
@@ -136,5 +167,6 @@ impl Directory {
         for (entity, &id) in ecs.query_mut::<(Entity, &ObjectId)>() {
             self.set(id, Some(entity));
         }
+        self.rebuild_links(ecs);
     }
 }

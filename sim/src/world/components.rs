@@ -4,7 +4,7 @@ use hecs::Entity;
 
 use crate::content::scenery::Static;
 use crate::rules::registry::position;
-use crate::{Data, Error, ErrorKind, ObjectId, Result, World};
+use crate::{Data, Error, ErrorKind, ObjectId, Projectile, Result, Spawner, World};
 
 impl World {
     /// A copy of an object's component.
@@ -43,6 +43,11 @@ impl World {
             return Ok(());
         }
         let at = self.removable::<T>()?;
+        if self.rules.components[at].physical && (self.has::<Projectile>(id) || self.has::<Spawner>(id)) {
+            return Err(Error::refused(
+                "a projectile or a spawner cannot have a collider: attach an object that has one",
+            ));
+        }
         let entity = self.entity_mut(id)?;
         self.ecs.insert_one(entity, component).expect("it was just found");
         self.wrote(at, id);

@@ -136,14 +136,26 @@ impl World {
         self.settle_write();
         let objects = self.in_order::<Q>();
         for &(id, entity) in &objects {
+            // Being visited must not wake a body: only a change counts as a write of what physics reads.
+            let before: SmallVec<[_; 8]> =
+                written.iter().map(|&at| self.physical_digest(at, entity)).collect();
             if let Ok(item) = self.ecs.query_one_mut::<Q>(entity) {
                 visit(id, item);
             }
-            written.iter().for_each(|&at| self.wrote(at, id));
+            for (&at, before) in written.iter().zip(before) {
+                if before.is_none() || before != self.physical_digest(at, entity) {
+                    self.wrote(at, id);
+                }
+            }
             self.settle_write();
         }
         self.scratch.ordered = objects;
         Ok(())
+    }
+
+    fn physical_digest(&self, at: usize, entity: Entity) -> Option<u64> {
+        let entry = Some(&self.rules.components[at]).filter(|entry| entry.physical)?;
+        Some(entry.ops.digest(self.ecs.entity(entity).ok()?))
     }
 
     /// The objects that [`each`](Self::each) would visit for `&T`.

@@ -104,8 +104,9 @@ impl World {
     pub fn teleport(&mut self, id: ObjectId, position: Vec3) -> Result {
         check::position("position", position)
             .map_err(|invalid| invalid.into_error(Some(self.label(id)), "transform"))?;
+        hierarchy::rebase(self, id, position)
+            .map_err(|invalid| invalid.into_error(Some(self.label(id)), "parent"))?;
         self.get_mut::<Transform>(id)?.position = position;
-        hierarchy::rebase(self, id);
         character::teleported(self, id);
         for member in self.family(id) {
             if let Some(look) = self.raw::<&mut Look>(member) {

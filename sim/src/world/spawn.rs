@@ -58,19 +58,23 @@ impl World {
     /// Removes an object, and everything that is attached to it: [`detach`](Self::detach) first what should stay.
     pub fn despawn(&mut self, id: ObjectId) -> Result {
         let root = self.entity_mut(id)?;
-        let object = *self.ecs.query_one_mut::<&Object>(root).expect("every object has its flags");
-        if !object.had_children {
-            self.remove_object(id, root, object.kind);
+        if self.directory.children(id).next().is_none() {
+            self.remove_object(id, root);
             return Ok(());
         }
         for member in self.family(id) {
             let entity = self.entity_mut(member)?;
-            self.remove_object(member, entity, self.kind(member)?);
+            self.remove_object(member, entity);
         }
         Ok(())
     }
 
-    fn remove_object(&mut self, id: ObjectId, entity: Entity, kind: Kind) {
+    fn remove_object(&mut self, id: ObjectId, entity: Entity) {
+        let parts = self.ecs.query_one_mut::<(&Object, Option<&Parent>)>(entity);
+        let (&Object { kind, .. }, parent) = parts.expect("every object has its flags");
+        if let Some(parent) = parent {
+            self.directory.unlink(parent.id, id);
+        }
         self.ecs.despawn(entity).expect("the directory lists live entities");
         self.retire(id, kind);
     }
@@ -127,6 +131,9 @@ impl World {
             Placement { id, transform: at.compose(&blueprint.start), turn: at.rotation, parent },
         );
         self.directory.set(id, Some(entity));
+        if let Some(parent) = parent.filter(|_| !blueprint.free) {
+            self.directory.link(parent, id);
+        }
         self.events.push(EventKind::Spawn, id, None).with(Detail::Kind(blueprint.object.kind));
         if blueprint.collider.is_some() && self.update_proxy(id) {
             body::disturb(self, id);
@@ -209,6 +216,9 @@ impl World {
         let origin = content.statics.objects[id.index()].origin;
         self.resources.get_mut::<Ids>().mark_changed(id);
         self.place_authored(&content, origin, id);
+        if let Some(parent) = self.parent(id) {
+            self.directory.link(parent, id);
+        }
         self.update_proxy(id);
         for child in
             content.blueprint(origin).children.iter().filter_map(|&child| content.blueprint(child).id)
@@ -226,6 +236,7 @@ impl World {
             let id = self.resources.get_mut::<Ids>().allocate().expect("baking checked the limit");
             self.place_authored(&content, origin, id);
         }
+        self.directory.rebuild_links(&mut self.ecs);
         self.validate_proxies();
         hierarchy::settle(self);
     }

@@ -5,7 +5,7 @@
 //! can move a collider is also *unsettled* until the next call that changes the world. Only the last can be,
 //! since the borrow has ended by then, and queries in between look at that one object directly.
 
-use crate::{Object, ObjectId, Parent, Result, Transform, World, body, check, hierarchy};
+use crate::{ObjectId, Parent, Result, Transform, World, body, check, hierarchy};
 
 /// How far a quaternion's squared length may be from 1 before it is scaled back. Tighter: writing back an
 /// unchanged rotation would change its bits.
@@ -50,8 +50,7 @@ impl World {
     #[inline]
     pub(crate) fn settle_write(&mut self) {
         let Some(id) = self.writes.unsettled.take() else { return };
-        let Some((transform, object, parent)) = self.raw::<(&mut Transform, &Object, Option<&Parent>)>(id)
-        else {
+        let Some((transform, parent)) = self.raw::<(&mut Transform, Option<&Parent>)>(id) else {
             return;
         };
         if (transform.rotation.length_squared() - 1.0).abs() > UNIT_SLACK
@@ -59,8 +58,12 @@ impl World {
         {
             transform.rotation = transform.rotation.normalize();
         }
-        let (related, sound) = (object.had_children || parent.is_some(), check::transform(transform).is_ok());
-        self.writes.moved_parent |= related;
+        let (parent, sound) = (parent.map(|parent| parent.id), check::transform(transform).is_ok());
+        // A game can overwrite one object's `Parent` with another's.
+        if parent.is_some_and(|parent| !self.directory.is_linked(parent, id)) {
+            self.directory.rebuild_links(&mut self.ecs);
+        }
+        self.writes.moved_parent |= parent.is_some() || self.directory.children(id).next().is_some();
         if self.update_proxy(id) && sound {
             body::disturb(self, id);
         }

@@ -135,3 +135,27 @@ fn families_pass_the_self_check() {
         InputFrame::default()
     });
 }
+
+#[test]
+fn no_motion_or_teleport_on_a_tiny_parent_makes_a_state_that_cannot_be_loaded() {
+    let mite =
+        ObjectDef::named("mite").parent("speck").motion(MoverDef::default().velocity(Vec3::X * 90_000.0));
+    let mut sim = start(scene([ObjectDef::named("speck").scale(Vec3::splat(0.01)), mite]));
+    run(&mut sim, 20);
+    let refused = sim.edit(|world| Ok(world.teleport(world.find("mite")?, Vec3::X * 200.0))).unwrap();
+    assert!(refused.unwrap_err().to_string().starts_with("mite.parent.local.position.x"));
+    sim.load(&sim.dump().unwrap()).unwrap();
+    assert!((position(&sim, "mite").x - 100.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_child_that_changes_parents_goes_with_the_new_one_after_a_rollback_too() {
+    let mut sim = start(scene([cart().child(ball().name("load")), ObjectDef::named("shed")]));
+    let [cart, load, shed] = ["cart", "cart/load", "shed"].map(|name| id(&sim, name));
+    let saved = sim.save();
+    sim.edit(|world| world.attach(load, shed).and_then(|()| world.despawn(cart))).unwrap();
+    assert_eq!(sim.world().children(shed).as_slice(), [load]);
+    sim.restore(&saved).unwrap();
+    sim.edit(|world| world.despawn(shed)).unwrap();
+    assert_eq!(sim.world().children(cart).as_slice(), [load]);
+}

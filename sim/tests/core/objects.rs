@@ -2,10 +2,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tickwork_sim::math::{self, Vec3, vec3};
-use tickwork_sim::scene::{Light, LookDef, MoverDef, ObjectDef, SceneDef};
+use tickwork_sim::scene::{
+    BodyDef, KinematicDef, Light, LookDef, MoverDef, ObjectDef, PathKey, ProjectileDef, SceneDef,
+};
 use tickwork_sim::value::Value;
 use tickwork_sim::{
-    Error, ErrorKind, EventKind, Kind, Look, Object, ObjectId, Rules, Shape, Sim, Transform, Velocity,
+    Body, Collider, Error, ErrorKind, EventKind, Kind, Look, Object, ObjectId, Rules, Shape, Sim, Transform,
+    Velocity,
 };
 
 use crate::support::*;
@@ -188,4 +191,29 @@ fn a_contact_is_one_event_and_stamps_both_objects() {
         run(&mut sim, 10);
         assert_eq!([puck, floor].map(|it| sim.world().last_collision(it).unwrap()), [Some(60); 2]);
     }
+}
+
+#[test]
+fn visiting_a_body_without_changing_it_lets_it_sleep() {
+    let game = |rules: &mut Rules| rules.before_physics(|world| world.each::<&mut Velocity>(|_, _| {}));
+    let resting = block(Vec3::Y * 0.5, Vec3::ONE).name("crate").motion(BodyDef::default());
+    let mut sim = Sim::new(bake(scene([floor(), resting])), &game).unwrap();
+    run(&mut sim, 120);
+    assert!(sim.world().get::<Body>(id(&sim, "crate")).unwrap().is_asleep());
+}
+
+#[test]
+fn a_projectile_cannot_be_given_a_collider() {
+    let mut sim = start(scene([ObjectDef::named("shot").motion(ProjectileDef::default())]));
+    let refused =
+        sim.edit(|world| world.insert(world.find("shot")?, Collider::new(Shape::Sphere { radius: 1.0 })));
+    assert!(refused.unwrap_err().to_string().contains("cannot have a collider"));
+}
+
+#[test]
+fn a_path_that_loops_meets_a_ghost_once_a_lap() {
+    let keys = vec![PathKey::at(0.0).position(Vec3::ZERO), PathKey::at(1.0).position(Vec3::X * 10.0)];
+    let gate = ball().at(Vec3::X * 5.0).ghost(true);
+    let mut sim = start(scene([gate, ball().motion(KinematicDef::default().keys(keys))]));
+    assert_eq!(ticks_of(&run(&mut sim, 180), EventKind::Enter).len(), 3);
 }

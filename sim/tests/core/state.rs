@@ -148,8 +148,9 @@ fn the_history_holds_its_last_ticks_and_forgets_a_future_that_was_rolled_back() 
     );
     assert!(history.restore(&mut sim, 11).unwrap_err().to_string().contains("tick 11 is not in the history"));
     history.restore(&mut sim, 14).unwrap();
+    run(&mut sim, 3);
     history.save(&sim);
-    assert!(history.get(15).is_none() && history.get(13).is_some());
+    assert_eq!((0..30).filter(|&tick| history.get(tick).is_some()).collect::<Vec<_>>(), [12, 13, 14, 17]);
 }
 
 #[test]

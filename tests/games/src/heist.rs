@@ -142,7 +142,12 @@ fn react(world: &mut World) -> Result {
 }
 
 fn one_thief_each(world: &World) -> Result<(), String> {
-    let mut drivers: Vec<_> = world.objects_with::<Character>().filter_map(|thief| driver(world, thief)).collect();
+    let mut drivers: Vec<_> =
+        world.objects_with::<Character>().filter_map(|thief| driver(world, thief)).collect();
     drivers.sort();
-    if drivers.iter().copied().eq(world.players()) { Ok(()) } else { Err(format!("the thieves belong to {drivers:?}")) }
+    if drivers.iter().copied().eq(world.players()) {
+        Ok(())
+    } else {
+        Err(format!("the thieves belong to {drivers:?}"))
+    }
 }

@@ -23,7 +23,10 @@ pub fn verify_bytes(bytes: Vec<u8>) -> Result<u64, String> {
     let info = replay.info();
     let baked = replay.content().map_err(|error| error.to_string())?.hash();
     if baked != info.content_hash {
-        return Err(format!("its scene bakes to {baked:016x} here, and was recorded as {:016x}", info.content_hash));
+        return Err(format!(
+            "its scene bakes to {baked:016x} here, and was recorded as {:016x}",
+            info.content_hash
+        ));
     }
     let report = verify(&replay, game(&info.game)?, &VerifyOptions::default());
     if report.ok() { Ok(report.ticks) } else { Err(report.to_string()) }

@@ -31,10 +31,16 @@ fn three_players_come_and_go_open_doors_change_level_twice_and_keep_their_scores
     let who = |kind| of(kind).map(|event| (event.player().unwrap().0, event.tick)).collect::<Vec<_>>();
     assert_eq!(who(EventKind::Joined), [(0, 1), (1, 1), (0, 701), (1, 901), (2, 1001), (2, 4801)]);
     assert_eq!(who(EventKind::Left), [(0, 501), (1, 801), (2, 1501)]);
-    assert_eq!(of(EventKind::Level).map(|event| event.name().unwrap()).collect::<Vec<_>>(), ["bank", "vault"]);
+    assert_eq!(
+        of(EventKind::Level).map(|event| event.name().unwrap()).collect::<Vec<_>>(),
+        ["bank", "vault"]
+    );
     // The plate is 6.3 m from a thief who has just joined, at 2.5 m/s.
     let opened: Vec<_> = of(EventKind::Game("opened")).map(|event| event.tick).collect();
-    assert!(opened.len() == 3 && opened[0].abs_diff(1152) <= 1 && opened[1].abs_diff(4952) <= 1, "{opened:?}");
+    assert!(
+        opened.len() == 3 && opened[0].abs_diff(1152) <= 1 && opened[1].abs_diff(4952) <= 1,
+        "{opened:?}"
+    );
     // Player 0 shares 3 of the street's 10, player 1 takes the bank's 100, and player 2 gives 400 of the vault's 1,000.
     assert_eq!(sim.world().resource::<Scores>().unwrap().0, BTreeMap::from([(0, 407), (1, 103), (2, 600)]));
 

@@ -28,7 +28,8 @@ impl NonBlockingSocket<usize> for Socket {
     fn send_to(&mut self, message: &Message, to: &usize) {
         let network = &mut *self.1.lock().unwrap();
         if !network.rng.chance(network.loss) {
-            let due = network.now + network.lag + u64::from(network.rng.below(2 * network.jitter + 1)) - u64::from(network.jitter);
+            let due = network.now + network.lag + u64::from(network.rng.below(2 * network.jitter + 1))
+                - u64::from(network.jitter);
             network.in_flight.push((due, self.0, *to, message.clone()));
         }
     }
@@ -55,7 +56,14 @@ struct Match {
 
 impl Match {
     fn new(sims: [Sim; 2], jitter: u32, loss: f32) -> Self {
-        let network = Arc::new(Mutex::new(Network { now: 0, lag: 6, jitter, loss, rng: Rng::new(3), in_flight: Vec::new() }));
+        let network = Arc::new(Mutex::new(Network {
+            now: 0,
+            lag: 6,
+            jitter,
+            loss,
+            rng: Rng::new(3),
+            in_flight: Vec::new(),
+        }));
         let mut handles = 0..;
         let peers = sims.map(|sim| {
             let own = handles.next().unwrap();
@@ -85,7 +93,9 @@ impl Match {
                     Err(error) => peer.failure = Some(error),
                 }
                 peer.events.extend(peer.session.events());
-                let desync = |event| if let GgrsEvent::DesyncDetected { frame, .. } = event { Some(frame) } else { None };
+                let desync = |event| {
+                    if let GgrsEvent::DesyncDetected { frame, .. } = event { Some(frame) } else { None }
+                };
                 peer.desyncs.extend(peer.ggrs.events().filter_map(desync));
             }
             if !advanced {
@@ -100,7 +110,9 @@ impl Match {
 /// Input that changes every few ticks, so that guesses are often wrong, and that drifts toward the exit.
 fn restless(player: PlayerId, tick: u64) -> PlayerInput {
     let mut rng = Rng::new(tick / 7 * 64 + u64::from(player.0));
-    let input = PlayerInput::idle().moving(rng.range(-1.0..1.0), rng.range(-0.7..1.0)).with_channel(SHARE, rng.below(4) as i32);
+    let input = PlayerInput::idle()
+        .moving(rng.range(-1.0..1.0), rng.range(-0.7..1.0))
+        .with_channel(SHARE, rng.below(4) as i32);
     // Every so often both go back a way, to have another try at the plate.
     let input = if tick % 900 > 700 { input.with_yaw(std::f32::consts::PI) } else { input.with_yaw(0.0) };
     input.holding(Buttons(rng.below(16) & rng.below(16)) | Buttons::RUN)
@@ -117,7 +129,10 @@ fn two_peers_on_a_bad_network_end_on_the_checksum_of_a_straight_run() {
     game.play_until(restless, |peer| peer.session.confirmed_tick() >= 5000);
     // More than one input holds, so they spread over several.
     for coins in 1..=40 {
-        game.peers[1].session.send(PlayerId(1), &Command::of("give", &Give { to: 7, coins }).unwrap()).unwrap();
+        game.peers[1]
+            .session
+            .send(PlayerId(1), &Command::of("give", &Give { to: 7, coins }).unwrap())
+            .unwrap();
     }
     game.play_until(restless, |peer| peer.session.confirmed_tick() >= 10_000);
     // With no more surprises, what each peer shows is what it will confirm.
@@ -132,14 +147,21 @@ fn two_peers_on_a_bad_network_end_on_the_checksum_of_a_straight_run() {
 
         let (mut straight, mut events) = (heist::start().unwrap(), Vec::new());
         let confirmed = Replay::open(file).unwrap().inputs().map(Result::unwrap).collect::<Vec<_>>();
-        assert_eq!(confirmed[..10_000], Replay::open(&files[0]).unwrap().inputs().map(Result::unwrap).collect::<Vec<_>>()[..10_000]);
+        assert_eq!(
+            confirmed[..10_000],
+            Replay::open(&files[0]).unwrap().inputs().map(Result::unwrap).collect::<Vec<_>>()[..10_000]
+        );
         for frame in &confirmed {
             straight.step(frame).unwrap();
             events.extend_from_slice(straight.events());
         }
         (straight.tick()..tick).for_each(|_| straight.step(confirmed.last().unwrap()).unwrap());
         assert_eq!(straight.checksum(), checksum);
-        assert_eq!(straight.world().resource::<Scores>().unwrap().0[&7], 40 * 41 / 2, "each command arrives once");
+        assert_eq!(
+            straight.world().resource::<Scores>().unwrap().0[&7],
+            40 * 41 / 2,
+            "each command arrives once"
+        );
         assert_eq!(straight.world().level(), Some("vault"));
 
         let with = |status| peer.events.iter().filter(move |it| it.0 == status).map(|it| it.1.clone());
@@ -174,6 +196,21 @@ fn six_ticks_of_lag_with_wrong_guesses_report_no_desync_from_any_starting_tick()
     let mut game = Match::new([(); 2].map(|()| duel(&Plain, 1 << 40)), 0, 0.0);
     game.play_until(restless, |peer| peer.session.confirmed_tick() >= (1 << 40) + 600);
     assert!(game.peers.iter().all(|peer| peer.desyncs.is_empty() && peer.failure.is_none()));
+}
+
+#[test]
+fn raising_the_input_delay_repeats_no_command() {
+    let mut game = Match::new([(); 2].map(|()| heist::start().unwrap()), 0, 0.0);
+    let still = |_, _| PlayerInput::idle();
+    game.play_until(still, |peer| peer.session.confirmed_tick() >= 30);
+    let Peer { session, ggrs, .. } = &mut game.peers[0];
+    session.send(PlayerId(0), &Command::of("give", &Give { to: 7, coins: 5 }).unwrap()).unwrap();
+    assert!(session.advance(ggrs, |_| PlayerInput::idle()).unwrap());
+    ggrs.set_input_delay(0, 3).unwrap();
+    game.play_until(still, |peer| peer.session.confirmed_tick() >= 90);
+    assert!(
+        game.peers.iter().all(|peer| peer.session.sim().world().resource::<Scores>().unwrap().0[&7] == 5)
+    );
 }
 
 #[test]
@@ -241,5 +278,7 @@ fn a_failure_on_a_wrong_guess_is_forgotten_and_a_confirmed_one_is_reported_and_r
         assert!(message.starts_with("tick 303, ") && message.ends_with("overheated"), "{message}");
     }
     first.session.finish().unwrap();
-    assert!(Replay::open(file).unwrap().info().fault.as_ref().is_some_and(|fault| fault.contains("overheated")));
+    assert!(
+        Replay::open(file).unwrap().info().fault.as_ref().is_some_and(|fault| fault.contains("overheated"))
+    );
 }

@@ -26,15 +26,27 @@ fn a_sim_started_at_tick_2_to_the_40_moves_animates_and_respawns_as_one_started_
     const LATE: u64 = 1 << 40;
     let mut seen = Vec::new();
     for (file, replay) in recordings().filter(|(_, replay)| replay.info().game.is_empty()) {
-        let [mut early, mut late] = [0, LATE].map(|tick| Sim::starting_at(replay.content().unwrap(), &Plain, tick).unwrap());
+        let [mut early, mut late] =
+            [0, LATE].map(|tick| Sim::starting_at(replay.content().unwrap(), &Plain, tick).unwrap());
         for frame in replay.inputs().map(Result::unwrap) {
             early.step(&frame).and(late.step(&frame)).unwrap();
             let (a, b) = (early.snapshot(), late.snapshot());
-            assert_eq!((a.instances, a.clips, a.cameras), (b.instances, b.clips, b.cameras), "{}", file.display());
-            let since = |sim: &Sim, start| sim.events().iter().map(|it| (it.tick - start, it.kind, it.object)).collect::<Vec<_>>();
+            assert_eq!(
+                (a.instances, a.clips, a.cameras),
+                (b.instances, b.clips, b.cameras),
+                "{}",
+                file.display()
+            );
+            let since = |sim: &Sim, start| {
+                sim.events().iter().map(|it| (it.tick - start, it.kind, it.object)).collect::<Vec<_>>()
+            };
             assert_eq!(since(&early, 0), since(&late, LATE));
             seen.extend(early.events().iter().map(|event| event.kind));
         }
     }
-    assert!([EventKind::Respawn, EventKind::Marker, EventKind::Land, EventKind::Hit].iter().all(|kind| seen.contains(kind)));
+    assert!(
+        [EventKind::Respawn, EventKind::Marker, EventKind::Land, EventKind::Hit]
+            .iter()
+            .all(|kind| seen.contains(kind))
+    );
 }
