@@ -11,7 +11,7 @@ pub use crate::snapshot::{Anchor, HudItem, Renderer, Snapshot};
 pub use crate::{
     Accumulator, Animator, Body, Buttons, Cast, Change, Channel, Character, CharacterState, Collider,
     Command, Content, Detail, Ease, Error, Event, EventKind, EventLedger, EventStatus, Filter, Game, History,
-    InputFrame, Intent, Kind, Kinematic, Layers, Look, Mover, Object, ObjectId, ObjectIds, Parent, Plain, Play,
-    PlayerId, PlayerInput, Projectile, Result, Rules, Shape, Sight, Sim, Spawner, Threads, Transform,
+    InputFrame, Intent, Kind, Kinematic, Layers, Look, Mover, Object, ObjectId, ObjectIds, Parent, Plain,
+    Play, PlayerId, PlayerInput, Projectile, Result, Rules, Shape, Sight, Sim, Spawner, Threads, Transform,
     Velocity, World,
 };

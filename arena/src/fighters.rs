@@ -1,7 +1,6 @@
 //! Life, damage, death and coming back.
 
 use tickwork::prelude::*;
-use tickwork::scene::Control;
 
 use crate::Tuning;
 use crate::bots::Bot;

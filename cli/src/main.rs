@@ -1,13 +1,10 @@
-//! The `tickwork` command.
+//! The `tickwork` command: plain scenes, and the arena.
 
 use std::process::ExitCode;
 
-use tickwork::content::Resources;
 use tickwork::{Plain, Program};
+use tickwork_arena::{Arena, SCENE, files};
 
 fn main() -> ExitCode {
-    let mut files = Resources::new();
-    files.add_file("yard.toml", include_bytes!("../demo/yard.toml"));
-    files.add_file("yard.inputs.toml", include_bytes!("../demo/yard.inputs.toml"));
-    Program::new(Plain).built_in("yard.toml", files).demo_inputs("yard.inputs.toml").run()
+    Program::new(Plain).game(Arena).built_in(SCENE, files()).run()
 }

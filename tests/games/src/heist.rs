@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use tickwork::prelude::*;
-use tickwork::scene::Control;
 
 /// The game.
 pub struct Heist;
