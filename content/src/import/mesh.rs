@@ -110,12 +110,30 @@ pub(super) fn mend(mesh: &mut Mesh) {
     if !mesh.normals.contains(&Vec3::ZERO) {
         return;
     }
+    let sums = face_sums(mesh);
+    for (normal, sum) in mesh.normals.iter_mut().zip(sums).filter(|(normal, _)| **normal == Vec3::ZERO) {
+        *normal = sum.normalize_or(Vec3::Y);
+    }
+}
+
+/// Turns the normals that point straight behind their faces, which would leave those unlit.
+pub(super) fn turn_backward_normals(mesh: &mut Mesh) {
+    /// The cosine to a face under which a normal is backward. Higher: normals bent on purpose are turned.
+    const BACKWARD: f32 = -0.99;
+    let sums = face_sums(mesh);
+    for (normal, sum) in mesh.normals.iter_mut().zip(sums) {
+        if normal.normalize_or_zero().dot(sum.normalize_or_zero()) < BACKWARD {
+            *normal = -*normal;
+        }
+    }
+}
+
+/// For each vertex, the normals of its triangles, weighted by their areas.
+fn face_sums(mesh: &Mesh) -> Vec<Vec3> {
     let mut sums = vec![Vec3::ZERO; mesh.positions.len()];
     for triangle in &mesh.triangles {
         let [a, b, c] = triangle.map(|corner| mesh.positions[corner as usize]);
         triangle.iter().for_each(|&corner| sums[corner as usize] += (b - a).cross(c - a));
     }
-    for (normal, sum) in mesh.normals.iter_mut().zip(sums).filter(|(normal, _)| **normal == Vec3::ZERO) {
-        *normal = sum.normalize_or(Vec3::Y);
-    }
+    sums
 }

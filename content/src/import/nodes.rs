@@ -52,7 +52,7 @@ pub(super) fn add_joints(rig: &mut Rig, nodes: &[Node]) -> Result<Vec<usize>> {
             if depth > limits::DEPTH {
                 let cause =
                     if chain.contains(&index) { "it is its own ancestor".to_owned() } else { too_deep() };
-                return Err(Error::because(cause).within(format_args!("node {index} `{}`", node.name)));
+                return Err(Error::because(cause).within(label(index, &node.name)));
             }
             chain.extend(joints[index].is_none().then_some(index));
             next = node.parent;
@@ -79,6 +79,11 @@ pub(super) fn add_joint(rig: &mut Rig, node: &Node, parent: Option<usize>) -> Re
     }
     rig.joints.push(Joint { name: node.name.clone(), parent, rest });
     Ok(rig.joints.len() - 1)
+}
+
+/// What messages call a node.
+pub(super) fn label(index: usize, name: &str) -> String {
+    if name.is_empty() { format!("node {index}") } else { format!("node {index} `{name}`") }
 }
 
 pub(super) fn too_deep() -> String {

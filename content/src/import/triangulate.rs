@@ -24,9 +24,11 @@ impl Triangulator {
         let count = points.len() as u32;
         self.indices.clear();
         if count == 3 || self.flatten(points).is_none() || self.fan_covers() {
-            self.indices.extend((2..count).flat_map(|corner| [0, corner - 1, corner]));
+            self.fan(count);
         } else if points.len() > CONCAVE_CORNERS {
             return None;
+        } else if self.is_tangled() {
+            self.fan(count);
         } else {
             let flat = self.flat.iter().map(|point| point.as_dvec2().to_array());
             self.earcut.earcut(flat, &[], &mut self.indices);
@@ -40,6 +42,20 @@ impl Triangulator {
             self.indices.resize(3 * (points.len() - 2), 0);
         }
         Some(self.indices.as_chunks().0)
+    }
+
+    fn fan(&mut self, count: u32) {
+        self.indices.extend((2..count).flat_map(|corner| [0, corner - 1, corner]));
+    }
+
+    /// Whether its edges cross more often than it has corners. Such a scribble has no inside to cover, and
+    /// the search for its ears takes time in the cube of its corners.
+    fn is_tangled(&self) -> bool {
+        let side = |edge: &[Vec2], point: Vec2| (edge[1] - edge[0]).perp_dot(point - edge[0]);
+        let parts = |a: &[Vec2], b: &[Vec2]| side(a, b[0]) * side(a, b[1]) < 0.0;
+        let edges = self.flat.windows(2);
+        let pairs = edges.clone().enumerate().flat_map(|(n, a)| edges.clone().take(n).map(move |b| (a, b)));
+        pairs.filter(|(a, b)| parts(a, b) && parts(b, a)).nth(self.flat.len()).is_some()
     }
 
     /// Drops the axis that the polygon faces, so that it runs anticlockwise. `None` if it faces none.

@@ -54,6 +54,10 @@ pub(super) fn find(folder: &Path, name: &str) -> Option<Found> {
 
 /// The folder `name` under `parent`, in whatever case it has.
 pub(super) fn folder(parent: &Path, name: &str) -> PathBuf {
+    let exact = parent.join(name);
+    if exact.exists() || Path::new(name).is_absolute() {
+        return exact;
+    }
     name.split('/')
         .fold(parent.to_owned(), |path, part| child(&path, part).unwrap_or_else(|| path.join(part)))
 }

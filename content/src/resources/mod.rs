@@ -52,6 +52,19 @@ impl Resources {
         Ok(())
     }
 
+    /// Adds the folder or archive that `beside` calls `name`, and returns its path.
+    pub(crate) fn add_named(&mut self, name: &str, beside: &Found) -> Result<PathBuf, Error> {
+        let open = |name: &String| match beside.folder().child(name) {
+            Folder::Disk(path) => disk::location(&path).map(|folder| (folder, path)),
+            Folder::Packed(package, folder) => Package::location(&package, &folder),
+        };
+        let spellings = spellings(name);
+        let (folder, path) =
+            spellings.iter().find_map(|name| open(name).ok()).map_or_else(|| open(&spellings[0]), Ok)?;
+        self.locations.push(folder);
+        Ok(path)
+    }
+
     /// Adds a file in memory, such as one from `include_bytes!`. `name` may have folders.
     pub fn add_file(&mut self, name: &str, bytes: impl Into<Cow<'static, [u8]>>) {
         if !matches!(self.locations.last(), Some(Folder::Packed(package, _)) if package.is_in_memory()) {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use zip::ZipArchive;
 
-use super::{Found, check_size, disk, folded, has_ending};
+use super::{Folder, Found, check_size, disk, folded, has_ending};
 use crate::{Error, text};
 
 /// Bytes that an entry may unpack to however small it is packed. Less: a flat-coloured bitmap is refused.
@@ -110,6 +110,22 @@ impl Package {
             this.entries[**entry].name == **name && has_ending(name, endings) && inside(**entry)
         };
         this.by_name.iter().filter(wanted).map(|(_, &entry)| Self::found(this, entry)).collect()
+    }
+
+    /// A folder of the package as a location, and its path. One that leads out of an archive is on disk.
+    pub(super) fn location(this: &Arc<Self>, folder: &str) -> Result<(Folder, PathBuf), Error> {
+        let folder = normalized(folder);
+        if let (Some(outside), Some(parent)) = (folder.strip_prefix("../"), this.path.parent()) {
+            let path = disk::folder(parent, outside);
+            return Ok((disk::location(&path)?, path));
+        }
+        let (path, start) = (this.path.join(&folder), folded(&format!("{folder}/")));
+        let first = this.by_folded_name.range(start.clone()..).next();
+        if folder.is_empty() || first.is_some_and(|(name, _)| name.starts_with(&start)) {
+            Ok((Folder::Packed(this.clone(), folder), path))
+        } else {
+            Err(Error::new(path, "there is no such folder, and an archive inside another is not opened"))
+        }
     }
 
     pub(super) fn found(this: &Arc<Self>, entry: usize) -> Found {

@@ -115,8 +115,8 @@ impl Reader<'_> {
     }
 
     fn add_location(&mut self, name: &Node, beside: &Found) -> Read<()> {
-        let path = beside.path().with_file_name("").join(name.path()?.replace('\\', "/"));
-        self.resources.add(&path).map_err(|error| name.fault(error.to_string()))?;
+        let path =
+            self.resources.add_named(name.path()?, beside).map_err(|error| name.fault(error.to_string()))?;
         self.locations.push(path);
         Ok(())
     }

@@ -45,6 +45,9 @@ pub(super) fn read(
     let mut vertices = Vertices { data, count, used, importer };
     let mut mesh = Mesh { triangles, material, ..Mesh::default() };
     mesh.positions = vertices.vectors(&json.attributes, "POSITION")?;
+    if let Some(bad) = mesh.positions.iter().position(|position| !position.is_finite()) {
+        return Err(Error::because(format!("the position of vertex {} is not finite", vertices.used[bad])));
+    }
     mesh.normals = vertices.vectors(&json.attributes, "NORMAL")?;
     mesh.uvs = vertices.uvs(&json.attributes, json.material)?;
     if let Some(mut colors) = vertices.open(&json.attributes, "COLOR_0", &[3, 4])? {

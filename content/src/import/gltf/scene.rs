@@ -38,7 +38,7 @@ pub(super) fn read(data: &Data<'_>, importer: &mut Importer<'_>) -> Result<Vec<P
         let first = importer.rig.morph_weights.len();
         let node = &document.nodes[index];
         if let Some(mesh) = node.mesh.filter(|_| shown) {
-            let named = |error: Error| error.within(format_args!("node {index} `{}`", node.name));
+            let named = |error: Error| error.within(nodes::label(index, &node.name));
             placer.place(node, mesh, joint, importer).map_err(named)?;
         }
         placed.push(Placed { joint, morphs: first..importer.rig.morph_weights.len() });

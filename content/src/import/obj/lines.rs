@@ -72,6 +72,10 @@ impl<'a> Lines<'a> {
         line.split(" # ").next().unwrap_or(line).trim()
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.text.len()
+    }
+
     fn skip_while(&mut self, skips: impl Fn(u8) -> bool) {
         self.at += self.text.as_bytes()[self.at..].iter().take_while(|&&byte| skips(byte)).count();
     }

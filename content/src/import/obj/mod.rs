@@ -27,6 +27,10 @@ pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
         let fault = Error::because(format!("`{keyword}` and any other unknown statements were skipped"));
         importer.warn(fault.at_word(&text, keyword));
     }
+    if let Some(keyword) = file.short_face {
+        let fault = Error::because("this and any other faces with under 3 corners were skipped");
+        importer.warn(fault.at_word(&text, keyword));
+    }
     let Obj { polygons, batches, libraries, .. } = file;
     let mut library = mtl::Library::read(&libraries, importer);
     let joint = nodes::add_joint(&mut importer.rig, &Node::default(), None)?;
@@ -37,6 +41,13 @@ pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
         importer.add_part(Part { mesh, joint, role, ..Part::default() })?;
     }
     Ok(())
+}
+
+/// Whether `keyword` is a `v` or an `f` in capitals, or run together with what follows it.
+fn is_misspelt_element(keyword: &str) -> bool {
+    keyword
+        .strip_prefix(['v', 'V', 'f', 'F'])
+        .is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 
 const ELEMENTS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
@@ -56,7 +67,9 @@ struct Obj<'a> {
     smoothing: u32,
     /// For each of [`ELEMENTS`], the highest index used, and where: a face may come before its vertices.
     highest: [(usize, &'a str); 3],
+    /// The first statement of each kind that was skipped.
     unknown: Option<&'a str>,
+    short_face: Option<&'a str>,
 }
 
 impl<'a> Obj<'a> {
@@ -74,6 +87,7 @@ impl<'a> Obj<'a> {
             smoothing: 0,
             highest: [(0, ""); 3],
             unknown: None,
+            short_face: None,
         }
     }
 
@@ -89,7 +103,7 @@ impl<'a> Obj<'a> {
                 self.lines.numbers(&mut values, 3, words::number)?;
                 self.polygons.normals.push(values.into());
             }
-            "f" | "fo" => self.face()?,
+            "f" | "fo" => self.face(keyword)?,
             "s" => {
                 self.smoothing =
                     self.lines.word().map_or(0, |word| word.parse().unwrap_or((word == "on").into()))
@@ -103,8 +117,7 @@ impl<'a> Obj<'a> {
             }
             "" | "l" | "p" | "vp" | "mg" | "usemap" | "maplib" | "lod" | "shadow_obj" | "trace_obj" => {}
             // Skipping a vertex would shift every index after it.
-            _ if matches!(keyword.as_bytes(), [b'v' | b'V' | b'f' | b'F', rest @ ..] if !rest.first().is_some_and(u8::is_ascii_alphabetic)) =>
-            {
+            _ if is_misspelt_element(keyword) => {
                 let fault = Error::because(format!("`{keyword}` is not a statement"));
                 return Err(self
                     .lines
@@ -132,14 +145,19 @@ impl<'a> Obj<'a> {
         Ok(())
     }
 
-    fn face(&mut self) -> Result<()> {
+    fn face(&mut self, keyword: &'a str) -> Result<()> {
         let start = self.polygons.corners.len();
         while let Some(word) = self.lines.word() {
             let corner = self.corner(word).map_err(|error| self.lines.blame(error, word))?;
             self.polygons.corners.push(corner);
         }
         if self.polygons.corners.len() < start + 3 {
-            return Err(self.lines.here(Error::because("a face needs at least 3 corners")));
+            if self.lines.is_at_end() {
+                return Err(self.lines.here(Error::because("the file is cut off inside a face")));
+            }
+            self.polygons.corners.truncate(start);
+            self.short_face.get_or_insert(keyword);
+            return Ok(());
         }
         let batch = *self.batch.get_or_insert_with(|| {
             let role = if self.group_role == Role::Both { self.object_role } else { self.group_role };
@@ -182,7 +200,9 @@ impl<'a> Obj<'a> {
 
     fn check_whole(&mut self) -> Result<()> {
         if self.polygons.faces.is_empty() {
-            return Err(Error::because("the file has no faces: points, lines and curves are not read"));
+            return Err(self.lines.here(Error::because(
+                "the file has no faces: it is cut off, or has only points, lines and curves",
+            )));
         }
         for (kind, (count, (highest, word))) in self.counts().into_iter().zip(self.highest).enumerate() {
             // Tools that strip a file of its normals or texture coordinates leave the faces as they were.

@@ -3,7 +3,7 @@
 //! They are made of chunks, each with an id and a length. But Ogre never reads the lengths, so its writers
 //! and every exporter have got some of them wrong. The file is therefore read as Ogre reads it, as a flat run
 //! of chunks whose fields are known, each belonging to the latest chunk that can hold it. A length is only
-//! trusted to skip a chunk that is unknown.
+//! trusted to skip a chunk that is unknown, and to confirm that a mesh which ends early was cut off.
 
 use tickwork_sim::Transform;
 use tickwork_sim::math::{Quat, Vec2, Vec3};
@@ -16,9 +16,12 @@ use super::source::{
 use crate::Error;
 use crate::import::cursor::Cursor;
 use crate::import::mesh::Topology;
-use crate::import::{Result, no_such};
+use crate::import::{Importer, Result, no_such};
 
 const CHUNK_HEADER: usize = 6;
+const MESH: u16 = 0x3000;
+/// It follows the submeshes, the skeleton link and the weights.
+const BOUNDS: u16 = 0x9000;
 
 /// Whether `bytes` start with the id of the header, in either byte order.
 pub(super) fn is_binary(bytes: &[u8]) -> bool {
@@ -76,7 +79,7 @@ enum Version {
     V1_100,
 }
 
-pub(super) fn read_mesh(bytes: &[u8]) -> Result<MeshFile> {
+pub(super) fn read_mesh(bytes: &[u8], importer: &mut Importer<'_>) -> Result<MeshFile> {
     let (cursor, version) = open(bytes)?;
     let version = match version.strip_prefix("[MeshSerializer_v").and_then(|rest| rest.strip_suffix(']')) {
         Some("1.10") => Version::V1_10,
@@ -99,12 +102,27 @@ pub(super) fn read_mesh(bytes: &[u8]) -> Result<MeshFile> {
         buffer: (0, 0),
         pose_normals: false,
     };
+    let (mut end, mut has_bounds) = (0, false);
     each_chunk(cursor, |chunk, cursor| {
+        match chunk.id {
+            MESH => end = chunk.offset.saturating_add(chunk.length),
+            BOUNDS => has_bounds = true,
+            _ => {}
+        }
         Ok(reader.structure(chunk, cursor)?
             || reader.geometry(chunk, cursor)?
             || reader.motion(chunk, cursor)?
             || reader.unused(chunk, cursor)?)
     })?;
+    if end > bytes.len() {
+        let fault = Error::because(format!("the file seems cut off: its mesh should end at byte {end}"))
+            .at_byte(bytes.len());
+        if !has_bounds {
+            return Err(fault);
+        }
+        // The geometry is whole, and it may be the length that is wrong.
+        importer.warn(fault);
+    }
     Ok(reader.file)
 }
 
@@ -122,7 +140,6 @@ struct MeshReader {
 
 impl MeshReader {
     fn structure(&mut self, chunk: Chunk, cursor: &mut Cursor<'_>) -> Result<bool> {
-        const MESH: u16 = 0x3000;
         const SUBMESH: u16 = 0x4000;
         const OPERATION: u16 = 0x4010;
         const SUBMESH_PULL: u16 = 0x4100;
@@ -165,7 +182,9 @@ impl MeshReader {
             NAME_TABLE => {}
             NAME => {
                 let (index, name) = (cursor.short()?, name(cursor)?);
-                file.submeshes.get_mut(index).map(|submesh| submesh.name = name).unwrap_or_default();
+                if let Some(submesh) = file.submeshes.get_mut(index) {
+                    submesh.name = name;
+                }
             }
             _ => return Ok(false),
         }
@@ -286,7 +305,6 @@ impl MeshReader {
         const LEVEL: u16 = 0x8100;
         const MANUAL_LEVEL: u16 = 0x8110;
         const GENERATED_LEVEL: u16 = 0x8120;
-        const BOUNDS: u16 = 0x9000;
         const EDGE_LISTS: u16 = 0xb000;
         const EDGE_LIST: u16 = 0xb100;
         const EDGE_GROUP: u16 = 0xb110;

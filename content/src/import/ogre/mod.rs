@@ -24,7 +24,7 @@ use crate::{Error, text};
 
 pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
     if binary::is_binary(bytes) {
-        build(&binary::read_mesh(bytes)?, false, &Error::at_byte, importer)
+        build(&binary::read_mesh(bytes, importer)?, false, &Error::at_byte, importer)
     } else {
         let text = text::decode(bytes);
         if !text.trim_start().starts_with('<') {

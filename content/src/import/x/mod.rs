@@ -66,7 +66,7 @@ fn read_objects(tokens: Tokens<'_>, importer: &mut Importer<'_>) -> Result<()> {
     if !parser.is_at_end()? {
         return Err(parser.fault("there is a `}` too many before this"));
     }
-    file.resolve_references(&parser.tokens)?;
+    file.resolve_references(importer);
     file.build(importer)
 }
 
@@ -79,8 +79,8 @@ struct File {
     mesh_names: Named<usize>,
     /// Indices into the model's.
     materials: Named<usize>,
-    /// A frame, the name that it refers to, and where.
-    references: Vec<(usize, String, usize)>,
+    /// A frame, and the name that it refers to.
+    references: Vec<(usize, String)>,
     sets: Vec<Set>,
     /// Animations that are in no set.
     loose: Set,
@@ -105,7 +105,7 @@ impl File {
             let (kind, name) = match child {
                 Child::Object { kind, name } => (kind, name),
                 Child::Reference(name) => {
-                    self.references.extend(frame.map(|frame| (frame, name, parser.tokens.offset())));
+                    self.references.extend(frame.map(|frame| (frame, name)));
                     continue;
                 }
             };
@@ -131,6 +131,12 @@ impl File {
                 ("animtickspersecond", _) => self.rate = animation::read_rate(parser)?,
                 ("animationset", _) => self.sets.push(Set::read(name, self.rate, parser)?),
                 ("animation", _) => self.loose.read_track(parser)?,
+                ("compressedanimationset" | "patchmesh" | "patchmesh9", _) => {
+                    importer.warn(Error::because(format!(
+                        "`{name}` is left out: patches and compressed animations are not read"
+                    )));
+                    parser.leave()?;
+                }
                 _ => parser.leave()?,
             }
         }
@@ -146,17 +152,17 @@ impl File {
     }
 
     /// A frame may place a mesh, or adopt a frame, that is defined outside it.
-    fn resolve_references(&mut self, tokens: &Tokens<'_>) -> Result<()> {
-        for (frame, name, offset) in &self.references {
+    fn resolve_references(&mut self, importer: &mut Importer<'_>) {
+        for (frame, name) in &self.references {
             if let Some(&mesh) = self.mesh_names.get(name) {
                 self.meshes[mesh].frames.push(*frame);
             } else if let Some(&child) = self.frame_names.get(name) {
                 self.frames[child].0.parent.get_or_insert(*frame);
-            } else if name.is_empty() {
-                return Err(tokens.blame_at(Error::because("a reference has no name"), *offset));
+            } else {
+                importer
+                    .warn(Error::because(format!("a frame refers to `{name}`, which is no mesh or frame")));
             }
         }
-        Ok(())
     }
 
     /// Gives a frame to each mesh that is in none, and to each bone that names none.
@@ -259,6 +265,8 @@ impl File {
                 }),
                 None => importer.plain_material(),
             };
+            // Exporters that mirror a right-handed scene into this format often forget the normals.
+            super::mesh::turn_backward_normals(&mut mesh);
             importer.add_mesh(mesh);
         }
         Ok(first..importer.model.meshes.len())

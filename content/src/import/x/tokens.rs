@@ -34,26 +34,11 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// Where the latest token starts.
-    pub fn offset(&self) -> usize {
-        match self {
-            Self::Text(text) => text.start,
-            Self::Binary(binary) => binary.start,
-        }
-    }
-
     /// Places `error` at the latest token.
     pub fn blame(&self, error: Error) -> Error {
         match self {
             Self::Text(text) => error.at_span(text.text, text.start..text.at),
             Self::Binary(binary) => error.at_byte(binary.start),
-        }
-    }
-
-    pub fn blame_at(&self, error: Error, offset: usize) -> Error {
-        match self {
-            Self::Text(text) => error.at_span(text.text, offset..offset),
-            Self::Binary(_) => error.at_byte(offset),
         }
     }
 
