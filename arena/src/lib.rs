@@ -21,6 +21,8 @@ pub struct Arena;
 
 /// The scene among [`files`] that a match starts from.
 pub const SCENE: &str = "arena.toml";
+/// The input script among [`files`] for a match of bots alone.
+pub const DEMO: &str = "demo.inputs.toml";
 
 /// The numbers of `rules.toml`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +67,7 @@ pub fn files() -> Resources {
     embed!(files:
         "arena.toml" from "scenes/",
         "rules.toml" from "scenes/",
+        "demo.inputs.toml" from "scenes/",
         "models/robot.gltf" from "",
         "models/robot-step.wav" from "",
         "models/robot-pickup.wav" from "",

@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 
 use tickwork::{Plain, Program};
-use tickwork_arena::{Arena, SCENE, files};
+use tickwork_arena::{Arena, DEMO, SCENE, files};
 
 fn main() -> ExitCode {
-    Program::new(Plain).game(Arena).built_in(SCENE, files()).run()
+    Program::new(Plain).game(Arena).built_in(SCENE, files()).demo_inputs(DEMO).run()
 }
