@@ -36,3 +36,34 @@ fn every_workload_has_the_same_checksum_on_two_threads() {
         assert_eq!(one, two, "{}", workload.name());
     }
 }
+
+#[test]
+fn a_stocked_prefab_spawns_without_allocating_and_an_empty_pool_keeps_what_it_grew() {
+    use tickwork_sim::math::Vec3;
+    use tickwork_sim::scene::{MoverDef, ObjectDef, SceneDef};
+    use tickwork_sim::{Content, InputFrame, Plain, Sim};
+
+    let mut scene = SceneDef::default();
+    scene.add_prefab(
+        "spark",
+        ObjectDef::default().motion(MoverDef::default()).child(ObjectDef::default()).pool(300),
+    );
+    let mut sim = Sim::new(Content::bake(scene).unwrap(), &Plain).unwrap();
+    let mut ids = Vec::with_capacity(1000);
+    // Spawns some, takes them back on the next tick, and says how often the spawning allocated.
+    let mut burst = |count: usize| {
+        let spawn = |world: &mut tickwork_sim::World| {
+            (0..count).try_for_each(|_| world.spawn("spark", Vec3::ZERO).map(|id| ids.push(id)))
+        };
+        let counted = allocation_counter::measure(|| sim.edit(spawn).unwrap());
+        sim.step(&InputFrame::default()).unwrap();
+        sim.edit(|world| ids.drain(..).try_for_each(|id| world.despawn(id))).unwrap();
+        sim.step(&InputFrame::default()).unwrap();
+        counted.count_total
+    };
+    // The first sets up buffers that do not depend on the count.
+    burst(1);
+    assert_eq!(burst(300), 0);
+    assert!(burst(1000) > 0);
+    assert_eq!(burst(1000), 0);
+}
