@@ -135,7 +135,8 @@ fn a_tap_at_240_frames_a_second_and_a_press_at_15_are_one_jump_each() {
     for (fps, frames_held, phase) in
         [(240, 1, 0), (240, 1, 1), (240, 1, 2), (240, 1, 3), (15, 1, 0), (15, 0, 0), (15, 40, 0)]
     {
-        let mut session = Desk::new().play(&Plain);
+        let desk = Desk::new();
+        let mut session = desk.play(&Plain);
         let frames = |session: &mut Session<'_>, count| {
             (0..count).for_each(|_| session.update(Duration::from_secs(1) / fps))
         };
@@ -152,7 +153,8 @@ fn a_tap_at_240_frames_a_second_and_a_press_at_15_are_one_jump_each() {
 
 #[test]
 fn a_stall_is_a_bounded_catch_up_and_then_normal_pace() {
-    let mut session = Desk::new().play(&Plain);
+    let desk = Desk::new();
+    let mut session = desk.play(&Plain);
     session.update(Duration::from_secs(5));
     assert_eq!(session.timeline.tick(), 15);
     session.wait(60);
@@ -163,7 +165,8 @@ fn a_stall_is_a_bounded_catch_up_and_then_normal_pace() {
 
 #[test]
 fn losing_the_focus_pauses_and_lets_go_of_keys() {
-    let mut session = Desk::new().play(&Plain);
+    let desk = Desk::new();
+    let mut session = desk.play(&Plain);
     session.down("W");
     session.wait(24);
     session.set_focus(false);
@@ -210,7 +213,8 @@ fn teleports_and_reused_objects_are_drawn_where_they_arrive() {
 
 #[test]
 fn any_tick_of_a_long_run_can_be_gone_back_to() {
-    let mut session = Desk::new().play(&Plain);
+    let desk = Desk::new();
+    let mut session = desk.play(&Plain);
     session.down("W");
     session.down("ArrowLeft");
     let mut sums = vec![session.timeline.sim().checksum()];
@@ -239,7 +243,8 @@ fn any_tick_of_a_long_run_can_be_gone_back_to() {
 
 #[test]
 fn a_sound_is_played_when_its_tick_is_and_not_when_it_is_sought_past() {
-    let mut session = Desk::new().play(&Plain);
+    let desk = Desk::new();
+    let mut session = desk.play(&Plain);
     session.hold("W", 90);
     assert_eq!((session.marked("pickup").len(), session.sounds.len()), (1, 1));
     session.hold("Home", 1);
@@ -338,7 +343,8 @@ fn a_tick_that_fails_pauses_and_can_be_rewound_and_played_otherwise() {
             if world.pressed(PlayerId(0), Buttons::USE) { world.find("lever").map(drop) } else { Ok(()) }
         });
     };
-    let mut session = Desk::new().play(&fragile);
+    let desk = Desk::new();
+    let mut session = desk.play(&fragile);
     session.wait(20);
     session.hold("E", 10);
     assert!(session.timeline.tick() == 21 && session.notices.error.as_ref().unwrap().contains("lever"));
@@ -349,7 +355,8 @@ fn a_tick_that_fails_pauses_and_can_be_rewound_and_played_otherwise() {
 
 #[test]
 fn the_camera_goes_round_its_modes_and_a_free_one_leaves_the_player_standing() {
-    let mut session = Desk::new().play(&Plain);
+    let desk = Desk::new();
+    let mut session = desk.play(&Plain);
     session.controls.hands[0].look = Vec2::X * 90_f32.to_radians();
     assert_at(session.viewports()[0].1.view.eye.forward(), Vec3::NEG_X);
     session.wait(3);

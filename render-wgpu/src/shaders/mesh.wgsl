@@ -10,8 +10,8 @@ const MAP_FACES = 5u;
 // The values of `Instance.dressing` past 0.
 const RULED = 1u;
 const CLAY = 2u;
-const WALL_CLAY = vec3f(0.56, 0.47, 0.37);
-const FLOOR_CLAY = vec3f(0.27, 0.31, 0.35);
+const WALL_CLAY = vec3f(0.7, 0.59, 0.45);
+const FLOOR_CLAY = vec3f(0.34, 0.38, 0.42);
 
 struct Corner {
     @location(0) slot: u32,

@@ -103,3 +103,22 @@ fn mirrored_objects_and_mirrored_joints_face_outward() {
     }
     assert_eq!(shot(vec3(1.0, 1.0, -1.0), Vec3::ONE), BLACK, "its back is not drawn");
 }
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn only_a_large_blank_model_is_dressed_as_a_level() {
+    let mut offscreen = Offscreen::on(GPU.clone(), [SIDE; 2], Quality::FAST).unwrap();
+    for (size, look, dressed) in [
+        (20.0, LookDef::default(), true),
+        (4.0, LookDef::default(), false),
+        (20.0, white().color([0.9, 0.9, 0.9, 1.0]), false),
+    ] {
+        let mut set = Set::of([light(LightKind::Directional, Vec3::ZERO, Vec3::NEG_Z)]);
+        let model = set.model(square(Material::default()));
+        set.add(ObjectDef::default().model(model).scale(Vec3::splat(size)).look(look));
+        offscreen.set_assets(set.assets.clone());
+        let snapshot = set.stage().0;
+        let [red, _, blue] = Shot::of(&mut offscreen, Frame::still(&snapshot), front()).at(0.5, 0.5, 0.0);
+        assert_eq!(red > blue.saturating_add(15), dressed, "{size} m");
+    }
+}

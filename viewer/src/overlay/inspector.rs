@@ -59,8 +59,10 @@ fn times(ui: &mut Ui, overlay: &Overlay, session: &Session<'_>) {
 }
 
 fn graph(ui: &mut Ui, name: &str, times: &VecDeque<f32>, color: Color32) {
-    let (mean, worst) =
-        (times.iter().sum::<f32>() / times.len().max(1) as f32, times.iter().copied().fold(1e-6, f32::max));
+    let (mean, worst) = (
+        times.iter().sum::<f32>().abs() / times.len().max(1) as f32,
+        times.iter().copied().fold(1e-6, f32::max),
+    );
     ui.label(RichText::new(format!("{name} {mean:.2} ms")).monospace());
     let (response, painter) = ui.allocate_painter(vec2(ui.available_width(), 22.0), Sense::hover());
     let rect = response.on_hover_text(format!("The last {TIMES_KEPT}; the worst took {worst:.2} ms")).rect;
@@ -211,16 +213,29 @@ fn parts(ui: &mut Ui, parts: impl IntoIterator<Item = (impl Into<String>, Value)
 
 /// The parts of a value that does not fit on a line.
 fn entries(value: &Value) -> Option<Vec<(String, &Value)>> {
-    let is_nested = |item: &Value| matches!(item, Value::List(_) | Value::Map(_));
     let key = |key: &Value| if let Value::Text(text) = key { text.clone() } else { key.to_string() };
+    let parts: Box<dyn Iterator<Item = (String, &Value)>> = match value {
+        _ if coordinates(value).is_some() => return None,
+        Value::Struct { fields, .. } => {
+            Box::new(fields.iter().map(|(name, value)| (name.to_string(), value)))
+        }
+        Value::Map(pairs) => Box::new(pairs.iter().map(|(name, value)| (key(name), value))),
+        Value::List(items) => Box::new(items.iter().enumerate().map(|(at, item)| (at.to_string(), item))),
+        Value::Option(Some(inner)) => return entries(inner),
+        _ => return None,
+    };
+    Some(parts.take(MOST_ROWS).collect()).filter(|parts: &Vec<_>| !parts.is_empty())
+}
+
+/// The numbers of a lone one, a vector or a quaternion.
+fn coordinates(value: &Value) -> Option<Vec<f32>> {
+    let number = |value: &Value| if let Value::F32(number) = value { Some(*number) } else { None };
     match value {
-        Value::Map(fields) => {
-            Some(fields.iter().take(MOST_ROWS).map(|(name, value)| (key(name), value)).collect())
+        Value::List(items) if (1..=4).contains(&items.len()) => items.iter().map(number).collect(),
+        Value::Struct { fields, .. } if fields.first().is_some_and(|field| field.0 == "x") => {
+            fields.iter().map(|field| number(&field.1)).collect()
         }
-        Value::List(items) if items.len() > 8 || items.iter().any(is_nested) => {
-            Some(items.iter().take(MOST_ROWS).enumerate().map(|(at, item)| (at.to_string(), item)).collect())
-        }
-        _ => None,
+        _ => number(value).map(|number| vec![number]),
     }
 }
 
@@ -237,9 +252,7 @@ fn field(ui: &mut Ui, name: &str, value: &Value) {
 
 /// Numbers to the millimetre, so that they hold still; the exact ones are in the tooltip.
 fn brief(value: &Value) -> String {
-    match value {
-        Value::F32(number) => format!("{number:.3}"),
-        Value::List(items) if !items.is_empty() => items.iter().map(brief).collect::<Vec<_>>().join(" "),
-        other => other.to_string(),
-    }
+    let rounded =
+        |numbers: Vec<f32>| numbers.iter().map(|number| format!("{number:.3}")).collect::<Vec<_>>().join(" ");
+    coordinates(value).map_or_else(|| value.to_string(), rounded)
 }

@@ -51,8 +51,14 @@ pub(crate) fn run(session: &mut Session<'_>, options: &Options) -> Result {
 
 fn open_event_loop() -> Result<EventLoop<()>> {
     // winit panics where it finds a display but not the keyboard library for it.
-    let opened = std::panic::catch_unwind(EventLoop::new)
-        .map_err(|_| "a library of the window system is missing".into());
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let opened = std::panic::catch_unwind(EventLoop::new);
+    std::panic::set_hook(hook);
+    let opened = opened.map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        text.unwrap_or("a library of the window system is missing").to_owned()
+    });
     // Its errors start with a place in its own source.
     let cause = |error: winit::error::EventLoopError| {
         error.to_string().rsplit(": ").next().unwrap_or_default().into()
@@ -100,11 +106,13 @@ impl ApplicationHandler for App<'_, '_> {
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(screen) = self.screen.as_mut().filter(|_| self.outcome.is_none()) else { return };
         // The overlay has no text to type, and would take Tab, Space and the arrows to move between its buttons.
-        let pointing = matches!(
-            event,
-            WindowEvent::MouseInput { .. } | WindowEvent::MouseWheel { .. } | WindowEvent::CursorMoved { .. }
-        );
-        let withheld = matches!(event, WindowEvent::KeyboardInput { .. }) || (pointing && self.mouse.caught);
+        // It does hear of a button's release, or the click that catches the mouse would never end.
+        let withheld = match event {
+            WindowEvent::KeyboardInput { .. } => true,
+            WindowEvent::MouseInput { state, .. } => self.mouse.caught && state.is_pressed(),
+            WindowEvent::MouseWheel { .. } | WindowEvent::CursorMoved { .. } => self.mouse.caught,
+            _ => false,
+        };
         if !withheld {
             let _ = screen.egui.on_window_event(&screen.window, &event);
         }
