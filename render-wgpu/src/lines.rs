@@ -29,7 +29,7 @@ pub(crate) fn ends(lines: &[DebugLine]) -> impl Iterator<Item = LineEnd> + '_ {
     lines.iter().flat_map(|line| {
         let [r, g, b] = debug_color(line.kind);
         // Bones and contacts are nearly always inside something.
-        let through = if matches!(line.kind, DebugKind::Skeleton | DebugKind::Contact) { 230 } else { 14 };
+        let through = if matches!(line.kind, DebugKind::Skeleton | DebugKind::Contact) { 230 } else { 32 };
         [line.from, line.to].map(|position| LineEnd { position, color: [r, g, b, through] })
     })
 }

@@ -278,6 +278,18 @@ pub(super) struct View {
     /// Write what is played as a replay
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Players at this machine; 2 splits the screen
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=2))]
+    pub players: u8,
+    /// Start paused at this tick [default: the start, or where a replay fails]
+    #[arg(long, value_name = "N")]
+    pub tick: Option<u64>,
+    /// The window's size [default: the last one]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<(u32, u32)>,
+    /// Where keys and settings are kept [default: tickwork/viewer.toml in your configuration folder]
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
     #[command(flatten)]
     pub threads: Threads,
 }

@@ -20,6 +20,8 @@ mod render;
 mod run;
 mod trace;
 mod verify;
+#[cfg(feature = "viewer")]
+mod view;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -149,6 +151,9 @@ impl Program {
             Command::Render(args) => render::render(self, &args),
             #[cfg(not(feature = "wgpu"))]
             Command::Render(_) => Err(left_out("render", "wgpu")),
+            #[cfg(feature = "viewer")]
+            Command::View(args) => view::view(self, &args),
+            #[cfg(not(feature = "viewer"))]
             Command::View(_) => Err(left_out("view", "viewer")),
             Command::Inspect(args) => inspect::inspect(self, &args),
             Command::New(args) => new::new(&args),

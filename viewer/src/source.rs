@@ -64,7 +64,8 @@ impl Document {
                 let replay = Replay::open(&path)?;
                 let (player, scout) = (Player::new(&replay, game)?, Player::new(&replay, game)?);
                 let report = verify(&replay, game, &VerifyOptions::default());
-                (failure, warnings) = (Failure::of(&report, &replay), report.notices);
+                failure = Failure::of(&report, &replay);
+                warnings.extend(report.notices.iter().map(|notice| format!("{}: {notice}", path.display())));
                 let timeline = Timeline::of_replay(player, scout, replay.record_options());
                 (Vec::new(), Subject::Replay(replay.asset_base()), Some(path), timeline)
             }

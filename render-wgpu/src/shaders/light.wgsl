@@ -223,7 +223,10 @@ struct LinePoint {
 @vertex
 fn line_end(@location(0) position: vec3f, @location(1) color: vec4f) -> LinePoint {
     // Pulled a little towards the eye, so that a line on a surface wins against it.
-    return LinePoint(projection.clip_from_world * vec4f(mix(position, projection.eye.xyz, 0.004), 1.0), color);
+    let clip = projection.clip_from_world * vec4f(mix(position, projection.eye.xyz, 0.004), 1.0);
+    // Faint lines show through only nearby, or a level's far rooms would pile up into a haze.
+    let through = select(saturate(1.2 - clip.w * 0.1), 1.0, color.a > 0.5);
+    return LinePoint(clip, vec4f(color.rgb, color.a * through));
 }
 
 @fragment

@@ -17,14 +17,17 @@ pub(super) fn spoken(name: &str) -> String {
 
 pub(super) fn show(context: &Context, overlay: &mut Overlay, session: &mut Session<'_>) {
     let mut open = true;
+    let columns = 1 + session.players.max(1);
     let room = context.content_rect().size() - egui::vec2(40.0, 130.0);
     let window = egui::Window::new("Keys")
         .open(&mut open)
         .collapsible(false)
         .resizable(false)
         .order(egui::Order::Foreground);
+    let width = (columns as f32 * if cfg!(feature = "gamepad") { 300.0 } else { 225.0 }).min(room.x);
     window.anchor(Align2::CENTER_CENTER, [0.0; 2]).show(context, |ui| {
-        egui::ScrollArea::both().max_height(room.y).min_scrolled_height(room.y).max_width(room.x).show(
+        ui.set_width(width);
+        egui::ScrollArea::both().max_height(room.y).min_scrolled_height(room.y).max_width(width).show(
             ui,
             |ui| {
                 ui.horizontal_top(|ui| {
@@ -41,7 +44,7 @@ pub(super) fn show(context: &Context, overlay: &mut Overlay, session: &mut Sessi
                 });
             },
         );
-        ui.set_max_width(ui.min_rect().width());
+
         ui.separator();
         ui.label(RichText::new(MOUSE).size(11.0).color(FAINT));
         ui.horizontal(|ui| {
@@ -58,7 +61,7 @@ pub(super) fn show(context: &Context, overlay: &mut Overlay, session: &mut Sessi
 fn keys(ui: &mut Ui, owner: Owner, title: &str, overlay: &mut Overlay, session: &Session<'_>) {
     ui.label(RichText::new(title).color(ACCENT).size(14.0));
     ui.spacing_mut().button_padding.y = 0.0;
-    Grid::new(title).spacing([12.0, 2.0]).show(ui, |ui| {
+    Grid::new(title).spacing([12.0, 0.0]).show(ui, |ui| {
         for binding in session.controls.bindings.iter().filter(|binding| binding.owner == owner) {
             let usable = binding
                 .triggers

@@ -82,7 +82,6 @@ impl Overlay {
     }
 
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session<'_>) {
-        hud::show(ui, session);
         if self.shown {
             egui::Panel::bottom("timeline").resizable(false).show(ui, |ui| timeline::show(ui, self, session));
             let width = (ui.available_width() * 0.4).min(290.0);
@@ -91,6 +90,9 @@ impl Overlay {
                 .show(ui, |ui| inspector::show(ui, self, session));
         }
         let free = ui.available_rect_before_wrap();
+        session.room =
+            (free.size() / ui.ctx().content_rect().size()).clamp(vec2(0.05, 0.05), vec2(1.0, 1.0)).into();
+        hud::show(ui, session);
         let area = |name: &str, align: Align2| {
             let place = align.pos_in_rect(&free.shrink(10.0));
             egui::Area::new(Id::unique(name)).pivot(align).fixed_pos(place).fade_in(false)
@@ -177,10 +179,14 @@ fn problem(ui: &mut Ui, title: &str, text: &str) -> bool {
             ui.label(RichText::new(title).color(DANGER).size(15.0));
             ui.small_button("Dismiss").clicked()
         });
-        egui::ScrollArea::vertical()
+        let text = egui::Label::new(RichText::new(text.trim_end()).monospace().size(11.0));
+        // A report's columns and a scene's excerpt line up only unwrapped.
+        let text = if text.text().contains('\n') { text.extend() } else { text.wrap() };
+        egui::ScrollArea::both()
             .id_salt(title)
-            .max_height(180.0)
-            .show(ui, |ui| ui.monospace(text.trim_end()));
+            .max_height(150.0)
+            .max_width(ui.available_width())
+            .show(ui, |ui| ui.add(text));
         heading.inner
     });
     shown.inner

@@ -53,6 +53,8 @@ pub(crate) struct Session<'g> {
     pub tick_times: VecDeque<f32>,
     /// Width over height.
     pub aspect: f32,
+    /// The shares of the window's width and height that the panels leave to the world.
+    pub room: [f32; 2],
     pub focused: bool,
     /// The camera that a drag left, to go back to when play goes on.
     left_camera: Option<Mode>,
@@ -99,6 +101,7 @@ impl<'g> Session<'g> {
             selected: None,
             sounds: Vec::new(),
             tick_times: VecDeque::new(),
+            room: [1.0; 2],
             focused: true,
             left_camera: None,
             ledger: EventLedger::default(),
@@ -322,13 +325,18 @@ impl<'g> Session<'g> {
     /// At least one.
     pub fn viewports(&self) -> Vec<(PlayerId, Viewport)> {
         let looks: Vec<_> = self.controls.hands.iter().take(self.players).map(|hands| hands.look).collect();
-        self.camera.viewports(
+        let (moments, [wide, high]) = ([&self.previous, &self.current], self.room);
+        let mut all = self.camera.viewports(
             self.timeline.sim(),
-            [&self.previous, &self.current],
+            moments,
             self.blend(),
             &looks,
-            self.aspect,
-        )
+            self.aspect * wide / high,
+        );
+        for (_, Viewport { area, .. }) in &mut all {
+            *area = [area[0] * wide, area[1] * high, area[2] * wide, area[3] * high];
+        }
+        all
     }
 }
 

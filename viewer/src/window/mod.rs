@@ -204,7 +204,9 @@ impl App<'_, '_> {
         screen.egui.handle_platform_output(&screen.window, std::mem::take(&mut output.platform_output));
         let stats = screen.draw(self.session, output)?;
         self.visible = stats.is_some();
-        self.overlay.note_frame(elapsed, stats);
+        // While nothing moves, the time between frames is mostly sleep.
+        self.overlay
+            .note_frame(if self.session.is_moving() { elapsed } else { self.last_frame.elapsed() }, stats);
         screen.renderer.take_warnings().into_iter().for_each(|warning| self.session.notices.warn(warning));
         for command in std::mem::take(&mut self.overlay.commands) {
             self.obey(command);

@@ -1,0 +1,48 @@
+//! `view`: a scene, a replay, a save or a model, in a window.
+
+use std::sync::Arc;
+
+use super::console::{remark, say};
+use super::exit::{self, Failure, Outcome, Status};
+use super::input::{Input, Stored};
+use super::{Program, args, outputs};
+use crate::content::Model;
+use crate::viewer::{self, Options, Source};
+use crate::{Game, Plain};
+
+pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
+    let (game, source) = source(program, args)?;
+    let mut options = Options::default();
+    options.record.clone_from(&args.record);
+    options.players = args.players;
+    options.size = args.size.map(Into::into);
+    options.tick = args.tick;
+    options.settings = args.settings.clone().or(options.settings);
+    options.resources = program.resources.clone();
+    options.threads = args.threads.pool();
+    options.warn = |text| remark("warning", text);
+    options.should_close = exit::interrupted;
+    exit::catch_signals();
+    if let Some(path) = viewer::view(&*game, source, &options)? {
+        say(format_args!("recorded {}", path.display()))?;
+    }
+    Ok(if exit::interrupted() { Status::Interrupted } else { Status::Fine })
+}
+
+fn source(program: &Program, args: &args::View) -> Result<(Arc<dyn Game>, Source), Failure> {
+    let record = args.record.as_deref();
+    let input = match &args.file {
+        Some(path) if Model::is_model(path) => {
+            outputs::clear(record, [&**path])?;
+            return Ok((Arc::new(Plain), Source::Model(path.clone())));
+        }
+        Some(path) => Input::open(program, path, None)?,
+        None => Input { path: "the built-in scene".into(), stored: Stored::Scene(program.built_in_scene()?) },
+    };
+    outputs::clear(record, input.files())?;
+    let game = Arc::clone(input.game(program)?);
+    Ok(match input.stored {
+        Stored::Scene(scene) => (game, Source::Loaded(scene.into(), args.file.clone())),
+        Stored::Recording(_) => (game, Source::Replay(input.path)),
+    })
+}
