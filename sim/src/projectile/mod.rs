@@ -173,6 +173,7 @@ fn fly_all(world: &World, pieces: &mut Vec<Piece>) -> usize {
 /// What is the same for every projectile of a tick.
 struct Air<'a> {
     targets: Targets<'a>,
+    directory: &'a crate::state::ids::Directory,
     dt: f32,
     /// The velocity that a tick of gravity adds.
     fall: Vec3,
@@ -184,6 +185,7 @@ impl<'a> Air<'a> {
     fn new(world: &'a World) -> Self {
         Self {
             targets: Targets::new(world),
+            directory: &world.directory,
             dt: world.dt(),
             fall: world.content.settings().gravity * world.dt(),
             bounds: world.content.bounds(),
@@ -219,7 +221,7 @@ impl<'a> Air<'a> {
         projectile.ticks_left = projectile.ticks_left.saturating_sub(1);
         if strike.is_some() || projectile.ticks_left == 0 {
             let (lone, &mut Projectile { shooter, mass, .. }) =
-                ((!object.had_children).then_some(entity), projectile);
+                (self.directory.children(id).next().is_none().then_some(entity), projectile);
             piece.ends.push(End {
                 id,
                 lone,
