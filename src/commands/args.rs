@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 /// Stands for the program's name in the examples, until it is known.
@@ -110,7 +111,7 @@ impl Threads {
 #[derive(Args)]
 pub(super) struct Demo {
     /// Where to keep the recording [default: in the temporary folder]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = named_file())]
     pub record: Option<PathBuf>,
     /// Ticks to play
     #[arg(long, value_name = "N")]
@@ -119,8 +120,9 @@ pub(super) struct Demo {
     pub common: Common,
 }
 
+/// What to play, and for how long.
 #[derive(Args)]
-pub(super) struct Run {
+pub(super) struct Play {
     /// What to start from
     #[arg(value_name = "SCENE|REPLAY|SAVE")]
     pub file: PathBuf,
@@ -130,11 +132,17 @@ pub(super) struct Run {
     /// Ticks to step [default: to the end of the inputs, else 600]
     #[arg(long, value_name = "N")]
     pub ticks: Option<u64>,
+}
+
+#[derive(Args)]
+pub(super) struct Run {
+    #[command(flatten)]
+    pub play: Play,
     /// Start a scene's random generator from this, in place of its own seed
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Write a replay
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = named_file())]
     pub record: Option<PathBuf>,
     /// Record the state of every tick, so that a divergence is explained at the very tick
     #[arg(long, requires = "record")]
@@ -146,7 +154,7 @@ pub(super) struct Run {
     #[arg(long, value_name = "DIR")]
     pub content_store: Option<PathBuf>,
     /// Write the last state, to go on from later
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = named_file())]
     pub save: Option<PathBuf>,
     /// Write a line of JSON for every tick; - is standard output
     #[arg(long, value_name = "FILE")]
@@ -170,7 +178,7 @@ pub(super) struct Verify {
     #[arg(long, value_name = "METRES", requires = "outcome", value_parser = amount)]
     pub tolerance: Option<f32>,
     /// Write a JUnit XML report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = named_file())]
     pub junit: Option<PathBuf>,
     /// Verify only the K-th of N equal shares, counted from 1
     #[arg(long, value_name = "K/N")]
@@ -194,15 +202,8 @@ pub(super) struct Diff {
 
 #[derive(Args)]
 pub(super) struct Check {
-    /// What to start from
-    #[arg(value_name = "SCENE|REPLAY|SAVE")]
-    pub file: PathBuf,
-    /// An input script
-    #[arg(long, value_name = "FILE")]
-    pub inputs: Option<PathBuf>,
-    /// Ticks to check [default: to the end of the inputs, else 600]
-    #[arg(long, value_name = "N")]
-    pub ticks: Option<u64>,
+    #[command(flatten)]
+    pub play: Play,
     #[command(flatten)]
     pub common: Common,
 }
@@ -276,7 +277,7 @@ pub(super) struct View {
     #[arg(value_name = "SCENE|REPLAY|SAVE|MODEL")]
     pub file: Option<PathBuf>,
     /// Write what is played as a replay
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = named_file())]
     pub record: Option<PathBuf>,
     /// Players at this machine; 2 splits the screen
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=2))]
@@ -320,6 +321,14 @@ pub(super) struct New {
 fn pair<T: std::str::FromStr>(text: &str, separator: &str) -> Option<(T, T)> {
     let (first, second) = text.split_once(separator)?;
     Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
+}
+
+/// For an output that can't share standard output with the command's report.
+fn named_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path: PathBuf| match super::outputs::is_standard_output(&path) {
+        true => Err("this output needs a file's name; standard output has the report"),
+        false => Ok(path),
+    })
 }
 
 fn threads(text: &str) -> Result<NonZeroUsize, String> {

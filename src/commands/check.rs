@@ -9,17 +9,17 @@ use super::{Program, args, json};
 use crate::harness;
 
 pub(super) fn check(program: &Program, args: &args::Check) -> Outcome {
-    let input = Input::open(program, &args.file, None)?;
-    let (mut sim, mut feed) = input.start(program, args.inputs.as_deref())?;
+    let input = Input::open(program, &args.play.file, None)?;
+    let (mut sim, mut feed) = input.start(program, args.play.inputs.as_deref())?;
     sim.set_threads(args.common.threads.pool());
     let mut unreadable = None;
-    let ticks = 0..args.ticks.unwrap_or(feed.length);
+    let ticks = 0..args.play.ticks.unwrap_or(feed.length);
     let frames = ticks.map_while(|_| feed.next().cloned().map_err(|error| unreadable = Some(error)).ok());
     let report = harness::check(sim, &**input.game(program)?, frames);
     unreadable.map_or(Ok(()), Err)?;
 
     if args.common.json {
-        let file = args.file.to_string_lossy();
+        let file = args.play.file.to_string_lossy();
         let mut json = json!({ "file": file, "ok": report.ok(), "ticks": report.ticks, "checksum": json::hex(report.checksum) });
         if let Some(failure) = &report.failure {
             json["mode"] = json!(failure.mode.to_string());
@@ -32,7 +32,7 @@ pub(super) fn check(program: &Program, args: &args::Check) -> Outcome {
         }
         say_json(&json)?;
     } else {
-        say(format_args!("{}: {report}", args.file.display()))?;
+        say(format_args!("{}: {report}", args.play.file.display()))?;
     }
     Ok(Status::of(report.ok()).max(input.wholeness()))
 }

@@ -46,6 +46,13 @@ pub(super) fn open_scene(program: &Program, path: &Path, seed: Option<u64>) -> R
     }
     let scene = Scene::load_with(&file, &program.resources, |def| {
         def.settings.seed = seed.unwrap_or(def.settings.seed)
+    });
+    let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+    let scene = scene.map_err(|error| match error.file() == path && path.is_file() && !is_toml {
+        true => {
+            error.with_help("it was read as a scene, as it is no replay, save or model of a known format")
+        }
+        false => error,
     })?;
     warn_of(scene.warnings());
     Ok(scene)

@@ -169,7 +169,8 @@ impl Program {
     fn grammar(&self) -> clap::Command {
         let named = |command: clap::Command| {
             let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            command.after_help(examples.replace(args::PROGRAM, &self.name))
+            // So that `--ticks -1` is a bad value of `--ticks`, not an unknown option.
+            command.after_help(examples.replace(args::PROGRAM, &self.name)).allow_negative_numbers(true)
         };
         named(CommandLine::command())
             .name(self.name.clone())

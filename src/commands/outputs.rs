@@ -24,6 +24,9 @@ pub(super) fn clear<'a>(
     let mut taken: Vec<_> =
         inputs.into_iter().map(|path| (resolved(path), "an input of this command")).collect();
     for path in &files {
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(Failure::writing(path, "this names a folder, not a file"));
+        }
         let target = resolved(path);
         let touched = [target.with_added_extension("partial"), target];
         if let Some((file, role)) = taken.iter().find(|(file, _)| touched.contains(file)) {

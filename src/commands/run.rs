@@ -19,12 +19,15 @@ use crate::harness::{OutputFile, RecordOptions, Recorder, write_save};
 use crate::render_null::NullRenderer;
 
 pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
-    let input = Input::open(program, &args.file, args.seed)?;
-    let (mut sim, mut feed) = input.start(program, args.inputs.as_deref())?;
+    let input = Input::open(program, &args.play.file, args.seed)?;
+    let (mut sim, mut feed) = input.start(program, args.play.inputs.as_deref())?;
     sim.set_threads(args.common.threads.pool());
     let to_terminal = args.trace.as_deref().is_some_and(outputs::is_standard_output);
     let files = [args.record.as_deref(), args.save.as_deref(), args.trace.as_deref()];
-    outputs::clear(files.into_iter().flatten(), input.files().into_iter().chain(args.inputs.as_deref()))?;
+    outputs::clear(
+        files.into_iter().flatten(),
+        input.files().into_iter().chain(args.play.inputs.as_deref()),
+    )?;
 
     exit::catch_signals();
     let options =
@@ -38,7 +41,7 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
             args.rotate.into_iter().fold(options.clone().full(args.full), RecordOptions::rotate_every),
         );
     }
-    let played = run.play(&mut sim, &mut feed, args.ticks);
+    let played = run.play(&mut sim, &mut feed, args.play.ticks);
     if let (Some(path), true) = (&args.save, played) {
         run.note(write_save(path, &sim, &options).map_err(Failure::from));
     }
@@ -48,7 +51,7 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     } else if !to_terminal {
         say(run.summary(&sim))?;
     }
-    if args.inputs.is_none() {
+    if args.play.inputs.is_none() {
         compare_with_recording(&input, &sim);
     }
     Ok(run.status.max(input.wholeness()))
@@ -157,6 +160,7 @@ impl Run<'_> {
             "step_seconds": self.stepping.as_secs_f64(),
             "events": self.events,
             "last_tick": sim.tick(),
+            "ok": self.status == Status::Fine,
         })
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::console::{counted, say, say_json};
+use super::console::{counted, remark, say, say_json};
 use super::exit::{Failure, Outcome, Status};
 use super::input::open_scene;
 use super::{Program, args, json, outputs};
@@ -46,10 +46,12 @@ pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
         OutputFile::write_whole(path, harness::junit(&reports).as_bytes())
             .map_err(|error| Failure::writing(path, error))
     });
+    let (unusable, played): (Vec<_>, Vec<_>) = reports.iter().partition(|report| report.error.is_some());
+    unusable.into_iter().for_each(|report| remark("error", report));
     if args.common.json {
         say_json(&reports.iter().map(to_json).collect::<Vec<_>>())?;
     } else {
-        reports.iter().try_for_each(say)?;
+        played.into_iter().try_for_each(say)?;
         if reports.len() != 1 {
             let passed = reports.iter().filter(|report| report.ok()).count();
             say(format_args!(

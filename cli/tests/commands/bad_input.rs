@@ -14,6 +14,8 @@ fn each_fault_is_named_and_the_outputs_are_untouched() {
     desk.write("other.toml", "game = 'chess'");
     desk.write("keys.toml", "[[input]]\nbuttons = ['jmup']");
     desk.write("empty.toml", "");
+    desk.write("pasted.toml", "```toml\nformat = 1\n```");
+    desk.write("ship.fbx", "Kaydara FBX Binary  \0\x1a\0\x01");
     for name in ["out.replay", "out.save", "out.jsonl"] {
         desk.write(name, "precious");
     }
@@ -30,7 +32,10 @@ fn each_fault_is_named_and_the_outputs_are_untouched() {
         ("damaged.replay", &["damaged.replay", "byte"]),
         ("level.toml --inputs keys.toml", &["keys.toml:2:", "`jump`"]),
         ("level.toml --inputs level.toml", &["this is a scene"]),
-        ("level.toml --ticks many", &["--ticks"]),
+        ("level.toml --inputs empty.toml", &["empty.toml", "is empty"]),
+        ("pasted.toml", &["pasted.toml:1:", "Markdown"]),
+        ("ship.fbx", &["ship.fbx", "known format"]),
+        ("level.toml --ticks -1", &["'-1'", "--ticks"]),
         ("level.toml --threads 0", &["--threads"]),
         ("walk.replay --seed 1", &["--seed"]),
     ] {
@@ -70,6 +75,8 @@ fn an_output_that_cannot_be_made_is_refused_before_the_run() {
     desk.run("run level.toml --ticks 99999999999 --record a.replay --save no/such.save")
         .exits(2)
         .says(&["no/such.save"]);
-    desk.run("run level.toml --trace .").exits(2);
+    for output in ["--trace .", "--record folder/", "--record -"] {
+        assert_eq!(desk.run(&format!("run level.toml {output}")).exits(2).out, "");
+    }
     assert_eq!(desk.files(), ["level.toml", "walk.toml"]);
 }

@@ -23,6 +23,8 @@ pub(super) fn cause(line: &str, column: usize, message: &str) -> Option<String> 
         "this is a typographic dash; write a plain minus: -"
     } else if let Some(odd) = code.chars().find(|&letter| is_invisible(letter)) {
         return Some(format!("there is an invisible character here, U+{:04X}; retype it", u32::from(odd)));
+    } else if code.trim_start().starts_with("```") {
+        "this is a Markdown fence; delete it, and the one that closes it"
     } else if has(";") {
         "part the items of a list with commas, not semicolons, and start a comment with #"
     } else if code.contains("//") || code.contains("/*") {

@@ -47,6 +47,11 @@ impl Sources {
         root.map_err(|fault| self.error(fault))
     }
 
+    /// Whether there has been nothing but white space, as a failed export leaves.
+    pub fn is_blank(&self) -> bool {
+        self.files.iter().all(|(_, text)| text.trim().is_empty())
+    }
+
     /// The file that a value was written in.
     pub fn file_of(&self, at: Spot) -> &Found {
         &self.files[at.file as usize].0

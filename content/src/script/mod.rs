@@ -85,6 +85,9 @@ impl InputScript {
     pub fn load(file: &Found, names: &InputNames) -> Result<Self, Error> {
         let mut sources = Sources::default();
         let root = sources.read(file)?;
+        if sources.is_blank() {
+            return Err(Error::new(file.path(), "the file is empty; a script has [[input]] entries"));
+        }
         read::script(&root, names).map_err(|fault| sources.error(fault))
     }
 
