@@ -170,7 +170,10 @@ impl Program {
         let named = |command: clap::Command| {
             let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             // So that `--ticks -1` is a bad value of `--ticks`, not an unknown option.
-            command.after_help(examples.replace(args::PROGRAM, &self.name)).allow_negative_numbers(true)
+            command.after_help(examples.replace(args::PROGRAM, &self.name)).mut_args(|arg| {
+                let has_value = arg.get_action().takes_values();
+                arg.allow_negative_numbers(has_value)
+            })
         };
         named(CommandLine::command())
             .name(self.name.clone())
