@@ -22,7 +22,8 @@ mod touch;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::forces::{effective_mass, lean, push, stir};
+#[allow(unused_imports)]
+pub(crate) use self::forces::{effective_mass, push};
 pub(crate) use self::mass::Moments;
 use self::roster::Roster;
 use self::sleep::{Bodies, Dormitory};
