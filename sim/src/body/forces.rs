@@ -34,7 +34,7 @@ fn response(world: &World, id: ObjectId) -> Option<Response> {
 }
 
 /// Wakes a body, and at the next step its island. Its contacts stay good, since it has not moved.
-fn stir(world: &mut World, id: ObjectId) {
+pub(crate) fn stir(world: &mut World, id: ObjectId) {
     let Some(body) = world.raw::<&mut Body>(id) else { return };
     body.still = 0;
     if std::mem::take(&mut body.asleep) {
@@ -60,6 +60,20 @@ fn kick(world: &mut World, id: ObjectId, linear: Vec3, angular: impl FnOnce(Vec3
 /// Applies an impulse at a point of a body, and wakes it. It does nothing to any other object.
 pub(crate) fn push(world: &mut World, id: ObjectId, impulse: Vec3, point: Vec3) {
     kick(world, id, impulse, |center| (point - center).cross(impulse));
+}
+
+/// Presses on a point of a body through the next step, as a weight does: it neither wakes it nor keeps it awake.
+pub(crate) fn lean(world: &mut World, id: ObjectId, force: Vec3, point: Vec3) {
+    let Some(Response { center, .. }) = response(world, id) else { return };
+    if let Some(body) = world.raw::<&mut Body>(id).filter(|body| !body.asleep) {
+        (body.force, body.torque) =
+            (added(body.force, force), added(body.torque, (point - center).cross(force)));
+    }
+}
+
+/// The sum of two forces or torques, kept finite.
+fn added(sum: Vec3, more: Vec3) -> Vec3 {
+    if more.is_nan() { sum } else { (sum + more).clamp(Vec3::splat(-STRONGEST), Vec3::splat(STRONGEST)) }
 }
 
 /// The mass that a body seems to have when it is pushed at `point` along a unit `direction`; `None` if it
@@ -157,15 +171,8 @@ impl World {
         else {
             return;
         };
-        let add = |sum: Vec3, more: Vec3| {
-            if more.is_nan() {
-                sum
-            } else {
-                (sum + more).clamp(Vec3::splat(-STRONGEST), Vec3::splat(STRONGEST))
-            }
-        };
         if let Some(body) = self.raw::<&mut Body>(id) {
-            (body.force, body.torque) = (add(body.force, force), add(body.torque, torque));
+            (body.force, body.torque) = (added(body.force, force), added(body.torque, torque));
         }
         stir(self, id);
     }

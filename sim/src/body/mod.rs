@@ -22,8 +22,7 @@ mod touch;
 
 use serde::{Deserialize, Serialize};
 
-#[allow(unused_imports)]
-pub(crate) use self::forces::{effective_mass, push};
+pub(crate) use self::forces::{effective_mass, lean, push, stir};
 pub(crate) use self::mass::Moments;
 use self::roster::Roster;
 use self::sleep::{Bodies, Dormitory};
