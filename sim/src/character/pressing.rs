@@ -9,10 +9,12 @@ use super::Character;
 use super::actor::Report;
 use crate::broad::{Proxy, Role};
 use crate::math::{Vec3, max, min};
-use crate::{ObjectId, World, body};
+use crate::{ObjectId, Transform, World, body};
 
 /// The hardest that a character pushes, in newtons for each of its kilograms: about what its feet could grip.
 const TRACTION: f32 = 10.0;
+/// The most that a push accelerates a body, in metres a second squared. More: a light crate rattles against a wall.
+const BRISKEST: f32 = 60.0;
 /// The most that a character weighs on a body, in that body's own weights. More: light crates sink and shiver.
 const HEAVIEST: f32 = 6.0;
 
@@ -35,8 +37,8 @@ pub(super) fn press(world: &mut World, report: &Report, velocity: Vec3) -> Optio
         world.raw::<&mut Character>(report.character)?.load = load;
         return None;
     }
-    // No lower than the body's middle and no higher, if it can reach that: a crate slides rather than tips.
-    let feet = world.raw::<&crate::Transform>(report.character)?.position.y;
+    // At the height of the body's middle, if it can reach that, so that a crate slides rather than tips.
+    let feet = world.raw::<&Transform>(report.character)?.position.y;
     let height = body.aabb.center().y.clamp(feet, feet + character.profile.height);
     let point = report.contact.point.with_y(height);
     let direction = (-report.contact.normal)
@@ -44,15 +46,16 @@ pub(super) fn press(world: &mut World, report: &Report, velocity: Vec3) -> Optio
         .try_normalize()
         .filter(|_| report.contact.normal.y.abs() < 0.95)?;
     let closing = (velocity - body.velocity_at(point)).dot(direction);
-    let impulse = min(
-        body::effective_mass(world, body.id, point, direction)? * closing,
-        character.mass() * TRACTION * world.dt(),
-    );
     // Less than this is rounding, and would keep the body awake.
-    if closing > 1e-3 && velocity.dot(direction) > 0.0 {
-        body::push(world, body.id, direction * impulse, point);
+    if closing < 1e-3 || velocity.dot(direction) <= 0.0 {
+        return None;
     }
-    Some(max(impulse, 0.0))
+    let needed =
+        body::effective_mass(world, body.id, point, direction)? * min(closing / world.dt(), BRISKEST);
+    let force = min(needed, character.mass() * TRACTION);
+    body::stir(world, body.id);
+    body::lean(world, body.id, direction * force, point);
+    Some(force * world.dt())
 }
 
 /// The force on a floor that accelerates by `a` is m(g + a), and `a` depends on that force. Taking the last tick's

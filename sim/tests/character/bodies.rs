@@ -52,11 +52,7 @@ fn a_crate_is_not_squeezed_through_a_wall() {
             run.hold(crate::course::run(), 1.0).iter().all(|tick| tick.moved.length() < 1e-3),
             run.feet()
         );
-        ensure!(
-            run,
-            run.position("crate").with_x(0.0).distance(vec3(0.0, 0.5, -1.5)) < 0.02,
-            run.position("crate")
-        );
+        ensure!(run, run.position("crate").distance(vec3(0.0, 0.5, -1.5)) < 0.03, run.position("crate"));
     }
 }
 

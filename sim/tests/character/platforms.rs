@@ -229,3 +229,15 @@ fn it_stays_behind_when_its_platform_is_teleported_and_falls_when_it_is_gone() {
         assert!(run.feet().z == 0.0 && run.feet().y < -1.0, "{}", run.feet());
     }
 }
+
+#[test]
+fn growing_into_a_wall_while_on_a_platform_is_no_crush() {
+    for setting in settings() {
+        let course = Course::empty(setting).wall(vec3(0.0, 0.0, -0.3), 0.0);
+        let mut run = lift(course, Vec3::Y * 0.3, 0.0).start(hero(), Vec3::ZERO);
+        run.hold(idle(), 0.2);
+        run.change(|character| character.profile.radius = 0.6);
+        run.hold(idle(), 0.5);
+        ensure!(run, run.count(EventKind::Crush) == 0 && (run.feet().z - 0.3).abs() < 1e-3, run.feet());
+    }
+}

@@ -72,7 +72,7 @@ impl Walker<'_> {
     pub fn push_out(&mut self, crushed: Option<ObjectId>, placed: bool, dt: f32) -> Freedom {
         self.cover(self.bounds(), 0.0);
         self.probe(self.at, TOUCHING);
-        let in_bodies = self.deepest(Role::Body).map_or(0.0, |contact| contact.depth);
+        let in_bodies = self.deepest(Role::Body, 0.0).map_or(0.0, |contact| contact.depth);
         self.in_bodies = min(in_bodies, self.build.radius * BODY_GIVE);
         let overlaps = |contact: &Contact| match contact.owner.role {
             Role::Body if !self.is_walkable(contact.normal) => contact.depth > self.in_bodies,
@@ -82,12 +82,15 @@ impl Walker<'_> {
             return Freedom::Free;
         }
         self.note_contacts();
-        let platform = self.deepest(Role::Platform).map(|contact| (contact.owner.id, contact.depth));
+        let platform =
+            self.deepest(Role::Platform, 2.0 * self.slop).map(|contact| (contact.owner.id, contact.depth));
+
+        let in_walls = self.deepest(Role::Fixed, 0.0).map_or(0.0, |contact| contact.depth);
 
         let mut exit = self.exit();
         // A way out that is much longer than the overlap is deep would shoot the character out like a pip.
         let radius = self.build.radius;
-        let longest = |depth: f32| 4.0 * depth + radius * 0.25;
+        let longest = |depth: f32| 4.0 * max(depth, in_walls) + radius * 0.25;
         let depth = max(in_bodies, platform.map_or(0.0, |(_, depth)| depth));
         if exit.is_none_or(|exit| exit.shift.length() > longest(depth)) && self.meets_body() {
             // Bodies cannot crush: the solver pushes them back.
@@ -108,7 +111,7 @@ impl Walker<'_> {
                 self.at += exit.shift;
                 Freedom::Free
             }
-            (Some(exit), None) => self.ease(exit, dt),
+            (Some(exit), None) => self.ease(exit, crushed.is_some(), dt),
             (None, None) => match crushed {
                 Some(id) => self.crush(id, platform),
                 None => self.search(),
@@ -127,15 +130,20 @@ impl Walker<'_> {
         found
     }
 
-    fn deepest(&self, role: Role) -> Option<Contact> {
-        let overlapping =
-            self.buffers.contacts.iter().filter(|contact| contact.owner.role == role && contact.depth > 0.0);
+    fn deepest(&self, role: Role, slop: f32) -> Option<Contact> {
+        let overlapping = self
+            .buffers
+            .contacts
+            .iter()
+            .filter(|contact| contact.owner.role == role && contact.overlaps(slop));
         overlapping.max_by(|a, b| a.depth.total_cmp(&b.depth)).copied()
     }
 
-    fn ease(&mut self, exit: Exit, dt: f32) -> Freedom {
+    fn ease(&mut self, exit: Exit, crushed: bool, dt: f32) -> Freedom {
         let distance = exit.shift.length();
         let pace = max(max(EASING.0 * dt, EASING.1 * self.build.radius), EASING_SHARE * distance);
+        // The way out of a platform may lead at a wall, which only a stride at a time is sure to notice.
+        let pace = if crushed { min(pace, self.stride_length()) } else { pace };
         // Feet that are set on a slope put the capsule's curve into it. That is not worth a delay.
         let onto_floor =
             exit.shift.with_y(0.0) == Vec3::ZERO && (0.0..self.build.radius).contains(&exit.shift.y);
