@@ -13,15 +13,21 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// Its frames, without end.
+    /// Its frames, without end. Yaw and pitch hold until they are set again, as they do in an input script.
     pub fn frames(&self) -> impl Iterator<Item = InputFrame> {
         let held = |gesture: &Gesture| std::iter::repeat_n(gesture.input, gesture.ticks as usize);
         let mut tracks: Vec<_> = self.tracks.iter().map(|track| track.iter().flat_map(held)).collect();
+        let mut players = vec![PlayerInput::idle(); tracks.len()];
         (0_u64..).map(move |step| {
+            for (track, last) in tracks.iter_mut().zip(&mut players) {
+                let mut input = track.next().unwrap_or_else(PlayerInput::idle);
+                if input.present {
+                    (input.yaw, input.pitch) = (input.yaw.or(last.yaw), input.pitch.or(last.pitch));
+                }
+                *last = input;
+            }
             let mut frame = InputFrame::default();
-            frame
-                .players
-                .extend(tracks.iter_mut().map(|track| track.next().unwrap_or_else(PlayerInput::idle)));
+            frame.players.clone_from(&players);
             frame
                 .commands
                 .extend(self.commands.iter().filter(|sent| sent.0 == step).map(|sent| sent.1.clone()));

@@ -20,7 +20,7 @@ use crate::probe::Probe;
 /// recordings share some keyframe ticks.
 const KEYFRAME_SECONDS: [u64; 2] = [2, 10];
 /// Bytes in a keyframe that counts as small.
-const SMALL_KEYFRAME: usize = 2048;
+const SMALL_KEYFRAME: usize = 3072;
 
 pub(super) struct Tape {
     pub packer: Packer,
