@@ -84,8 +84,8 @@ impl Drift {
         velocities: &mut [Velocity; LANES],
         movers: &[Mover; LANES],
     ) {
-        let friction = f32x4::new(movers.map(|mover| mover.friction));
-        let falls = f32x4::new(movers.map(|mover| f32::from(mover.gravity)));
+        let friction = f32x4::from_array(movers.map(|mover| mover.friction));
+        let falls = f32x4::from_array(movers.map(|mover| f32::from(mover.gravity)));
         let (a, b) = self.coefficients(friction);
         let (lost, slowed) = (friction * a, friction.simd_gt(f32x4::ZERO));
 
@@ -98,7 +98,7 @@ impl Drift {
 
         let spin = gather(|lane| velocities[lane].spin);
         let rotation =
-            f32x4::transpose(transforms.map(|transform| f32x4::new(transform.rotation.to_array())));
+            f32x4::transpose(transforms.map(|transform| f32x4::from_array(transform.rotation.to_array())));
         let rotation = f32x4::transpose(turned(rotation, spin.map(|axis| axis * a * 0.5)));
         let spin = stopped(spin.map(|axis| axis - axis * lost), slowed, REST_SPIN);
 
@@ -118,7 +118,7 @@ impl Drift {
         let (mut a, mut b) = ((1.0 - x * tail) * self.dt, tail * (self.dt * self.dt));
         let beyond = x.simd_gt(f32x4::splat(SERIES_RANGE));
         if beyond.any() {
-            let exact = f32x4::new(x.to_array().map(|x| -exp_m1(-x))) / friction;
+            let exact = f32x4::from_array(x.to_array().map(|x| -exp_m1(-x))) / friction;
             (a, b) = (beyond.select(exact, a), beyond.select((self.dt - exact) / friction, b));
         }
         (a, b)
@@ -135,8 +135,8 @@ fn turned(rotation: [f32x4; 4], half_turn: Vector) -> [f32x4; 4] {
     if beyond.any() {
         let angle = square.sqrt();
         let exact = angle.to_array().map(sin_cos);
-        sinc = beyond.select(f32x4::new(exact.map(|it| it.0)) / angle, sinc);
-        cos = beyond.select(f32x4::new(exact.map(|it| it.1)), cos);
+        sinc = beyond.select(f32x4::from_array(exact.map(|it| it.0)) / angle, sinc);
+        cos = beyond.select(f32x4::from_array(exact.map(|it| it.1)), cos);
     }
     let ([a, b, c], [x, y, z, w]) = (half_turn.map(|axis| axis * sinc), rotation);
     let product = [
@@ -178,7 +178,7 @@ fn length_squared([x, y, z]: Vector) -> f32x4 {
 
 #[inline(always)]
 fn gather(vector: impl Fn(usize) -> Vec3) -> Vector {
-    from_fn(|axis| f32x4::new(from_fn(|lane| vector(lane)[axis])))
+    from_fn(|axis| f32x4::from_array(from_fn(|lane| vector(lane)[axis])))
 }
 
 #[inline(always)]
