@@ -63,7 +63,7 @@ fn an_hour_of_checksums_takes_under_8_mb() {
     for changing in [11, 24] {
         let mut rng = Rng::new(2);
         let second = |_| {
-            let mut column = |at| if at < changing { u64::from(rng.bits()) } else { 0x1234 + at };
+            let mut column = |at: u64| if at < changing { u64::from(rng.bits()) } else { 0x1234 + at };
             let mut tick = |_| Sums::new(&(0..32).map(&mut column).collect::<Vec<_>>(), column(0));
             sums::encode(&(0..RATE).map(&mut tick).collect::<Vec<_>>().iter().collect::<Vec<_>>())
         };
