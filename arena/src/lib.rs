@@ -58,22 +58,12 @@ impl Game for Arena {
 
 /// The scenes, models and sounds, which are built into the program.
 pub fn files() -> Resources {
-    macro_rules! embed {
-        ($files:ident: $($name:literal from $folder:literal),* $(,)?) => {
-            $($files.add_file($name, include_bytes!(concat!("../", $folder, $name)));)*
-        };
-    }
     let mut files = Resources::new();
-    embed!(files:
-        "arena.toml" from "scenes/",
-        "rules.toml" from "scenes/",
-        "demo.inputs.toml" from "scenes/",
-        "models/robot.gltf" from "",
-        "models/robot-step.wav" from "",
-        "models/robot-pickup.wav" from "",
-        "models/robot-shot.wav" from "",
-        "models/robot-blast.wav" from "",
-    );
+    macro_rules! embed {
+        ($($name:literal),*) => { $(files.add_file($name, include_bytes!(concat!("../assets/", $name)));)* };
+    }
+    embed!("arena.toml", "rules.toml", "demo.inputs.toml", "models/robot.gltf");
+    embed!("models/robot-step.wav", "models/robot-pickup.wav", "models/robot-shot.wav", "models/robot-blast.wav");
     files
 }
 
