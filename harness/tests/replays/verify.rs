@@ -114,7 +114,7 @@ fn on_todays_scene_looks_are_a_notice_and_walls_are_not() {
     let wall = |scene: &mut SceneDef| scene.objects.push(block(vec3(0.0, 1.0, -2.0), vec3(9.0, 2.0, 1.0)));
     let walled = on_scene(&replay, wall, VerifyOptions::default());
     assert_eq!(blame(&walled).2, "hero.position.z");
-    assert_says(&walled, "`pickup medkit hero` of tick");
+    assert_says(&walled, "1 missing, 1 new and 0 moved; first, `contact hero (unnamed)` at tick 59 is new");
 }
 
 #[test]
