@@ -93,7 +93,7 @@ fn parts(
     blueprint: &mut Blueprint,
 ) -> Checked {
     let def = blueprint.source.def(scene);
-    let baking = &Baking { scene, geometry, mesh_bounds, def, start: blueprint.start };
+    let baking = &Baking { scene, mesh_bounds, def, start: blueprint.start };
     if let Some(shape) = def.shape {
         let reach = geometry.place(shape, &blueprint.start).aabb();
         let far = |corner: Vec3| check::position("", corner * 0.5).is_err();

@@ -3,7 +3,6 @@
 use hecs::EntityBuilder;
 
 use crate::check::Invalid;
-use crate::geometry::Geometry;
 use crate::object::Origin;
 use crate::scene::{ModelDef, ObjectDef, Place, SceneDef, SceneError};
 use crate::snapshot::AppearanceId;
@@ -81,7 +80,6 @@ pub(crate) struct Blueprint {
 /// What a system sees while it bakes its part of an object, whose common keys are already checked.
 pub(crate) struct Baking<'a> {
     pub scene: &'a SceneDef,
-    pub geometry: &'a Geometry,
     pub mesh_bounds: &'a [Bounds],
     pub def: &'a ObjectDef,
     /// [`Blueprint::start`].
