@@ -190,6 +190,12 @@ struct Buffers {
     dormitory: Dormitory,
 }
 
+/// Makes room for `each` items a body, so that a tick which is busier than any before need not allocate. Very
+/// large scenes are left to grow as they must.
+fn reserve<T>(list: &mut Vec<T>, each: usize, bodies: usize) {
+    list.reserve((each * bodies.clamp(16, 1024)).saturating_sub(list.len()));
+}
+
 pub(crate) fn step(world: &mut World) {
     let mut buffers = world.scratch.body.0.take().unwrap_or_default();
     let mut state = std::mem::take(world.resources.get_mut::<Bodies>());
@@ -216,9 +222,15 @@ fn simulate(world: &mut World, state: &mut Bodies, buffers: &mut Buffers) {
         return state.awake.clear();
     }
 
+    let bodies = roster.members.len() + state.sleeping();
+    state.make_room(bodies);
+    dormitory.make_room(bodies);
+    roster.make_room(bodies);
+
     let setting = Setting::of(&world.content);
     found.iter_mut().for_each(Found::clear);
     found.resize_with(found.len().max(1), Found::default);
+    found[0].make_room(bodies);
     world.threads.for_each(&mut roster.pairs, found, PAIRS_PER_JOB, |found, pairs| {
         found.find(pairs, &roster.parties, &state.awake, &setting);
     });

@@ -2,13 +2,13 @@
 
 use hecs::{Entity, Or};
 
-use super::Body;
 use super::mass::Spread;
 use super::narrow::MARGIN;
 use super::party::{Part, Party};
 use super::pruning::Pruner;
 use super::solver::{Drive, Inertia, Motion, Solver, Tuning};
 use super::touch::Pair;
+use super::{Body, reserve};
 use crate::broad::{Proxy, Role, Want};
 use crate::character::Character;
 use crate::kinematic::Kinematic;
@@ -85,6 +85,14 @@ pub(super) fn each_driven(world: &World, visit: impl FnMut(&Proxy)) {
 }
 
 impl Roster {
+    pub fn make_room(&mut self, bodies: usize) {
+        reserve(&mut self.parties, 4, bodies);
+        reserve(&mut self.found, 4, bodies);
+        reserve(&mut self.pairs, 4, bodies);
+        reserve(&mut self.with_sleepers, 1, bodies);
+        reserve(&mut self.characters, 1, bodies);
+    }
+
     /// Lists everything afresh, and gives the solver its bodies. `disturbed` is sorted.
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId], solver: &mut Solver, tuning: &Tuning) {
         self.awake.clear();

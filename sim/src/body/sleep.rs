@@ -6,13 +6,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Body;
 use super::contact::{Contact, MAX_POINTS};
 use super::islands::Islands;
 use super::narrow::MARGIN;
 use super::party::{Part, Party};
 use super::roster::{Roster, each_driven};
 use super::touch::{Found, Setting};
+use super::{Body, reserve};
 use crate::broad::{Proxy, Role, Want};
 use crate::check::{Checked, Invalid};
 use crate::{ObjectId, Transform, Velocity, World};
@@ -73,6 +73,20 @@ impl Bodies {
             return Ok(());
         }
         Err(Invalid::new("sleepers", "are out of order"))
+    }
+
+    pub fn sleeping(&self) -> usize {
+        self.sleepers.len()
+    }
+
+    pub fn make_room(&mut self, bodies: usize) {
+        reserve(&mut self.awake, 4, bodies);
+        reserve(&mut self.asleep, 4, bodies);
+        reserve(&mut self.sleepers, 1, bodies);
+        reserve(&mut self.supports, 1, bodies);
+        for ids in [&mut self.floors, &mut self.disturbed, &mut self.stirred] {
+            reserve(ids, 1, bodies);
+        }
     }
 
     fn island_of(&self, body: ObjectId) -> Option<ObjectId> {
@@ -138,6 +152,12 @@ fn transfer(
 }
 
 impl Dormitory {
+    pub fn make_room(&mut self, bodies: usize) {
+        reserve(&mut self.rousing, 1, bodies);
+        reserve(&mut self.ids, 1, bodies);
+        reserve(&mut self.moving, 1, bodies);
+    }
+
     /// Wakes the islands that were changed or pushed, that lost a support, or that something has moved into.
     pub fn wake_disturbed(&mut self, world: &mut World, state: &mut Bodies) {
         state.disturbed.sort_unstable();

@@ -7,6 +7,7 @@
 use super::contact::Contact;
 use super::narrow::{Approach, Finder, Patch};
 use super::party::{Part, Party};
+use super::reserve;
 use super::solver::Link;
 use crate::geometry::Geometry;
 use crate::math::{Vec3, max, min};
@@ -87,6 +88,12 @@ impl<'a> Setting<'a> {
 }
 
 impl Found {
+    pub fn make_room(&mut self, bodies: usize) {
+        reserve(&mut self.contacts, 4, bodies);
+        reserve(&mut self.links, 4, bodies);
+        reserve(&mut self.pairs, 4, bodies);
+    }
+
     pub fn clear(&mut self) {
         self.contacts.clear();
         self.links.clear();

@@ -35,10 +35,13 @@ fn every_pair_of_shapes_touches_at_its_true_distance() {
             geometry.place(shape, &Transform { position, rotation: rotation(turn.x, turn.y, turn.z), scale })
         };
         let (far, other) = (place(shapes[case % 6], Vec3::Y * 3.0), place(shapes[case / 6 % 7], Vec3::ZERO));
-        // Brought together along the shortest way, to a known gap.
-        let (gap, mut way) = ([0.01, 0.0, -0.005][case / 42 % 3], None);
-        far.contacts(&other, 10.0, |nearest| way = Some(nearest.normal * (gap - nearest.distance)));
+        // Brought together along the shortest way, to a small gap or overlap.
+        let (aim, mut way) = ([0.01, 0.0, -0.005][case / 42 % 3], None);
+        far.contacts(&other, 10.0, |nearest| way = Some(nearest.normal * (aim - nearest.distance)));
         let (body, origin) = (far.moved(way.unwrap()), Vec3::Y * 3.0 + way.unwrap());
+        // Corners can pass each other, so the overlap may be less than was aimed for.
+        let mut gap = f32::MAX;
+        body.contacts(&other, 1.0, |nearest| gap = nearest.distance);
         let still = Approach {
             origin,
             offset: origin,
@@ -52,9 +55,9 @@ fn every_pair_of_shapes_touches_at_its_true_distance() {
         let patches: Vec<Patch> = finder.find(&body, &other, &body.aabb().grown(MARGIN), &still).collect();
         let points = patches.iter().flat_map(|patch| &patch.points[..usize::from(patch.count)]);
         let found = points.fold(f32::MAX, |least, point| min(least, point.separation));
-        // Two flat things that are apart may be taken for nearer than they are, or left to a later tick.
-        let loose = gap > 0.0 && [0, 5].contains(&(case % 6)) && [0, 5, 6].contains(&(case / 6 % 7));
-        if (found - gap).abs() > 0.002 && !(loose && found > 0.0) {
+        // Two flat things that do not overlap may be taken for nearer than they are, or left to a later tick.
+        let loose = gap > -1e-4 && [0, 5].contains(&(case % 6)) && [0, 5, 6].contains(&(case / 6 % 7));
+        if (found - gap).abs() > 0.002 && !(loose && found > -1e-4) {
             faults.push((case, gap, found));
         }
     }

@@ -68,6 +68,7 @@ fn run<L: Lanes>(
 impl<L: Lanes> Batches<L> {
     fn deal(&mut self, colouring: &Colouring, links: &[Link]) {
         self.groups.clear();
+        self.groups.reserve(64);
         let mut used = 0;
         for group in colouring.groups() {
             let start = used;

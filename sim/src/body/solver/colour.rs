@@ -8,6 +8,8 @@ const BETWEEN_BODIES: u32 = 48;
 /// Colours for contacts with what cannot be pushed. They come last, so that a floor has the last word
 /// against a load that presses a body into it.
 const AGAINST_FIXED: u32 = 15;
+/// The contacts that each colour has room for at first, so that one which is seldom used need not allocate.
+const ROOM: usize = 128;
 const OVERFLOW: usize = BETWEEN_BODIES as usize;
 const COLOURS: usize = (BETWEEN_BODIES + 1 + AGAINST_FIXED) as usize;
 
@@ -27,7 +29,7 @@ impl Colouring {
     pub fn paint(&mut self, links: &[Link], bodies: usize) {
         self.taken.clear();
         self.taken.resize(bodies, 0);
-        self.members.resize_with(COLOURS, Vec::new);
+        self.members.resize_with(COLOURS, || Vec::with_capacity(ROOM));
         self.members.iter_mut().for_each(Vec::clear);
         for (index, link) in links.iter().enumerate() {
             let (a, b) = (link.a as usize, link.b as usize);
