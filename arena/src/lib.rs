@@ -63,7 +63,12 @@ pub fn files() -> Resources {
         ($($name:literal),*) => { $(files.add_file($name, include_bytes!(concat!("../assets/", $name)));)* };
     }
     embed!("arena.toml", "rules.toml", "demo.inputs.toml", "models/robot.gltf");
-    embed!("models/robot-step.wav", "models/robot-pickup.wav", "models/robot-shot.wav", "models/robot-blast.wav");
+    embed!(
+        "models/robot-step.wav",
+        "models/robot-pickup.wav",
+        "models/robot-shot.wav",
+        "models/robot-blast.wav"
+    );
     files
 }
 

@@ -18,7 +18,7 @@ use crate::math::{Quat, Vec3};
 use crate::scene::ProjectileDef;
 use crate::{
     Aabb, Contact, Detail, Error, EventKind, Hit, Kind, Layers, Object, ObjectId, Parent, Result, Rules,
-    Transform, Velocity, World, body, contact, limits, overlap,
+    Transform, Velocity, World, body, contact, hierarchy, limits, overlap,
 };
 
 /// Flights that are worth handing to another thread.
@@ -126,6 +126,10 @@ pub(crate) fn step(world: &mut World) -> Result {
     let mut scratch = std::mem::take(&mut world.scratch.projectile);
     let Scratch { pieces, order } = &mut scratch;
     let count = fly_all(world, pieces);
+    // Attached objects have already followed their parents on this tick, but projectiles had not moved by then.
+    if count > 0 && world.ecs.query::<&Parent>().iter().any(|parent| world.has::<Projectile>(parent.id)) {
+        hierarchy::follow_again(world);
+    }
     order.clear();
     order.reserve(count);
     for (piece, Piece { ends, .. }) in (0..).zip(&*pieces) {

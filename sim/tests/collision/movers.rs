@@ -141,7 +141,8 @@ fn it_comes_to_rest_in_a_pit_of_triangles() {
         let pit = scene.add_mesh(pit);
         scene.add(ObjectDef::default().shape(Shape::Mesh(pit)).scale(Vec3::splat(6.0)));
         let pose = any_pose(rng, 2.0);
-        let falling = moving(Vec3::ZERO).friction(0.5).gravity(true);
+        // Opposite faces meet in a level trough, along which only friction ends the coasting.
+        let falling = moving(Vec3::ZERO).friction(1.5).gravity(true);
         scene.add(mover(shape, pose.position + Vec3::Y * 5.0, falling).rotation(pose.rotation));
         let mut sim = start(scene);
         run(&mut sim, 600);
