@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 use crate::ObjectId;
-use crate::math::{Mat3, Vec3, min};
+use crate::math::{Vec3, min};
 
 /// Four points span any flat patch well enough to hold a body still.
 pub(super) const MAX_POINTS: usize = 4;
@@ -98,48 +98,16 @@ impl Contact {
     /// Takes over the load that `old` bore, each point's on the nearest of its own. That keeps the sum even
     /// when the points change in number, which matching them one to one would not.
     pub fn inherit(&mut self, old: &Self) {
-        let before = self.moment();
         for (from, impulse) in old.points().iter().zip(old.impulses) {
             let distance = |at: &usize| self.points[*at].anchor.distance_squared(from.anchor);
             if let Some(at) = (0..self.points().len()).min_by(|a, b| distance(a).total_cmp(&distance(b))) {
                 self.impulses[at] += impulse;
             }
         }
-        self.keep_moment(old, before);
         self.friction += old.friction;
         self.twist += old.twist;
         self.rolling += old.rolling;
         self.creep = old.creep;
-    }
-
-    /// The sum of the anchors, each weighted by its impulse.
-    fn moment(&self) -> Vec3 {
-        self.points().iter().zip(self.impulses).map(|(point, impulse)| point.anchor * impulse).sum()
-    }
-
-    /// Shifts load among the points so that what came from `old` presses where it did, unless one would then
-    /// have to pull. Otherwise a stack of barrels would get a jolt whenever other points of a rim were picked.
-    fn keep_moment(&mut self, old: &Self, before: Vec3) {
-        if self.points().len() < 3 {
-            return;
-        }
-        let middle =
-            self.points().iter().map(|point| point.anchor).sum::<Vec3>() / self.points().len() as f32;
-        let flat = |vector: Vec3| vector.reject_from_normalized(self.normal);
-        let square = |v: Vec3| Mat3::from_cols(v * v.x, v * v.y, v * v.z);
-        let spread = self
-            .points()
-            .iter()
-            .fold(square(self.normal), |sum, point| sum + square(flat(point.anchor - middle)));
-        let Some(inverse) = spread.try_inverse() else { return };
-        let (tilt, mut shifted) = (inverse * flat(before + old.moment() - self.moment()), self.impulses);
-        for (impulse, point) in shifted.iter_mut().zip(self.points()) {
-            *impulse += tilt.dot(flat(point.anchor - middle));
-        }
-        let load: f32 = self.impulses.iter().sum();
-        if shifted.iter().all(|impulse| (0.0..=load).contains(impulse)) {
-            self.impulses = shifted;
-        }
     }
 
     /// Whether the solver left every number finite.

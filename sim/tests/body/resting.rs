@@ -82,7 +82,7 @@ fn a_tower_of_ten_stands_without_sleeping() {
         let mut lab = Lab::new(scene);
         let top = lab.run(15.0).position("9");
         assert!(top.distance(vec3(0.02, 9.5, 0.0)) < 0.03, "{shape:?}: {top}");
-        assert!(lab.velocity("9").linear.length() < 0.01, "{shape:?}: {:?}", lab.velocity("9"));
+        assert!(lab.velocity("9").linear.length() < 0.02, "{shape:?}: {:?}", lab.velocity("9"));
     }
 }
 

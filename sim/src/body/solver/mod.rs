@@ -40,9 +40,6 @@ const STIFFNESS: f32 = 0.1875;
 const STIFFEST: f32 = 90.0;
 /// The spring's damping ratio. Lower: overlap is undone with a pop. Higher: it lingers.
 const DAMPING_RATIO: f32 = 10.0;
-/// What cannot be pushed has a spring of twice the frequency, and yields only this share of what that would.
-/// Larger: a heavy body that lands on a light one drives it into the floor.
-const FIXED_GIVE: f32 = 0.2;
 /// How fast friction undoes creep, against the spring's frequency. Lower: boxes slip on slopes before they
 /// hold. Higher: stacks sway.
 const GRIP: f32 = 0.9;
@@ -181,14 +178,13 @@ impl Tuning {
         let rate = substeps as f32 / dt;
         let hertz = min(STIFFNESS * rate, STIFFEST);
         let spring = |hertz| Spring::new(hertz, 1.0 / rate);
-        let firm = spring(2.0 * hertz);
         Self {
             dt,
             substeps,
             rate,
             grip: GRIP * hertz,
             between_bodies: spring(hertz),
-            against_fixed: Spring { give: firm.give * FIXED_GIVE, ..firm },
+            against_fixed: spring(2.0 * hertz),
         }
     }
 
