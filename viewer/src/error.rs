@@ -6,7 +6,7 @@
 pub enum ViewError {
     /// There is no window system to talk to.
     #[error(
-        "cannot open a window: {0}\nRun it on a desktop, or under `xvfb-run` (on Debian and Ubuntu, `apt-get install \
+        "cannot show a window: {0}\nRun it on a desktop, or under `xvfb-run` (on Debian and Ubuntu, `apt-get install \
          xvfb xauth libxkbcommon-x11-0`). `render` draws pictures with no display."
     )]
     NoDisplay(String),

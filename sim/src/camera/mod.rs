@@ -28,6 +28,8 @@ const CLEARANCE: (f32, f32) = (0.05, 0.25);
 
 /// A subject is not drawn when the eye is pulled in nearer to its head than this, in metres.
 const INSIDE: f32 = 0.35;
+/// Nor when it is nearer than this share of its model's radius. Smaller: a helmet fills the screen.
+const INSIDE_MODEL: f32 = 0.7;
 
 static DEFAULT_LENS: std::sync::LazyLock<Camera> = std::sync::LazyLock::new(Camera::default);
 
@@ -159,6 +161,13 @@ fn own_eye(world: &World, id: ObjectId) -> Option<Transform> {
     )
 }
 
+/// Of the sphere around an object's model, unscaled; 0 if it has none.
+fn model_radius(world: &World, id: ObjectId) -> f32 {
+    let model = world.peek(id, Origin::clone).and_then(|origin| world.content.def(origin).model);
+    let model = model.and_then(|model| world.content.scene().models.get(model.index()));
+    model.map_or(0.0, |model| model.bounds.sphere.radius)
+}
+
 fn teleports(world: &World, id: ObjectId) -> u32 {
     world.peek(id, |look: &Look| look.teleports).unwrap_or(0)
 }
@@ -186,7 +195,8 @@ impl Follower {
         let position =
             (if free < 1.0 { chase.head + (wish - chase.head) * free } else { wish }).clamp(-far, far);
         self.eye = Transform::at(position).rotation(chase.look(position));
-        self.inside = position.distance(chase.head) < INSIDE;
+        let bulk = math::min(model_radius(world, subject) * body.scale.abs().max_element(), lens.distance);
+        self.inside = position.distance(chase.head) < math::max(INSIDE, bulk * INSIDE_MODEL);
         self.cuts = self.cuts.wrapping_add(cut.into());
         // Being pulled in by a wall is no speed: it would bend the pitch of every sound.
         self.velocity = if cut { Vec3::ZERO } else { (wish - from) / world.dt() * free };

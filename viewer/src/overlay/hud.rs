@@ -5,16 +5,17 @@ use tickwork_sim::snapshot::{Anchor, HudItem};
 
 use crate::session::Session;
 
+/// On a narrow screen, later ones make way for earlier ones.
 const ANCHORS: [(Anchor, Align2); 9] = [
     (Anchor::TopLeft, Align2::LEFT_TOP),
-    (Anchor::Top, Align2::CENTER_TOP),
     (Anchor::TopRight, Align2::RIGHT_TOP),
     (Anchor::Left, Align2::LEFT_CENTER),
     (Anchor::Center, Align2::CENTER_CENTER),
     (Anchor::Right, Align2::RIGHT_CENTER),
     (Anchor::BottomLeft, Align2::LEFT_BOTTOM),
-    (Anchor::Bottom, Align2::CENTER_BOTTOM),
     (Anchor::BottomRight, Align2::RIGHT_BOTTOM),
+    (Anchor::Bottom, Align2::CENTER_BOTTOM),
+    (Anchor::Top, Align2::CENTER_TOP),
 ];
 
 pub(super) fn show(ui: &Ui, session: &Session<'_>) {
@@ -29,14 +30,21 @@ pub(super) fn show(ui: &Ui, session: &Session<'_>) {
         }
         let own =
             |item: &&HudItem| item.player.is_none_or(|only| only == player && !session.camera.is_loose());
+        let mut taken = Vec::new();
         for (anchor, align) in ANCHORS {
             let items = session.current.snapshot.hud.iter().filter(own).filter(|item| item.anchor == anchor);
-            stack(&painter, screen, align, items);
+            stack(&painter, screen, align, items, &mut taken);
         }
     }
 }
 
-fn stack<'a>(painter: &Painter, screen: Rect, align: Align2, items: impl Iterator<Item = &'a HudItem>) {
+fn stack<'a>(
+    painter: &Painter,
+    screen: Rect,
+    align: Align2,
+    items: impl Iterator<Item = &'a HudItem>,
+    taken: &mut Vec<Rect>,
+) {
     let em = (screen.height().min(screen.width()) / 34.0).clamp(12.0, 32.0).round();
     let rows: Vec<_> = items
         .map(|item| {
@@ -56,8 +64,16 @@ fn stack<'a>(painter: &Painter, screen: Rect, align: Align2, items: impl Iterato
         .collect();
     let gap = em * 0.3;
     let height: f32 = rows.iter().map(|row| row.2.y + gap).sum();
-    let mut column =
-        align.align_size_within_rect(vec2(screen.width() - em * 2.0, height - gap), screen.shrink(em));
+    let Some(width) = rows.iter().map(|row| row.2.x).reduce(f32::max) else { return };
+    let mut column = align.align_size_within_rect(vec2(width, height - gap), screen.shrink(em));
+    // What is at the middle, such as a crosshair, must stay there.
+    for other in taken.iter().filter(|_| align.y() != egui::Align::Center) {
+        if other.expand2(vec2(gap, 0.0)).intersects(column) {
+            let (down, up) = (other.bottom() + gap - column.top(), other.top() - gap - column.bottom());
+            column = column.translate(vec2(0.0, if align.y() == egui::Align::Min { down } else { up }));
+        }
+    }
+    taken.push(column);
     for (item, text, size) in rows {
         let place = Align2([align.x(), egui::Align::Min]).align_size_within_rect(size, column);
         column.min.y += size.y + gap;

@@ -8,10 +8,13 @@ mod devices;
 mod screen;
 mod surface;
 
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use tickwork_sim::math::Vec2;
 use winit::application::ApplicationHandler;
+use winit::error::EventLoopError;
 use winit::event::{DeviceEvent, DeviceId, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::PhysicalKey;
@@ -33,7 +36,7 @@ const CLICK_SLOP: f32 = 4.0;
 const NOTCH: f32 = 40.0;
 
 pub(crate) fn run(session: &mut Session<'_>, options: &Options) -> Result {
-    let event_loop = open_event_loop()?;
+    let event_loop = surviving_winit(EventLoop::<()>::new)?;
     let mut app = App {
         overlay: Overlay::new(session),
         devices: Devices::open(session),
@@ -45,25 +48,36 @@ pub(crate) fn run(session: &mut Session<'_>, options: &Options) -> Result {
         visible: true,
         mouse: Mouse::default(),
     };
-    let ended = event_loop.run_app(&mut app);
-    app.outcome.unwrap_or_else(|| ended.map_err(|cause| ViewError::NoDisplay(cause.to_string())))
+    let ended = surviving_winit(|| event_loop.run_app(&mut app));
+    // A screen is left only if its display has gone, and closing it would talk to that display.
+    std::mem::forget(app.screen.take());
+    app.outcome.unwrap_or(ended)
 }
 
-fn open_event_loop() -> Result<EventLoop<()>> {
-    // winit panics where it finds a display but not the keyboard library for it.
-    let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(|_| {}));
-    let opened = std::panic::catch_unwind(EventLoop::new);
-    std::panic::set_hook(hook);
-    let opened = opened.map_err(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        text.unwrap_or("a library of the window system is missing").to_owned()
-    });
-    // Its errors start with a place in its own source.
-    let cause = |error: winit::error::EventLoopError| {
-        error.to_string().rsplit(": ").next().unwrap_or_default().into()
+/// winit panics where it finds a display but not the keyboard library for it, and when the display goes away. This
+/// makes those panics errors, so that a recording is still completed, and lets any other go on.
+fn surviving_winit<T>(work: impl FnOnce() -> std::result::Result<T, EventLoopError>) -> Result<T> {
+    let cause = Arc::new(OnceLock::new());
+    let (noted, usual) = (Arc::clone(&cause), Arc::new(panic::take_hook()));
+    let others = Arc::clone(&usual);
+    panic::set_hook(Box::new(move |info| {
+        let file = info.location().map_or("", |place| place.file());
+        if file.contains("winit-0.") || file.contains("xkbcommon") {
+            noted.set(info.payload_as_str().unwrap_or("the window system failed").to_owned()).ok();
+        } else {
+            others(info);
+        }
+    }));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    panic::set_hook(Box::new(move |info| usual(info)));
+    let text: String = match (outcome, cause.get()) {
+        (Ok(Ok(value)), _) => return Ok(value),
+        // Its errors start with a place in its own source.
+        (Ok(Err(error)), _) => error.to_string().rsplit(": ").next().unwrap_or_default().to_owned(),
+        (Err(_), Some(cause)) => cause.clone(),
+        (Err(payload), None) => panic::resume_unwind(payload),
     };
-    opened.and_then(|opened| opened.map_err(cause)).map_err(ViewError::NoDisplay)
+    Err(ViewError::NoDisplay(text))
 }
 
 #[derive(Default)]
