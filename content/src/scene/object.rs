@@ -26,33 +26,43 @@ static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
 
 /// Reads a prefab that has been filled in.
 pub(super) fn prefab(node: &Node, library: &mut Library) -> Read<ObjectDef> {
-    let mut def = family(node, library)?;
+    let mut def = single(node, library)?;
     def.pool = node.optional("pool", Node::count)?.unwrap_or_default();
-    Ok(def)
+    with_children(def, node, library)
 }
 
-/// Reads an object or a child that has been filled in from its prefab.
+/// Reads an object that has been filled in from its prefab.
 pub(super) fn object(node: &Node, library: &mut Library) -> Read<ObjectDef> {
-    let mut def = family(node, library)?;
-    match node.optional("prefab", Node::text)? {
-        Some(prefab) => def.kind = def.kind.or(Some(prefab)),
-        None => {
-            node.optional("pool", |pool| Err::<(), _>(pool.fault("only a [prefab.NAME] can have a pool")))?;
+    with_children(placed(node, library)?, node, library)
+}
+
+/// Keeps its own list of ancestors: a definition is large, and 256 levels of them would strain a thread's stack.
+fn with_children(def: ObjectDef, node: &Node, library: &mut Library) -> Read<ObjectDef> {
+    let (mut current, mut ancestors) = ((def, node.tables("children")?.iter()), Vec::new());
+    loop {
+        if let Some(child) = current.1.next() {
+            let below = (placed(child, library)?, child.tables("children")?.iter());
+            ancestors.push(std::mem::replace(&mut current, below));
+        } else if let Some(parent) = ancestors.pop() {
+            let (done, _) = std::mem::replace(&mut current, parent);
+            current.0.children.push(done);
+        } else {
+            return Ok(current.0);
         }
     }
-    Ok(def)
 }
 
-fn family(node: &Node, library: &mut Library) -> Read<ObjectDef> {
+/// An object or a child, as against a prefab.
+fn placed(node: &Node, library: &mut Library) -> Read<ObjectDef> {
     let mut def = single(node, library)?;
-    for child in node.tables("children")? {
-        def.children.push(object(child, library)?);
+    match (node.optional("prefab", Node::text)?, node.get("pool")) {
+        (Some(prefab), _) => def.kind = def.kind.or(Some(prefab)),
+        (None, Some(pool)) => return Err(pool.fault("only a [prefab.NAME] can have a pool")),
+        (None, None) => {}
     }
     Ok(def)
 }
 
-// Kept out of `family`, whose frame is on the stack once for each level of children.
-#[inline(never)]
 fn single(node: &Node, library: &mut Library) -> Read<ObjectDef> {
     node.only(&KEYS)?;
     let flag = |key, default| Ok(node.optional(key, Node::flag)?.unwrap_or(default));

@@ -60,57 +60,64 @@ impl Size {
 
 pub(super) struct Prefabs<'a> {
     written: &'a [Entry],
-    filled: BTreeMap<&'a str, Filled>,
-    /// Those that are being filled in, outermost first.
-    open: Vec<&'a str>,
+    /// By their places in `written`.
+    filled: BTreeMap<usize, Filled>,
 }
 
 impl<'a> Prefabs<'a> {
     pub fn new(written: &'a [Entry]) -> Self {
-        Self { written, filled: BTreeMap::new(), open: Vec::new() }
+        Self { written, filled: BTreeMap::new() }
     }
 
-    /// The prefab `name`, which is asked for by `user`.
+    /// The prefab `name`, which is asked for by `user`. Those that it names are filled in first, from a list
+    /// and not by recursion, so the longest chain takes no more stack than the shortest.
     pub fn get(&mut self, name: &str, user: &Node) -> Read<Filled> {
-        self.prefab(name, user, 0)
-    }
-
-    pub fn fill(&mut self, object: &Node) -> Read<Filled> {
-        self.object(object, 0)
-    }
-
-    fn prefab(&mut self, name: &str, user: &Node, depth: usize) -> Read<Filled> {
-        if let Some(filled) = self.filled.get(name) {
-            return Ok(filled.clone());
+        let (written, wanted) = (self.written, self.place(name, user)?);
+        // The prefabs that wait, outermost first, each with the names that it has yet to look at.
+        let mut open = Vec::new();
+        if !self.filled.contains_key(&wanted) {
+            open.push((wanted, names_in(&written[wanted].node)?));
         }
-        let Ok(at) = self.written.binary_search_by(|entry| (*entry.key).cmp(name)) else {
+        while let Some((at, pending)) = open.last_mut() {
+            let Some(user) = pending.pop() else {
+                let at = *at;
+                let filled = self.fill(&written[at].node)?;
+                self.filled.insert(at, filled);
+                open.pop();
+                continue;
+            };
+            let next = self.place(user.str().map_err(|fault| fault.within("prefab"))?, user)?;
+            if let Some(first) = open.iter().position(|waiting| waiting.0 == next) {
+                let cycle = open[first..].iter().map(|waiting| waiting.0).chain([next]);
+                let cycle: Vec<_> = cycle.map(|at| &*written[at].key).collect();
+                return Err(user.fault(format!("prefabs name each other in a cycle: {}", cycle.join(" -> "))));
+            } else if open.len() > limits::DEPTH {
+                return Err(
+                    user.fault(format!("this passes the limit of {} levels of nesting", limits::DEPTH))
+                );
+            } else if !self.filled.contains_key(&next) {
+                open.push((next, names_in(&written[next].node)?));
+            }
+        }
+        Ok(self.filled[&wanted].clone())
+    }
+
+    fn place(&self, name: &str, user: &Node) -> Read<usize> {
+        self.written.binary_search_by(|entry| (*entry.key).cmp(name)).map_err(|_| {
             let known: Vec<_> = self.written.iter().map(|entry| &*entry.key).collect();
-            return Err(user.fault(format!("unknown prefab `{name}`; {}", suggestion(name, &known))));
-        };
-        if let Some(first) = self.open.iter().position(|open| *open == name) {
-            let cycle = self.open[first..].join(" -> ");
-            return Err(user.fault(format!("prefabs name each other in a cycle: {cycle} -> {name}")));
-        }
-        let entry = &self.written[at];
-        self.open.push(&entry.key);
-        let filled = self.object(&entry.node, depth + 1)?;
-        self.open.pop();
-        self.filled.insert(&entry.key, filled.clone());
-        Ok(filled)
+            user.fault(format!("unknown prefab `{name}`; {}", suggestion(name, &known)))
+        })
     }
 
-    fn object(&mut self, object: &Node, depth: usize) -> Read<Filled> {
-        // A level of children that each name a prefab is two calls deep.
-        if depth > 2 * limits::DEPTH {
-            return Err(object.fault(format!("this passes the limit of {} levels of nesting", limits::DEPTH)));
-        }
+    /// Recurses only through children as they are written, which the limit on a file's nesting bounds.
+    pub fn fill(&mut self, object: &Node) -> Read<Filled> {
         let own_keys = object.entries()?.iter().filter(|entry| &*entry.key != "children");
         let values = own_keys.map(|entry| values_in(&entry.node)).sum();
         let mut filled = Filled { node: object.clone(), values, children: Size::default() };
         if let Some(entry) = object.entry("children") {
             let mut children = Vec::new();
             for child in object.tables("children")? {
-                let child = self.object(child, depth + 1)?;
+                let child = self.fill(child)?;
                 filled.children.add(&child)?;
                 children.push(child.node);
             }
@@ -119,7 +126,7 @@ impl<'a> Prefabs<'a> {
             filled.node = merge(object, &replacement, Part::Plain);
         }
         if let Some(entry) = object.entry("prefab") {
-            let prefab = self.prefab(entry.read(Node::str)?, &entry.node, depth)?;
+            let prefab = self.get(entry.read(Node::str)?, &entry.node)?;
             filled.node = merge(&prefab.node, &filled.node, Part::Object);
             filled.values += prefab.values;
             if object.entry("children").is_none() {
@@ -128,6 +135,16 @@ impl<'a> Prefabs<'a> {
         }
         Ok(filled)
     }
+}
+
+/// The values of the `prefab` keys of an object and of its children as they are written.
+fn names_in(object: &Node) -> Read<Vec<&Node>> {
+    let (mut names, mut pending) = (Vec::new(), vec![object]);
+    while let Some(node) = pending.pop() {
+        names.extend(node.get("prefab"));
+        pending.extend(node.tables("children")?);
+    }
+    Ok(names)
 }
 
 /// Counts long text as several values.

@@ -78,3 +78,12 @@ fn long_chains_stop_at_the_limit_on_nesting() {
         assert_says(load(text).unwrap_err(), &["limit of 256 levels"]);
     }
 }
+
+#[test]
+fn a_chain_just_under_the_limit_loads() {
+    let link = |n: u32| format!("[prefab.p{n}]\nchildren = [{{ prefab = 'p{}' }}]\n", n + 1);
+    let text = format!("{}[prefab.p250]\n[[object]]\nprefab = 'p0'", (0..250).map(link).collect::<String>());
+    let scene = load(text).unwrap();
+    let family = std::iter::successors(scene.content().scene().objects.first(), |def| def.children.first());
+    assert_eq!(family.count(), 251);
+}
