@@ -1,0 +1,88 @@
+//! Each sort of faulty snapshot is caught, and the digest follows what is shown.
+
+use std::sync::Arc;
+
+use tickwork_render_null::NullRenderer;
+use tickwork_sim::math::{Quat, Vec3};
+use tickwork_sim::rig::{Clip, ClipSample, Joint, Rig};
+use tickwork_sim::scene::{Camera, ModelDef, MoverDef, ObjectDef, SceneDef};
+use tickwork_sim::snapshot::{Anchor, AppearanceId, HudItem, Renderer, Snapshot};
+use tickwork_sim::{Bounds, Content, Plain, Shape, Sim};
+
+/// A static ball, a camera, and two moving models, of which the first mixes its two clips.
+fn snapshot() -> Snapshot {
+    let rig = Rig { joints: vec![Joint::default()], clips: vec![Clip::default(); 2], ..Rig::default() };
+    let mut scene = SceneDef::default();
+    let model =
+        scene.add_model(ModelDef::default().rig(Arc::new(rig)).bounds(Bounds::fit(&[Vec3::ZERO, Vec3::ONE])));
+    let mover = ObjectDef::default().model(model).motion(MoverDef::default());
+    scene.add(mover.clone()).add(mover).add(ObjectDef::default().shape(Shape::Sphere { radius: 1.0 }));
+    scene.add(ObjectDef::default().camera(Camera::default()));
+    let mut snapshot = Sim::new(Content::bake(scene).unwrap(), &Plain).unwrap().snapshot();
+    let half = ClipSample { weight: 0.5, layer_weight: 1.0, ..ClipSample::default() };
+    snapshot.clips = vec![half, ClipSample { clip: 1, ..half }];
+    snapshot.instances[0].clips = 0..2;
+    snapshot
+}
+
+fn changed(change: fn(&mut Snapshot)) -> Snapshot {
+    let mut snapshot = snapshot();
+    change(&mut snapshot);
+    snapshot
+}
+
+fn move_scenery(snapshot: &mut Snapshot, x: f32) {
+    let scenery = Arc::make_mut(&mut snapshot.scenery);
+    scenery.instances[0].transform.position.x = x;
+    scenery.revision ^= 1;
+}
+
+#[test]
+fn each_fault_is_named() {
+    let refuses = |cause: &str, change: fn(&mut Snapshot)| {
+        let error = NullRenderer::new().check(&changed(change)).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    };
+    refuses("position is not finite", |it| it.instances[1].transform.position.y = f32::NAN);
+    refuses("position is not finite", |it| move_scenery(it, f32::INFINITY));
+    refuses("not unit", |it| it.instances[0].transform.rotation = Quat::from_xyzw(0.0, 0.0, 0.0, 1.1));
+    refuses("appearance 99", |it| it.instances[0].appearance = AppearanceId(99));
+    refuses("id order", |it| it.instances.reverse());
+    refuses("clip 2 is unknown", |it| it.clips[1].clip = 2);
+    refuses("layer 0 sum to 0.75", |it| it.clips[1].weight = 0.25);
+    refuses("layer 0 sum to 0.5", |it| it.clips[1].layer = 1);
+    refuses("unknown joint", |it| it.clips[0].mask = Some(1));
+    refuses("its clips are 0..3", |it| it.instances[0].clips.end = 3);
+    refuses("a view reaches", |it| it.cameras[0].near = 0.0);
+    refuses("bar", |it| it.hud.push(HudItem::new(Anchor::Top, "").bar(f32::NAN)));
+}
+
+#[test]
+fn the_static_layer_is_looked_at_once_a_revision() {
+    let (mut renderer, mut snapshot) = (NullRenderer::new(), snapshot());
+    renderer.render(&snapshot, &snapshot, 0.0).unwrap();
+    renderer.render(&snapshot, &snapshot, 1.0).unwrap();
+    assert!(renderer.render(&snapshot, &snapshot, 1.5).is_err());
+    let counts = renderer.counts();
+    assert_eq!((counts.frames, counts.instances, counts.clips, counts.scenery_uploads), (2, 6, 4, 1));
+
+    let before = renderer.digest(&snapshot);
+    move_scenery(&mut snapshot, 1.0);
+    renderer.check(&snapshot).unwrap();
+    assert_eq!(renderer.counts().scenery_uploads, 2);
+    assert_ne!(renderer.digest(&snapshot), before);
+}
+
+#[test]
+fn the_digest_follows_what_is_shown_and_nothing_else() {
+    let mut renderer = NullRenderer::new();
+    let mut digest = |change: fn(&mut Snapshot)| renderer.digest(&changed(change));
+    let plain = digest(|_| {});
+    assert_ne!(digest(|it| it.instances[1].transform.position.x = f32::from_bits(1)), plain);
+    assert_ne!(digest(|it| it.instances[1].tint[0] = 0.25), plain);
+    assert_ne!(digest(|it| it.clips[0].time = 0.1), plain);
+    assert_ne!(digest(|it| it.cameras[0].fov = 1.0), plain);
+    assert_ne!(digest(|it| it.hud.push(HudItem::new(Anchor::Top, ""))), plain);
+    assert_ne!(digest(|it| move_scenery(it, 1.0)), plain);
+    assert_eq!(digest(|it| it.tick = 9), plain);
+}
