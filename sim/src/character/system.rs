@@ -78,7 +78,9 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
 
     let (moving, crowd, gear) = (Moving::survey(&colliders), &*crowd, &*gear);
     let used = world.threads.for_each(&mut actors, pieces, GRAIN, |piece, actors| {
+        piece.buffers.stock();
         piece.reports.clear();
+        piece.reports.reserve(actors.len() * 4);
         for (index, actor) in actors {
             let collider = actor.collider.filter(|_| !actor.object.ghost).copied();
             let blockers =

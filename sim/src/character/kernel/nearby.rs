@@ -134,6 +134,11 @@ fn lanes(bits: u32) -> impl Iterator<Item = usize> {
 }
 
 impl Nearby {
+    pub fn reserve(&mut self, triangles: usize) {
+        self.packets.reserve(triangles / 4);
+        self.owners.reserve(triangles);
+    }
+
     pub fn forget(&mut self) {
         self.region = Aabb::EMPTY;
     }

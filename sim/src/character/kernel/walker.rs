@@ -56,6 +56,24 @@ pub(crate) struct Buffers {
     pub(super) platforms: Vec<(ObjectId, Vec3)>,
 }
 
+impl Buffers {
+    /// Makes room, once, for more triangles than most levels put around a character, so that the first tight
+    /// corner of a long match allocates nothing.
+    pub fn stock(&mut self) {
+        const TRIANGLES: usize = 256;
+        if self.platforms.capacity() == 0 {
+            self.platforms.reserve(16);
+            self.near.reserve(TRIANGLES);
+            self.aside.reserve(TRIANGLES);
+            self.contacts.reserve(TRIANGLES);
+            self.touches.reserve(TRIANGLES);
+            for planes in [&mut self.fences, &mut self.planes, &mut self.walls] {
+                planes.reserve(TRIANGLES);
+            }
+        }
+    }
+}
+
 pub(super) struct Walker<'a> {
     pub world: &'a dyn Surroundings,
     pub buffers: &'a mut Buffers,
