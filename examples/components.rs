@@ -22,7 +22,7 @@ fn register(rules: &mut Rules) {
 
 /// Whatever stands in the fire loses health twice a second.
 fn burn(world: &mut World) -> Result {
-    if world.tick() % world.ticks(0.5) != 0 {
+    if !world.tick().is_multiple_of(world.ticks(0.5)) {
         return Ok(());
     }
     for victim in world.inside(world.find("fire")?) {

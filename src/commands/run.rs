@@ -32,8 +32,7 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     exit::catch_signals();
     let options =
         args.content_store.iter().fold(input.record_options(args.seed), RecordOptions::content_store);
-    let mut run = Run::default();
-    run.trace = args.trace.as_deref().map(Trace::create).transpose()?;
+    let mut run = Run { trace: args.trace.as_deref().map(Trace::create).transpose()?, ..Run::default() };
     if let Some(path) = &args.record {
         run.record(
             path,

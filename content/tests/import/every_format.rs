@@ -132,7 +132,8 @@ fn what_is_not_a_model_is_named() {
 
 #[test]
 fn a_model_built_in_code_is_checked() {
-    let faults: [(fn(&mut Model), &str); 5] = [
+    type Fault = fn(&mut Model);
+    let faults: [(Fault, &str); 5] = [
         (|model| model.meshes[0].triangles[0][0] = 4, "no such vertex"),
         (|model| _ = model.meshes[0].uvs.pop(), "differ in length"),
         (|model| model.meshes[0].positions[0].x = f32::NAN, "not finite"),

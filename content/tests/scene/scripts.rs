@@ -132,10 +132,10 @@ fn a_walk_with_taps_and_a_turn_takes_few_entries() {
 /// A change to one player's input. Any bit pattern may come from a fuzzer or a peer.
 fn change(input: &mut PlayerInput, field: u8, bits: u32) {
     match field {
-        0 => input.present = bits % 4 != 0,
+        0 => input.present = !bits.is_multiple_of(4),
         1 => input.movement = [bits as i16, (bits >> 16) as i16],
-        2 => input.yaw = (bits % 5 != 0).then_some(bits as u16),
-        3 => input.pitch = (bits % 5 != 0).then_some(bits as i16),
+        2 => input.yaw = (!bits.is_multiple_of(5)).then_some(bits as u16),
+        3 => input.pitch = (!bits.is_multiple_of(5)).then_some(bits as i16),
         4 => input.buttons.0 ^= 1 << (bits % 32),
         5 => input.channels[bits as usize % 8] = bits as i32 >> (bits % 32),
         6 => *input = PlayerInput::idle(),

@@ -181,7 +181,8 @@ fn a_bad_value_is_an_error_that_names_it() {
         scene.add(ObjectDef::default().motion(def));
         assert_eq!(Content::bake(scene).err().map(|error| error.key).as_deref(), Some(key));
     }
-    let writes: [(fn(&mut Character), &str); 3] = [
+    type Write = fn(&mut Character);
+    let writes: [(Write, &str); 3] = [
         (|character| character.profile.run_speed = f32::INFINITY, "profile.run_speed"),
         (|character| character.launch(Vec3::NAN), "flight"),
         (|character| character.drive(Intent::default().movement(Vec2::NAN)), "intent.movement"),

@@ -13,8 +13,10 @@ struct Aim {
     history: Vec<Vec3>,
 }
 
+type Mischief = fn(&mut World) -> Result;
+
 /// A sim whose game does `mischief` on tick 3.
-fn haunted(mischief: fn(&mut World) -> Result) -> Sim {
+fn haunted(mischief: Mischief) -> Sim {
     let game = move |rules: &mut Rules| {
         rules.component::<Aim>("aim");
         rules.resource::<Aim>("wind");
@@ -27,7 +29,7 @@ fn haunted(mischief: fn(&mut World) -> Result) -> Sim {
     Sim::new(bake(scene), &game).unwrap()
 }
 
-fn failure(mischief: fn(&mut World) -> Result) -> String {
+fn failure(mischief: Mischief) -> String {
     let mut sim = haunted(mischief);
     run(&mut sim, 2);
     let error = sim.step(&InputFrame::default()).unwrap_err();
@@ -45,7 +47,7 @@ fn a_bad_number_is_named_by_its_object_and_field() {
     fn bad() -> Aim {
         Aim { history: vec![Vec3::ZERO, Vec3::new(0.0, 0.0, f32::INFINITY)] }
     }
-    let cases: [(fn(&mut World) -> Result, &str); 11] = [
+    let cases: [(Mischief, &str); 11] = [
         (
             |world| hero::<Transform>(world).map(|it| it.position.y = f32::NAN),
             "hero.transform.position.y: is NaN",
@@ -78,7 +80,7 @@ fn a_bad_number_is_named_by_its_object_and_field() {
 
 #[test]
 fn an_unregistered_type_is_named() {
-    let cases: [fn(&mut World) -> Result; 5] = [
+    let cases: [Mischief; 5] = [
         |world| world.insert(world.find("hero")?, Health(1)),
         |world| world.each::<&Health>(|_, _| {}),
         |world| world.resource::<Health>().map(drop),
@@ -116,9 +118,11 @@ fn a_panic_fails_one_sim_until_it_is_restored_and_the_others_go_on() {
 
 #[test]
 fn clashing_registrations_are_refused() {
-    let cases: [(fn(&mut Rules), &str); 4] = [
+    type Register = fn(&mut Rules);
+    let cases: [(Register, &str); 5] = [
         (|rules| rules.component::<Aim>("transform"), "\"transform\" is taken"),
         (|rules| rules.component::<Health>("life"), "\"health\" and \"life\" register the same type"),
+        (|rules| rules.resource::<Aim>("tickwork_joints"), "are kept for the sim"),
         (|rules| rules.event::<Aim>("hit"), "\"hit\" is taken"),
         (|rules| rules.button("leap", tickwork_sim::Buttons::JUMP), "\"jump\" and \"leap\""),
     ];

@@ -30,8 +30,11 @@ pub(super) struct Scripts {
     blocks: Named<(Line, usize)>,
     fuel: usize,
     /// The model's material for each name and set of aliases, and what it scales texture coordinates by.
-    used: BTreeMap<(String, Vec<(String, String)>), (usize, Vec2)>,
+    used: BTreeMap<Usage, (usize, Vec2)>,
 }
+
+/// A material's name, and the texture aliases that it is used with.
+type Usage = (String, Vec<(String, String)>);
 
 /// What the lines of a material have said so far.
 #[derive(Default)]
