@@ -4,8 +4,10 @@
 //! to be said is dropped, and the command's own outcome stands. Names come from users' files, so control
 //! characters are escaped before they can reach a terminal.
 
+use std::collections::BTreeSet;
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
 
 use super::exit::Failure;
 
@@ -35,7 +37,12 @@ pub(super) fn remark(label: &str, text: impl Display) {
 }
 
 pub(super) fn warn_of(warnings: impl IntoIterator<Item: Display>) {
-    warnings.into_iter().for_each(|warning| remark("warning", warning));
+    // A model is read for the scene and again to be drawn, and has the same faults both times.
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
+    for warning in warnings.into_iter().filter(|warning| said.insert(warning.to_string())) {
+        remark("warning", warning);
+    }
 }
 
 /// The text with control characters, other than line ends, spelt out.
