@@ -2,7 +2,12 @@
 import { readFileSync } from "node:fs";
 
 const [module, ...replays] = process.argv.slice(2);
-const { instance } = await WebAssembly.instantiate(readFileSync(module));
+// The zip reader links against wasm-bindgen, whose imports verifying never calls.
+const refuse = (_, name) => () => {
+  throw new Error(`the module called its import ${name}`);
+};
+const imports = new Proxy({}, { get: () => new Proxy({}, { get: refuse }) });
+const { instance } = await WebAssembly.instantiate(readFileSync(module), imports);
 const { memory, tickwork_buffer, tickwork_verify } = instance.exports;
 
 // A call may grow the memory, which detaches older views of it.
