@@ -65,6 +65,8 @@ fn enter(world: &mut World, who: Contestant) -> Result<ObjectId> {
     world.insert(fighter, Fighter { who, health: FULL_HEALTH })?;
     world.insert(fighter, Armoury::default())?;
     world.get_mut::<Look>(fighter)?.tint = Some(color(who));
+    // This tick's input was made before the fighter was, and would turn it from the way that its start faces.
+    world.get_mut::<Character>(fighter)?.drive(Intent::default());
     match who {
         Contestant::Player(player) => world.get_mut::<Character>(fighter)?.control = Control::Player(player),
         Contestant::Bot(number) => world.insert(fighter, Bot::new(number))?,
