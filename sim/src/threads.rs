@@ -12,7 +12,7 @@ pub struct Threads {
 }
 
 /// Pieces of a job per thread. Fewer: one slow piece holds up the rest. More: more handing over.
-const PIECES_PER_THREAD: usize = 4;
+const PIECES_PER_THREAD: usize = 8;
 
 impl Threads {
     /// Starts a pool of `count` threads. If the system refuses them, the calling thread does the work.
@@ -75,13 +75,45 @@ impl Threads {
         }
         let buffers = &mut buffers[..used];
         #[cfg(feature = "threads")]
-        if used > 1 {
-            use rayon::prelude::*;
-            let pieces = items.par_chunks_mut(length).zip(&mut *buffers);
-            self.enter(|| pieces.for_each(|(piece, buffer)| work(buffer, piece)));
+        if let (Some(pool), true) = (&self.pool, used > 1) {
+            share(pool, items.chunks_mut(length).zip(&mut *buffers), |(piece, buffer)| work(buffer, piece));
             return buffers;
         }
         items.chunks_mut(length).zip(&mut *buffers).for_each(|(piece, buffer)| work(buffer, piece));
         buffers
     }
+}
+
+/// Does each piece once, on the calling thread and on as many of the pool's as make up its count.
+///
+/// A job lasts a fraction of a millisecond, and waking a thread takes a good part of that. So the caller starts at
+/// once instead of sleeping, and spins for the last piece. It works from the front and the others from the back,
+/// which keeps most items in the same core's cache from tick to tick.
+#[cfg(feature = "threads")]
+fn share<P>(
+    pool: &rayon::ThreadPool,
+    pieces: impl DoubleEndedIterator<Item = P> + Send,
+    work: impl Fn(P) + Sync,
+) {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::sync::{Mutex, PoisonError};
+
+    /// About a tenth of a millisecond. Past that, sleeping costs little by comparison.
+    const SPINS: usize = 4000;
+
+    let (pieces, helpers) = (Mutex::new(pieces), pool.current_num_threads() - 1);
+    let left = || pieces.lock().unwrap_or_else(PoisonError::into_inner);
+    let finished = AtomicUsize::new(0);
+    pool.in_place_scope(|scope| {
+        for _ in 0..helpers {
+            scope.spawn(|_| {
+                std::iter::from_fn(|| left().next_back()).for_each(&work);
+                finished.fetch_add(1, Ordering::Relaxed);
+            });
+        }
+        std::iter::from_fn(|| left().next()).for_each(&work);
+        (0..SPINS)
+            .take_while(|_| finished.load(Ordering::Relaxed) < helpers)
+            .for_each(|_| std::hint::spin_loop());
+    });
 }
