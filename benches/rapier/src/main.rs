@@ -19,7 +19,9 @@ use tickwork_workloads::{Engine, Plan, Run, TICKS, Workload, median};
 /// Ticks in one side's turn.
 const TURN: u32 = 30;
 
-const EXTRAS: [(&str, fn() -> Checked); 4] = [
+type Extra = fn() -> Checked;
+
+const EXTRAS: [(&str, Extra); 4] = [
     ("threads", also::threads),
     ("scaling", also::scaling),
     ("statics", also::statics),
