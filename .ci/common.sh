@@ -1,5 +1,7 @@
 # Shared by the scripts of this folder, which run from the repository's root.
 
+# Neither speeds up a build that is made once.
+export CARGO_INCREMENTAL=${CARGO_INCREMENTAL:-0} CARGO_PROFILE_DEV_DEBUG=${CARGO_PROFILE_DEV_DEBUG:-false}
 TARGET=${CARGO_TARGET_DIR:-$PWD/target}
 
 # Runs the function of this name, and says how long it took.

@@ -60,7 +60,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 return Err("desync: run `tickwork diff desync-0.save desync-1.save`".into());
             }
         }
-        for (status, event) in session.events() {
+        for (status, event) in session.take_events() {
             if status == EventStatus::New && event.kind == EventKind::Contact {
                 println!("tick {}: bump", event.tick); // once, however often the tick is simulated
             }

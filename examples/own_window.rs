@@ -1,7 +1,7 @@
 //! A host that owns its window, its device and its loop, and uses Tickwork only to step and to draw.
 //!
 //! `cargo run --example own_window [FRAMES]` shows a crowd through a circling camera, with a security camera in the
-//! corner. A real host would depend on winit itself, and on `tickwork` with only the `wgpu` feature.
+//! corner. Such a host needs only the `wgpu` feature.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -11,11 +11,11 @@ use tickwork::math::{self, Vec3, vec3};
 use tickwork::render_wgpu::{Frame, Gpu, Quality, Viewport, WgpuRenderer, wgpu};
 use tickwork::scene::{CharacterDef, LookDef, ObjectDef, SceneDef};
 use tickwork::snapshot::{Snapshot, View};
-use tickwork::viewer::winit::application::ApplicationHandler;
-use tickwork::viewer::winit::event::WindowEvent;
-use tickwork::viewer::winit::event_loop::{ActiveEventLoop, EventLoop};
-use tickwork::viewer::winit::window::{Window, WindowId};
 use tickwork::{Accumulator, Content, InputFrame, Plain, Shape, Sim, Transform};
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::window::{Window, WindowId};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 

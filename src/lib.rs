@@ -20,6 +20,15 @@
 //! | `audio`, `gamepad` | Sound and gamepads in the viewer | no |
 //! | `ggrs` | Rollback sessions over GGRS | no |
 //! | `proptest` | Strategies for input frames | no |
+//!
+//! `viewer` needs Rust 1.95, and the rest 1.94.
+//!
+//! # What stays the same
+//!
+//! A program that uses what is documented here keeps working in later releases, as do scene keys, flags and stored
+//! files. Items that are hidden from these pages are for Tickwork's own crates. Types of glam, serde, wgpu, GGRS and
+//! proptest are part of this API: name them through [`math`], [`prelude`] and the re-exports beside their users, so that
+//! you always have the version that Tickwork does.
 
 pub use tickwork_content as content;
 pub use tickwork_harness as harness;

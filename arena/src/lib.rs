@@ -13,6 +13,8 @@ mod weapons;
 use tickwork::content::Resources;
 use tickwork::prelude::*;
 
+// For the tests: the sample's state is free to change.
+#[doc(hidden)]
 pub use self::rounds::{Contestant, Match, Phase, Seat};
 
 /// The game.

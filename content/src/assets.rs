@@ -38,7 +38,7 @@ impl Assets {
     }
 
     /// Loads from beside the file `scene`, which may be in memory, and from `resources`.
-    pub fn load_from(content: &Content, scene: &Found, resources: &Resources) -> Self {
+    pub(crate) fn load_from(content: &Content, scene: &Found, resources: &Resources) -> Self {
         let base = scene.path().parent().unwrap_or(Path::new(""));
         Finder::new(content, base, Some(scene), resources).load(content)
     }
@@ -63,9 +63,14 @@ impl Assets {
         &self.warnings
     }
 
-    /// Supplies a model that was made in memory.
+    /// Supplies a model that was made in memory. One that fails its [`check`](Model::check) is a warning, as a
+    /// damaged file is.
     pub fn set_model(&mut self, id: ModelId, model: impl Into<Arc<Model>>) -> &mut Self {
-        put(&mut self.models, id.index(), model.into());
+        let model = model.into();
+        match model.check() {
+            Ok(()) => put(&mut self.models, id.index(), model),
+            Err(cause) => self.warnings.push(Error::new(format!("model {}", id.index()), cause).into()),
+        }
         self
     }
 

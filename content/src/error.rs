@@ -79,19 +79,20 @@ impl Error {
 
     /// Places it at a line and a column, both from 1.
     #[must_use]
-    pub fn at_line(mut self, line: usize, column: usize) -> Self {
+    pub(crate) fn at_line(mut self, line: usize, column: usize) -> Self {
         self.0.place = Some(Place::Line { line, column });
         self
     }
 
     /// Places it in a binary file.
     #[must_use]
-    pub fn at_byte(mut self, offset: usize) -> Self {
+    pub(crate) fn at_byte(mut self, offset: usize) -> Self {
         self.0.place = Some(Place::Byte(offset));
         self
     }
 
     /// Places it at these bytes of the file's `text`, and keeps their first line to show.
+    #[doc(hidden)]
     #[must_use]
     pub fn at_span(mut self, text: &str, span: Range<usize>) -> Self {
         let (before, rest) = text.split_at(text.floor_char_boundary(span.start));

@@ -8,6 +8,7 @@ pub mod model;
 mod resources;
 mod scene;
 mod script;
+#[doc(hidden)]
 pub mod text;
 #[cfg(feature = "textures")]
 mod texture;

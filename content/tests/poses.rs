@@ -25,11 +25,10 @@ fn joints_are_where_other_readers_put_them() {
         let (mut pose, mut errors) = (Vec::new(), Vec::new());
         for moment in posed["samples"].as_array().unwrap() {
             let time = moment["seconds"].as_f64().unwrap() as f32;
-            let samples =
-                [ClipSample { clip, time, weight: 1.0, layer_weight: 1.0, ..ClipSample::default() }];
+            let samples = [ClipSample::new(clip, time)];
             rig.pose(&samples, &mut pose);
             for (name, position) in moment["joints"].as_object().unwrap() {
-                let joint = rig.bone(name).unwrap();
+                let joint = rig.joint(name).unwrap();
                 assert_eq!(rig.pose_joint(&samples, joint), pose[joint as usize]);
                 errors.push(pose[joint as usize].w_axis.truncate().distance(vector(position)) / size);
             }

@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use tickwork_sim::value::{self, Value};
-use tickwork_sim::{Content, Error, ErrorKind, Game, InputFrame, Rng, Sim, Threads};
+use tickwork_sim::{Error, ErrorKind, Game, InputFrame, Rng, Sim, Threads};
 
 use crate::error::Printable;
 use crate::explain::{Divergence, EVENTS, Pair, SNAPSHOT};
@@ -67,10 +67,10 @@ impl CheckReport {
     }
 }
 
-/// Plays `inputs` from the state of `sim`, which is of `game`: straight, again, with mispredicted rollbacks,
+/// Plays `inputs` from the state of `start`, which is of `game`: straight, again, with mispredicted rollbacks,
 /// reloaded on every tick, and on 2 and 7 threads. State, events and snapshots must agree on every tick.
-pub fn check(mut sim: Sim, game: &dyn Game, inputs: impl IntoIterator<Item = InputFrame>) -> CheckReport {
-    let first = sim.tick();
+pub fn check(start: &Sim, game: &dyn Game, inputs: impl IntoIterator<Item = InputFrame>) -> CheckReport {
+    let (mut sim, first) = (start.fork(), start.tick());
     let failure = run(&mut sim, game, inputs.into_iter()).err().map(|failure| *failure);
     let ticks = (sim.tick() - first).saturating_sub(failure.is_some().into());
     CheckReport { ticks, checksum: sim.checksum(), failure }
@@ -79,22 +79,18 @@ pub fn check(mut sim: Sim, game: &dyn Game, inputs: impl IntoIterator<Item = Inp
 /// [`check`] in one line of a test.
 ///
 /// ```
-/// use tickwork_sim::{Content, InputFrame, Plain};
+/// use tickwork_sim::{Content, InputFrame, Plain, Sim};
 ///
-/// let content = Content::bake(Default::default())?;
-/// tickwork_harness::assert_deterministic(&content, &Plain, vec![InputFrame::default(); 60]);
+/// let sim = Sim::new(Content::bake(Default::default())?, &Plain)?;
+/// tickwork_harness::assert_deterministic(&sim, &Plain, vec![InputFrame::default(); 60]);
 /// # Ok::<(), tickwork_sim::Error>(())
 /// ```
 ///
 /// # Panics
-/// With the report, if the scene does not start or the check fails.
+/// With the report, if the check fails.
 #[track_caller]
-pub fn assert_deterministic(
-    content: &Arc<Content>,
-    game: &dyn Game,
-    inputs: impl IntoIterator<Item = InputFrame>,
-) {
-    let report = check(Sim::new(Arc::clone(content), game).expect("the scene starts"), game, inputs);
+pub fn assert_deterministic(start: &Sim, game: &dyn Game, inputs: impl IntoIterator<Item = InputFrame>) {
+    let report = check(start, game, inputs);
     assert!(report.ok(), "{report}");
 }
 

@@ -20,6 +20,7 @@ pub struct FileError {
 pub enum FileErrorKind {
     /// The system refused a read or a write.
     #[error("{message}")]
+    #[non_exhaustive]
     Io {
         /// Such as `StorageFull`.
         kind: io::ErrorKind,
@@ -36,6 +37,7 @@ pub enum FileErrorKind {
     Format(u32),
     /// Its bytes are not those that were written.
     #[error("damaged at byte {offset}: {cause}")]
+    #[non_exhaustive]
     Damaged {
         /// Where the bad chunk starts.
         offset: u64,

@@ -28,7 +28,7 @@ pub struct Divergence {
     /// both states are known and show the difference.
     pub values_at: Option<u64>,
     /// The first few fields that differ: those of `components` before others, and named objects first.
-    pub changes: Vec<Change>,
+    pub changes: Vec<FieldChange>,
     /// How many more there are.
     pub more: usize,
 }
@@ -36,7 +36,7 @@ pub struct Divergence {
 /// One field that differs.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Change {
+pub struct FieldChange {
     /// The registered name of the component or resource.
     pub component: String,
     /// The object's name, or `#id`. `None` for a resource.
@@ -49,7 +49,7 @@ pub struct Change {
     pub right: Option<Value>,
 }
 
-impl Change {
+impl FieldChange {
     pub(crate) fn new(component: &str, object: Option<String>, difference: Difference) -> Self {
         let Difference { path: field, left, right, .. } = difference;
         Self { component: component.to_owned(), object, field, left, right }
@@ -108,7 +108,7 @@ impl Divergence {
         }
     }
 
-    pub(crate) fn push(&mut self, change: impl FnOnce() -> Change) {
+    pub(crate) fn push(&mut self, change: impl FnOnce() -> FieldChange) {
         if self.changes.len() < LISTED { self.changes.push(change()) } else { self.more += 1 }
     }
 
@@ -116,7 +116,7 @@ impl Divergence {
     pub(crate) fn add(&mut self, component: &str, object: Option<&str>, left: &Value, right: &Value) {
         self.values_at = Some(self.tick);
         for difference in left.differences(right) {
-            self.push(|| Change::new(component, object.map(str::to_owned), difference));
+            self.push(|| FieldChange::new(component, object.map(str::to_owned), difference));
         }
     }
 
@@ -146,12 +146,12 @@ impl Divergence {
             (Some(left), Some(right)) if left.same_bits(right) => {}
             (Some(left), Some(right)) => {
                 for difference in left.differences(&as_known(right, left)) {
-                    self.push(|| Change::new(name, object(), difference));
+                    self.push(|| FieldChange::new(name, object(), difference));
                 }
             }
             _ => self.push(|| {
                 let (component, left, right) = (name.to_owned(), left.cloned(), right.cloned());
-                Change { component, object: object(), field: String::new(), left, right }
+                FieldChange { component, object: object(), field: String::new(), left, right }
             }),
         }
     }

@@ -25,7 +25,7 @@ mod verify;
 pub use self::check::{CheckFailure, CheckReport, Mode, assert_deterministic, check};
 pub use self::diff::{Diff, diff};
 pub use self::error::{FileError, FileErrorKind};
-pub use self::explain::{Change, Divergence};
+pub use self::explain::{Divergence, FieldChange};
 pub use self::fuzz::{FuzzFailure, FuzzOptions, FuzzReport, assert_invariants, fuzz};
 pub use self::output::OutputFile;
 pub use self::player::Player;

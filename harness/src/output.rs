@@ -21,6 +21,7 @@ impl OutputFile {
     ///
     /// # Errors
     /// If it cannot be created, or another writer has it open.
+    #[doc(hidden)]
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         let target = match fs::metadata(path) {
@@ -46,6 +47,7 @@ impl OutputFile {
     ///
     /// # Errors
     /// If any step fails. Nothing is left behind then.
+    #[doc(hidden)]
     pub fn write_whole(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
         let mut file = Self::create(path)?;
         file.write_all(bytes).and_then(|()| file.commit()).inspect_err(|_| file.discard())
@@ -55,6 +57,7 @@ impl OutputFile {
     ///
     /// # Errors
     /// If either fails. `NAME.partial` stays then.
+    #[doc(hidden)]
     pub fn commit(&mut self) -> io::Result<()> {
         if let Some((partial, target)) = &self.rename {
             self.file.sync_all()?;
@@ -66,6 +69,7 @@ impl OutputFile {
     }
 
     /// Removes `NAME.partial`, which merely dropping this leaves in place.
+    #[doc(hidden)]
     pub fn discard(&mut self) {
         if let Some((partial, _)) = self.rename.take() {
             let _ = fs::remove_file(partial);

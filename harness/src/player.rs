@@ -40,6 +40,8 @@ pub struct Player {
     failed: bool,
 }
 
+tickwork_sim::brief_debug!(Player { diverged_at });
+
 /// A sim that is fed from a recording.
 pub(crate) struct Run {
     pub replay: Replay,

@@ -16,6 +16,8 @@
 //! # Ok::<(), tickwork_sim::Error>(())
 //! ```
 
+/// The version of proptest that these strategies are for.
+pub use proptest;
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;

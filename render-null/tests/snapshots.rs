@@ -11,7 +11,7 @@ use tickwork_sim::{Bounds, Content, Plain, Shape, Sim};
 
 /// A static ball, a camera, and two moving models, of which the first mixes its two clips.
 fn snapshot() -> Snapshot {
-    let rig = Rig { joints: vec![Joint::default()], clips: vec![Clip::default(); 2], ..Rig::default() };
+    let rig = Rig::default().joints(vec![Joint::default()]).clips(vec![Clip::default(); 2]);
     let mut scene = SceneDef::default();
     let model =
         scene.add_model(ModelDef::default().rig(Arc::new(rig)).bounds(Bounds::fit(&[Vec3::ZERO, Vec3::ONE])));
@@ -19,8 +19,8 @@ fn snapshot() -> Snapshot {
     scene.add(mover.clone()).add(mover).add(ObjectDef::default().shape(Shape::Sphere { radius: 1.0 }));
     scene.add(ObjectDef::default().camera(Camera::default()));
     let mut snapshot = Sim::new(Content::bake(scene).unwrap(), &Plain).unwrap().snapshot();
-    let half = ClipSample { weight: 0.5, layer_weight: 1.0, ..ClipSample::default() };
-    snapshot.clips = vec![half, ClipSample { clip: 1, ..half }];
+    let half = ClipSample::default().weight(0.5).layer_weight(1.0);
+    snapshot.clips = vec![half, half.clip(1)];
     snapshot.instances[0].clips = 0..2;
     snapshot
 }

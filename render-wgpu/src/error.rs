@@ -18,6 +18,7 @@ pub enum RenderError {
     Unsupported,
     /// A picture with no pixels, or with more than the adapter can draw.
     #[error("cannot draw {} × {} pixels: each side must be from 1 to {limit}", size[0], size[1])]
+    #[non_exhaustive]
     Size {
         /// What was asked for.
         size: [u32; 2],

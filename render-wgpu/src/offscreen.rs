@@ -23,6 +23,8 @@ pub struct Offscreen {
     stats: Stats,
 }
 
+tickwork_sim::brief_debug!(Offscreen { stats });
+
 impl Offscreen {
     /// Opens a device for pictures of `size` pixels, at the best quality.
     pub fn new(size: [u32; 2]) -> Result<Self, RenderError> {

@@ -82,6 +82,8 @@ pub struct Animation {
     frames: Vec<Vec<[u8; 3]>>,
 }
 
+tickwork_sim::brief_debug!(Animation { format, size, seconds_per_frame });
+
 impl Animation {
     /// The most memory that the frames may take before they are encoded.
     const MOST_BYTES: u64 = 4 << 30;
@@ -108,7 +110,8 @@ impl Animation {
 
     /// Adds a frame.
     pub fn push(&mut self, picture: &Picture) -> Result<(), RenderError> {
-        if [picture.width, picture.height] != self.size {
+        let whole = picture.pixels.len() as u64 == u64::from(picture.width) * u64::from(picture.height);
+        if [picture.width, picture.height] != self.size || !whole {
             return Err(RenderError::encode("the frames of an animation must be of one size"));
         }
         self.frames.push(picture.pixels.clone());

@@ -41,6 +41,8 @@ pub struct WgpuRenderer {
     warnings: Vec<String>,
 }
 
+tickwork_sim::brief_debug!(WgpuRenderer {});
+
 impl WgpuRenderer {
     /// A renderer with no assets yet. The device needs no optional feature.
     pub fn new(gpu: Gpu, mut quality: Quality) -> Self {

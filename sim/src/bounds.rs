@@ -90,6 +90,12 @@ impl Aabb {
         (self.min.cmple(point) & point.cmple(self.max)).all()
     }
 
+    /// Whether both corners of `other` are in it.
+    #[inline]
+    pub(crate) fn encloses(&self, other: &Self) -> bool {
+        self.contains(other.min) && self.contains(other.max)
+    }
+
     /// The box around this one once it is scaled, turned and moved.
     #[inline]
     #[must_use]

@@ -46,6 +46,7 @@ pub enum Shape {
 
 /// How a surface grips and bounces.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Surface {
     /// Coulomb friction: 0 is ice, and a box holds on slopes up to `atan(friction)`.
     pub friction: f32,
@@ -59,10 +60,17 @@ impl Default for Surface {
     }
 }
 
+setters!(Surface { friction: [f32], restitution: [f32] });
+
 impl Surface {
+    /// A surface with this grip and bounce.
+    pub const fn new(friction: f32, restitution: f32) -> Self {
+        Self { friction, restitution }
+    }
+
     /// What a pair uses: the geometric mean of the frictions and the larger restitution.
     #[must_use]
-    pub fn against(self, other: Self) -> Self {
+    pub(crate) fn against(self, other: Self) -> Self {
         Self {
             friction: (self.friction * other.friction).sqrt(),
             restitution: max(self.restitution, other.restitution),
@@ -82,9 +90,13 @@ impl Layers {
     /// Every layer.
     pub const ALL: Self = Self(u32::MAX);
 
-    /// Layer `number` alone; none if it is past 31.
+    /// Layer `number` alone.
+    ///
+    /// # Panics
+    /// Past 31, which in a constant is a compile error.
     pub const fn only(number: u32) -> Self {
-        if number < u32::BITS { Self(1 << number) } else { Self::NONE }
+        assert!(number < u32::BITS, "there are 32 layers, numbered from 0");
+        Self(1 << number)
     }
 
     /// Whether the sets share a layer.

@@ -1,19 +1,28 @@
 //! Disables what leaves the world's bounds.
 
+use hecs::Archetype;
+
 use crate::check::{self, Invalid};
 use crate::math::Vec3;
 use crate::{
-    EventKind, Object, ObjectId, Parent, Result, Transform, Velocity, World, body, hierarchy, limits,
+    EventKind, Object, ObjectId, Parent, Result, Transform, Velocity, World, body, hierarchy, limits, mover,
 };
 
-pub(crate) fn step(world: &mut World) -> Result {
+/// `strays` is what [`mover::step`] said. Movers that are adrift can be very many, and it has just looked at each.
+pub(crate) fn step(world: &mut World, strays: bool) -> Result {
     let bounds = world.content.bounds();
     let mut outside = std::mem::take(&mut world.scratch.ordered);
     outside.clear();
-    let moving = world.ecs.query_mut::<(&Transform, &Object, &ObjectId, hecs::Entity)>().with::<&Velocity>();
-    for (transform, object, id, entity) in moving {
-        if !bounds.contains(transform.position) && object.is_active() {
-            outside.push((*id, entity));
+    let may_leave = |table: &&Archetype| {
+        !table.is_empty() && table.has::<Velocity>() && (strays || !mover::is_adrift(table))
+    };
+    for table in world.ecs.archetypes().filter(may_leave) {
+        let columns = (table.get::<&Transform>(), table.get::<&Object>(), table.get::<&ObjectId>());
+        let (Some(transforms), Some(objects), Some(ids)) = columns else { continue };
+        for ((transform, object), &id) in transforms.iter().zip(&*objects).zip(&*ids) {
+            if !bounds.contains(transform.position) && object.is_active() {
+                outside.extend(world.directory.entity(id).map(|entity| (id, entity)));
+            }
         }
     }
     outside.sort_unstable_by_key(|&(id, _)| id);

@@ -83,6 +83,8 @@ pub(crate) fn step(world: &mut World) {
     order.extend(
         list.iter().zip(0..).map(|(it, at)| ((it.object.min(it.other), it.object.max(it.other)), at)),
     );
+    // Systems report object by object, in order. So this often leaves the second sort nothing to do.
+    order.chunk_by_mut(|a, b| a.0.0 == b.0.0).for_each(<[_]>::sort_unstable);
     order.sort_unstable();
     let mut now = std::mem::take(before);
     now.clear();

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::ObjectId;
 use crate::scene::SceneError;
+use crate::value::ValueError;
 
 /// The result of anything in a sim that can fail. Systems return it, so `?` works in them.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -33,6 +34,7 @@ pub enum ErrorKind {
     #[error(
         "`{type_name}` is not registered: call `rules.{register}::<{type_name}>(..)` in `Game::register`"
     )]
+    #[non_exhaustive]
     Unregistered {
         /// The Rust type.
         type_name: &'static str,
@@ -44,6 +46,7 @@ pub enum ErrorKind {
     NoSuchObject(ObjectId),
     /// The object lacks a component.
     #[error("{object} has no `{component}`")]
+    #[non_exhaustive]
     MissingComponent {
         /// Its name, or `#id`.
         object: String,
@@ -52,6 +55,7 @@ pub enum ErrorKind {
     },
     /// A NaN, an infinity or a number out of its range reached the state.
     #[error("{}: {reason}", [object.as_deref().unwrap_or(""), component, field].iter().filter(|part| !part.is_empty()).copied().collect::<Vec<_>>().join("."))]
+    #[non_exhaustive]
     BadValue {
         /// Its name, or `#id`; `None` for a resource or an event.
         object: Option<String>,
@@ -76,6 +80,7 @@ pub enum ErrorKind {
     Game(String),
     /// One of the game's invariants does not hold.
     #[error("invariant {name:?} is broken: {message}")]
+    #[non_exhaustive]
     Invariant {
         /// What it was registered as.
         name: &'static str,
@@ -90,6 +95,7 @@ pub enum ErrorKind {
     BadState(String),
     /// The next level could not be loaded, and the state is as it was.
     #[error("cannot change to level {name:?}: {cause}")]
+    #[non_exhaustive]
     Level {
         /// What the game asked for.
         name: String,
@@ -147,6 +153,12 @@ impl From<ErrorKind> for Error {
 impl From<SceneError> for Error {
     fn from(error: SceneError) -> Self {
         ErrorKind::Scene(error).into()
+    }
+}
+
+impl From<ValueError> for Error {
+    fn from(error: ValueError) -> Self {
+        Self::refused(error.to_string())
     }
 }
 

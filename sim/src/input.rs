@@ -203,6 +203,15 @@ impl Command {
 }
 
 /// The input of one tick.
+///
+/// ```
+/// use tickwork_sim::{Buttons, InputFrame, PlayerId, PlayerInput};
+///
+/// let mut frame = InputFrame::solo(PlayerInput::idle().moving(0.0, 1.0).holding(Buttons::RUN));
+/// frame.set(PlayerId(2), PlayerInput::idle().with_yaw(90_f32.to_radians()));
+/// assert_eq!(frame.player(PlayerId(2)).yaw, Some(9000));
+/// assert!(!frame.player(PlayerId(1)).present);
+/// ```
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct InputFrame {

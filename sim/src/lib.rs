@@ -27,6 +27,7 @@ mod history;
 mod id;
 mod input;
 mod kinematic;
+mod lanes;
 mod level;
 pub mod limits;
 pub mod math;

@@ -1,14 +1,18 @@
-//! Macros shared by the crate's plain-data types.
+//! Macros for plain-data types. The exported ones are for Tickwork's other crates.
 
 /// Gives a struct one chainable setter per listed field, since `#[non_exhaustive]` rules out literals.
-/// `name: [T]` sets a field of that type, `name: [some T]` an `Option<T>`, `name: [text]` an `Option<String>`.
+/// `name: [T]` sets a field of that type, `name: [some T]` an `Option<T>`, `name: [text]` an `Option<String>`, and
+/// `name: [into T]` takes whatever converts to a `T`.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! setters {
     ($owner:ty { $($field:ident: $form:tt),* $(,)? }) => {
-        impl $owner { $(setters!(@one $field $form);)* }
+        impl $owner { $($crate::setters!(@one $field $form);)* }
     };
-    (@one $field:ident [text]) => { setters!(@fn $field, impl Into<String>, Some($field.into())); };
-    (@one $field:ident [some $type:ty]) => { setters!(@fn $field, impl Into<$type>, Some($field.into())); };
-    (@one $field:ident [$type:ty]) => { setters!(@fn $field, $type, $field); };
+    (@one $field:ident [text]) => { $crate::setters!(@fn $field, impl Into<String>, Some($field.into())); };
+    (@one $field:ident [some $type:ty]) => { $crate::setters!(@fn $field, impl Into<$type>, Some($field.into())); };
+    (@one $field:ident [into $type:ty]) => { $crate::setters!(@fn $field, impl Into<$type>, $field.into()); };
+    (@one $field:ident [$type:ty]) => { $crate::setters!(@fn $field, $type, $field); };
     (@fn $field:ident, $argument:ty, $value:expr) => {
         #[doc = concat!("Sets `", stringify!($field), "`.")]
         #[must_use]
@@ -30,6 +34,19 @@ macro_rules! reusing_clone {
 
             fn clone_from(&mut self, source: &Self) {
                 $(self.$field.clone_from(&source.$field);)*
+            }
+        }
+    };
+}
+
+/// Implements `Debug` with only the listed fields, for a type whose others are closures, devices or buffers.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! brief_debug {
+    ($owner:ident $(<$parameter:ident: $bound:path>)? { $($field:ident),* }) => {
+        impl$(<$parameter: $bound>)? std::fmt::Debug for $owner$(<$parameter>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($owner))$(.field(stringify!($field), &self.$field))*.finish_non_exhaustive()
             }
         }
     };

@@ -51,6 +51,7 @@ impl Sim {
     }
 
     /// A new sim of the same game and scene, starting at the present tick.
+    #[doc(hidden)]
     pub fn restarted(&self) -> Result<Self> {
         let sim = Self::begin(self.sibling(), self.tick())?;
         Ok(Self { levels: self.levels.clone(), layout: Arc::clone(&self.layout), ..sim })
@@ -210,19 +211,16 @@ impl Sim {
     }
 
     /// The names and fields of the hashed components and resources.
+    #[doc(hidden)]
     pub fn layout(&self) -> &Layout {
         self.layout.get_or_init(|| Layout::of(&self.world.rules))
     }
 
     /// The checksum of each part of `layout`: this sim's own, or an older build's, whose components and fields
     /// alone are then hashed.
+    #[doc(hidden)]
     pub fn checksums(&self, layout: &Layout, out: &mut Checksums) {
         self.world.checksums(self.layout(), layout, out);
-    }
-
-    /// Whether the component or resource of this name is part of the checksum.
-    pub fn is_hashed(&self, name: &str) -> bool {
-        self.layout().names().any(|part| part == name)
     }
 
     /// A copy of the state.
@@ -283,6 +281,7 @@ impl Sim {
     }
 
     /// [`load`](Self::load), with the objects stored in an order that `seed` shuffles. Nothing may depend on it.
+    #[doc(hidden)]
     pub fn load_shuffled(&mut self, dump: &StateDump, seed: u64) -> Result {
         self.adopt(self.sibling(), dump, Some(seed))
     }

@@ -29,7 +29,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     mover::step_attached(world);
     hierarchy::follow(world);
     character::step(world);
-    mover::step(world);
+    let strays = mover::step(world);
     body::step(world);
     animation::step(world);
     hierarchy::follow_again(world);
@@ -37,7 +37,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     projectile::step(world)?;
     overlap::step(world);
     spawner::step(world)?;
-    confine::step(world)?;
+    confine::step(world, strays)?;
 
     run(world, &rules.after_physics)?;
     overlap::sweep_up(world);

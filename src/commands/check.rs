@@ -15,7 +15,7 @@ pub(super) fn check(program: &Program, args: &args::Check) -> Outcome {
     let mut unreadable = None;
     let ticks = 0..args.play.ticks.unwrap_or(feed.length);
     let frames = ticks.map_while(|_| feed.next().cloned().map_err(|error| unreadable = Some(error)).ok());
-    let report = harness::check(sim, &**input.game(program)?, frames);
+    let report = harness::check(&sim, &**input.game(program)?, frames);
     unreadable.map_or(Ok(()), Err)?;
 
     if args.common.json {

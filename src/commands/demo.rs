@@ -9,10 +9,10 @@ use crate::content::InputScript;
 use crate::harness::{self, RecordOptions, Replay, VerifyOptions};
 
 pub(super) fn demo(program: &Program, args: &args::Demo) -> Outcome {
-    let name = program.built_in.unwrap_or_default();
+    let name = program.built_in.as_deref().unwrap_or_default();
     let input = Input { path: name.into(), stored: Stored::Scene(program.built_in_scene()?) };
     let (mut sim, mut feed) = input.start(program, None)?;
-    if let Some(script) = program.demo_inputs {
+    if let Some(script) = &program.demo_inputs {
         feed = Feed::script(InputScript::load(&program.built_in_file(script)?, sim.input_names())?, &sim);
     }
     let threads = args.common.threads.pool();

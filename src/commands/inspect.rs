@@ -82,14 +82,7 @@ pub(super) fn sample(rig: &Rig, pose: &args::Pose, file: &Path) -> Result<Option
         )));
     };
     let time = pose.time.unwrap_or_default();
-    Ok(Some(ClipSample {
-        clip: clip as u32,
-        time,
-        speed: 1.0,
-        weight: 1.0,
-        layer_weight: 1.0,
-        ..ClipSample::default()
-    }))
+    Ok(Some(ClipSample::default().clip(clip as u32).time(time).speed(1.0).weight(1.0).layer_weight(1.0)))
 }
 
 fn model_report(model: &Model, sample: Option<ClipSample>) -> Json {
@@ -103,7 +96,7 @@ fn model_report(model: &Model, sample: Option<ClipSample>) -> Json {
         "bounds": bounds.map(|aabb| json!({ "min": json::vector(aabb.min), "max": json::vector(aabb.max) })),
         "materials": model.materials.len(),
         "textures": model.images.iter().map(|image| &image.name).collect::<Vec<_>>(),
-        "joints": model.joint_count(),
+        "joints": model.bone_count(),
         "morph_targets": model.morph_target_count(),
         "clips": clips.collect::<Json>(),
     });

@@ -1,7 +1,6 @@
 //! The whole command line, for any game: `run`, `verify`, `check`, `fuzz`, `render`, `view` and the rest.
 //!
-//! Each command only reads its arguments, calls the library, and prints. Whatever one can do, a game's own
-//! code can do too.
+//! Each command only reads its arguments, calls the library, and prints.
 
 mod args;
 mod check;
@@ -71,11 +70,13 @@ pub struct Program {
     name: String,
     version: String,
     games: Vec<Arc<dyn Game>>,
-    built_in: Option<&'static str>,
-    demo_inputs: Option<&'static str>,
+    built_in: Option<String>,
+    demo_inputs: Option<String>,
     /// Searched after a scene's own locations.
     resources: Resources,
 }
+
+tickwork_sim::brief_debug!(Program { name, version, built_in });
 
 impl Program {
     /// A program whose `game` plays the scenes that name it, and those that name none.
@@ -105,15 +106,15 @@ impl Program {
 
     /// Builds in `files`, which any scene or recording may then use. `scene` is the one among them that
     /// `demo` plays and a bare `view` opens.
-    pub fn built_in(mut self, scene: &'static str, files: Resources) -> Self {
-        self.built_in = Some(scene);
+    pub fn built_in(mut self, scene: &str, files: Resources) -> Self {
+        self.built_in = Some(scene.to_owned());
         self.resources.extend(&files);
         self
     }
 
     /// Names the input script, among the built-in files, that `demo` plays by.
-    pub fn demo_inputs(mut self, script: &'static str) -> Self {
-        self.demo_inputs = Some(script);
+    pub fn demo_inputs(mut self, script: &str) -> Self {
+        self.demo_inputs = Some(script.to_owned());
         self
     }
 
@@ -209,6 +210,7 @@ impl Program {
     fn built_in_scene(&self) -> Result<Scene, Failure> {
         let name = self
             .built_in
+            .as_ref()
             .ok_or_else(|| Failure::unusable("this program has no built-in scene: name a file"))?;
         Ok(Scene::load(&self.built_in_file(name)?, &self.resources)?)
     }

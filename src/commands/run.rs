@@ -42,7 +42,7 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     }
     let played = run.play(&mut sim, &mut feed, args.play.ticks);
     if let (Some(path), true) = (&args.save, played) {
-        run.note(write_save(path, &sim, &options).map_err(Failure::from));
+        run.note(write_save(path, &sim, options).map_err(Failure::from));
     }
 
     if args.common.json {

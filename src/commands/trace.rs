@@ -146,7 +146,9 @@ impl ObjectLine {
 /// Each layer's clips by name, or by index where they have none.
 fn weights(world: &World, id: ObjectId) -> BTreeMap<u8, Weights> {
     let mut layers = BTreeMap::<u8, Weights>::new();
-    let Some(samples) = world.clips(id) else { return layers };
+    let Some(samples) = world.clips(id).ok().filter(|_| world.has::<crate::Animator>(id)) else {
+        return layers;
+    };
     layers.insert(0, Weights::new());
     for sample in samples {
         let name = world.rig(id).ok().and_then(|rig| rig.clips.get(sample.clip as usize)?.name.clone());

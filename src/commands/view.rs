@@ -7,12 +7,13 @@ use super::exit::{self, Failure, Outcome, Status};
 use super::input::{Input, Stored};
 use super::{Program, args, outputs};
 use crate::content::Model;
-use crate::viewer::{self, Options, Source};
+use crate::viewer::{self, Source, ViewOptions};
 use crate::{Game, Plain};
 
 pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
     let (game, source) = source(program, args)?;
-    let mut options = Options::default();
+    let mut options =
+        ViewOptions::default().on_warning(|text| remark("warning", text)).close_when(exit::interrupted);
     options.record.clone_from(&args.record);
     options.players = args.players;
     options.size = args.size.map(Into::into);
@@ -20,8 +21,6 @@ pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
     options.settings = args.settings.clone().or(options.settings);
     options.resources = program.resources.clone();
     options.threads = args.threads.pool();
-    options.warn = |text| remark("warning", text);
-    options.should_close = exit::interrupted;
     exit::catch_signals();
     if let Some(path) = viewer::view(&*game, source, &options)? {
         say(format_args!("recorded {}", path.display()))?;

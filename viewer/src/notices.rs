@@ -21,11 +21,11 @@ pub(crate) struct Notices {
     pub notes: Vec<Note>,
     warned: HashSet<String>,
     /// The host's copy of each warning and error.
-    echo: fn(&str),
+    echo: crate::options::Warn,
 }
 
 impl Notices {
-    pub fn new(echo: fn(&str)) -> Self {
+    pub fn new(echo: crate::options::Warn) -> Self {
         Self { error: None, notes: Vec::new(), warned: HashSet::new(), echo }
     }
 

@@ -36,12 +36,12 @@ const TICK: Duration = Duration::from_nanos(16_666_667);
 
 struct Desk {
     folder: TempDir,
-    options: Options,
+    options: ViewOptions,
 }
 
 impl Desk {
     fn new() -> Self {
-        let desk = Self { folder: TempDir::new().unwrap(), options: Options::default() };
+        let desk = Self { folder: TempDir::new().unwrap(), options: ViewOptions::default() };
         desk.write("coin.wav", "");
         desk.write("scene.toml", SCENE);
         desk

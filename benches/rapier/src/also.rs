@@ -1,19 +1,48 @@
 //! Tickwork against itself: threads, growth, and what must cost nothing.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
 use tickwork_workloads::{Engine, Plan, Rollback, TICKS, Tickwork, WARM_UP, Workload};
 
 use crate::versus::Rewinder;
 use crate::{Checked, check, milliseconds, race, verdict};
 
 pub fn threads() -> Checked {
-    let plan = Workload::Crowd.plan();
+    let (plan, before) = (Workload::Crowd.plan(), hop());
     let (mut one, mut two) = race(Tickwork::new(&plan), Tickwork::new(&plan).threads(2));
     let gain = milliseconds(&one.times) / milliseconds(&two.times);
     println!("- Two threads on crowd: {gain:.2}× as fast (at least 1.5×): {}", verdict(gain >= 1.5));
+    println!(
+        "  A cache line took {before:.0} ns from one core to the other before that, and {:.0} ns after",
+        hop()
+    );
     if one.engine.checksum() != two.engine.checksum() {
         return Err("crowd has another checksum on two threads".to_owned());
     }
     check("two threads", &two, &plan)
+}
+
+/// Nanoseconds for one thread to see what another wrote. A virtual machine's cores may share a cache at one moment and be
+/// on different dies the next, and that decides what a second thread gains.
+fn hop() -> f64 {
+    let (turn, start) = (AtomicU32::new(0), Instant::now());
+    let play = |side: u32| {
+        while start.elapsed() < Duration::from_millis(50) {
+            // Reading the clock takes as long as a hop, so it is done seldom.
+            for _ in 0..10_000 {
+                let now = turn.load(Ordering::Relaxed);
+                if now % 2 == side {
+                    turn.store(now + 1, Ordering::Relaxed);
+                }
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| play(1));
+        play(0);
+    });
+    start.elapsed().as_secs_f64() * 1e9 / f64::from(turn.into_inner().max(1))
 }
 
 pub fn scaling() -> Checked {
@@ -66,7 +95,7 @@ pub fn memory() -> Checked {
     (0..TICKS).for_each(|_| sim.step());
     let count = allocation_counter::measure(|| (0..TICKS).for_each(|_| sim.step())).count_total;
     println!("- Allocations in {TICKS} warm match ticks: {count} (none): {}", verdict(count == 0));
-    let kilobytes = sim.save().bytes() as f64 / 1e3;
+    let kilobytes = sim.save().size_in_bytes() as f64 / 1e3;
     println!("- A match rollback state: {kilobytes:.0} kB (under 200 kB): {}", verdict(kilobytes < 200.0));
     Ok(())
 }

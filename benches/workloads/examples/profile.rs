@@ -1,7 +1,7 @@
 //! Runs one workload and nothing else, for a profiler.
 //!
 //! ```sh
-//! cargo run --release -p tickwork-workloads --example profile -- crowd [TICKS] [THREADS]
+//! cargo run --release -p tickwork-workloads --example profile -- crowd [TICKS] [THREADS] [TIMES]
 //! ```
 
 use std::process::ExitCode;
@@ -13,12 +13,13 @@ fn main() -> ExitCode {
     let name = arguments.next();
     let workload = Workload::ALL.into_iter().find(|workload| name.as_deref() == Some(workload.name()));
     let mut number = |default: u32| arguments.next().map_or(Some(default), |text| text.parse().ok());
-    let (Some(workload), Some(ticks @ 1..), Some(threads @ 1..=256)) = (workload, number(TICKS), number(1))
+    let (Some(workload), Some(ticks @ 1..), Some(threads @ 1..=256), Some(times @ 1..=10)) =
+        (workload, number(TICKS), number(1), number(1))
     else {
-        eprintln!("usage: profile {} [TICKS] [THREADS]", Workload::ALL.map(Workload::name).join("|"));
+        eprintln!("usage: profile {} [TICKS] [THREADS] [TIMES]", Workload::ALL.map(Workload::name).join("|"));
         return ExitCode::from(2);
     };
-    let plan = workload.plan();
+    let plan = workload.scaled(times as usize);
     let mut run = Run::new(Tickwork::new(&plan).threads(threads as usize));
     run.advance(ticks);
     let checksum = run.engine.checksum();

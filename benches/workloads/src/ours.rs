@@ -20,6 +20,8 @@ pub struct Tickwork {
     boxes: Vec<ObjectId>,
 }
 
+tickwork_sim::brief_debug!(Tickwork { sim });
+
 impl Tickwork {
     /// Bakes the plan and starts it, on one thread.
     pub fn new(plan: &Plan) -> Self {

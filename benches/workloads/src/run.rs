@@ -55,6 +55,7 @@ pub fn median(times: &[Duration]) -> Duration {
 }
 
 /// An engine that is being timed.
+#[derive(Debug)]
 pub struct Run<E> {
     /// The engine.
     pub engine: E,

@@ -14,13 +14,13 @@ fn a_warm_match_allocates_nothing_and_saves_in_under_200_kb() {
     let mut sim = warm(&Workload::Match.plan());
     let counted = allocation_counter::measure(|| (0..TICKS).for_each(|_| sim.step()));
     assert_eq!(counted.count_total, 0);
-    let bytes = sim.save().bytes();
+    let bytes = sim.save().size_in_bytes();
     assert!(bytes < 200_000, "{bytes} bytes");
 }
 
 #[test]
 fn distant_statics_add_nothing_to_a_saved_match() {
-    let saved = |plan: Plan| Run::new(Tickwork::new(&plan)).engine.save().bytes();
+    let saved = |plan: Plan| Run::new(Tickwork::new(&plan)).engine.save().size_in_bytes();
     assert_eq!(saved(Workload::Match.plan()), saved(Workload::Match.plan().with_distant_statics(10_000)));
 }
 

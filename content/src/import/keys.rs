@@ -41,7 +41,7 @@ pub(super) fn linear<T, N: IntoIterator<Item = f32>>(
     keys.sort_by(|a, b| a.0.total_cmp(&b.0));
     let times: Vec<f32> = keys.iter().map(|key| key.0).collect();
     let values = keys.into_iter().flat_map(|key| numbers(key.1)).collect();
-    (!times.is_empty()).then_some(Curve { target, interpolation: KeyInterpolation::Linear, times, values })
+    (!times.is_empty()).then_some(Curve::new(target, KeyInterpolation::Linear, times, values))
 }
 
 /// The time of the last key of `clip`, or 0.

@@ -19,7 +19,7 @@ impl Model {
     }
 
     /// How many [`bones`](Self::bones) it has. Its rig may have further, plain nodes.
-    pub fn joint_count(&self) -> usize {
+    pub fn bone_count(&self) -> usize {
         self.bones.len()
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use tickwork_sim::math::{Mat4, Vec2, Vec3};
 use tickwork_sim::rig::Rig;
+use tickwork_sim::setters;
 
 /// A model in Tickwork's axes: right-handed, +Y up, with triangles anticlockwise from the front.
 ///
@@ -20,6 +21,7 @@ use tickwork_sim::rig::Rig;
 /// # Ok::<(), tickwork_content::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Model {
     /// Its node tree and clips. It has at least one joint if there is a part.
     pub rig: Arc<Rig>,
@@ -37,8 +39,14 @@ pub struct Model {
     pub bones: Vec<usize>,
 }
 
+setters!(Model {
+    rig: [into Arc<Rig>], meshes: [Vec<Mesh>], parts: [Vec<Part>], skins: [Vec<Skin>],
+    materials: [Vec<Material>], images: [Vec<Image>], bones: [Vec<usize>],
+});
+
 /// A mesh at a joint.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Part {
     /// An index into [`Model::meshes`].
     pub mesh: usize,
@@ -52,8 +60,13 @@ pub struct Part {
     pub role: Role,
 }
 
+setters!(Part {
+    mesh: [usize], joint: [usize], skin: [into Option<usize>], first_morph: [usize], role: [Role],
+});
+
 /// What a part of a level is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// Drawn and collided with.
     #[default]
@@ -66,6 +79,7 @@ pub enum Role {
 
 /// Triangles of one material. Each list of attributes is as long as `positions`, or else empty.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Mesh {
     /// The corners.
     pub positions: Vec<Vec3>,
@@ -87,8 +101,15 @@ pub struct Mesh {
     pub material: usize,
 }
 
+setters!(Mesh {
+    positions: [Vec<Vec3>], normals: [Vec<Vec3>], uvs: [Vec<Vec2>], colors: [Vec<[f32; 4]>],
+    joints: [Vec<[u16; 4]>], weights: [Vec<[f32; 4]>], triangles: [Vec<[u32; 3]>],
+    morph_targets: [Vec<MorphTarget>], material: [usize],
+});
+
 /// How far each corner of a mesh moves at a morph weight of 1.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct MorphTarget {
     /// One a corner.
     pub positions: Vec<Vec3>,
@@ -96,8 +117,11 @@ pub struct MorphTarget {
     pub normals: Vec<Vec3>,
 }
 
+setters!(MorphTarget { positions: [Vec<Vec3>], normals: [Vec<Vec3>] });
+
 /// The joints that bend a mesh. A corner goes to Σ weight × joint's matrix × inverse bind × position.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Skin {
     /// Indices into the rig's joints.
     pub joints: Vec<usize>,
@@ -105,8 +129,11 @@ pub struct Skin {
     pub inverse_binds: Vec<Mat4>,
 }
 
+setters!(Skin { joints: [Vec<usize>], inverse_binds: [Vec<Mat4>] });
+
 /// What a surface looks like.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Material {
     /// Empty if the file gives none.
     pub name: String,
@@ -127,10 +154,16 @@ pub struct Material {
     /// Whether it ignores lights.
     pub unlit: bool,
     /// What its texture does past its edges: across, and down.
-    pub wrap: [Wrap; 2],
+    pub wrap: [Edge; 2],
     /// Whether its texture is magnified into sharp squares.
     pub pixelated: bool,
 }
+
+setters!(Material {
+    name: [into String], color: [[f32; 4]], texture: [into Option<usize>], emissive: [[f32; 3]],
+    roughness: [f32], metallic: [f32], alpha: [Alpha], double_sided: [bool], unlit: [bool],
+    wrap: [[Edge; 2]], pixelated: [bool],
+});
 
 impl Default for Material {
     fn default() -> Self {
@@ -144,7 +177,7 @@ impl Default for Material {
             alpha: Alpha::Opaque,
             double_sided: false,
             unlit: false,
-            wrap: [Wrap::Repeat; 2],
+            wrap: [Edge::Repeat; 2],
             pixelated: false,
         }
     }
@@ -152,7 +185,8 @@ impl Default for Material {
 
 /// What a texture does past its edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Wrap {
+#[non_exhaustive]
+pub enum Edge {
     /// It starts again.
     #[default]
     Repeat,
@@ -164,6 +198,7 @@ pub enum Wrap {
 
 /// What a material's alpha does.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Alpha {
     /// Nothing.
     #[default]
@@ -176,6 +211,7 @@ pub enum Alpha {
 
 /// An image that a model uses, still encoded: only a renderer decodes it.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Image {
     /// Its file name, which tells formats that have no signature apart.
     pub name: String,
@@ -183,8 +219,16 @@ pub struct Image {
     pub bytes: Option<Arc<[u8]>>,
 }
 
+impl Image {
+    /// The bytes of a file of this name.
+    pub fn new(name: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self { name: name.into(), bytes: Some(bytes.into()) }
+    }
+}
+
 /// A decoded image.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Texture {
     /// Pixels across.
     pub width: u32,
@@ -192,4 +236,11 @@ pub struct Texture {
     pub height: u32,
     /// sRGB with straight alpha, row by row from the top.
     pub pixels: Vec<[u8; 4]>,
+}
+
+impl Texture {
+    /// An image of `width` × `height` pixels.
+    pub fn new(width: u32, height: u32, pixels: Vec<[u8; 4]>) -> Self {
+        Self { width, height, pixels }
+    }
 }

@@ -157,7 +157,7 @@ impl Found {
     }
 
     /// Whether it is in memory, so that its path means nothing to the file system.
-    pub fn is_in_memory(&self) -> bool {
+    pub(crate) fn is_in_memory(&self) -> bool {
         self.packed.as_ref().is_some_and(|(package, _)| package.is_in_memory())
     }
 

@@ -25,7 +25,7 @@ pub(super) fn look(object: &Node, library: &mut Library) -> Read<LookDef> {
 }
 
 fn flipbook(node: &Node) -> Read<Flipbook> {
-    let mut book = Flipbook { columns: 1, rows: 1, fps: 10.0 };
+    let mut book = Flipbook::new(1, 1, 10.0);
     fields!(node, book, { columns: Node::count, rows: Node::count, fps: Node::number });
     Ok(book)
 }

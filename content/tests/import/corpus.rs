@@ -35,7 +35,7 @@ fn every_model_has_its_expected_figures() {
     for (name, expected) in expected("models") {
         let model = open(&name);
         assert_eq!(model.triangle_count(), expected["triangles"], "{name}");
-        assert_eq!(model.joint_count(), expected["joints"], "{name}");
+        assert_eq!(model.bone_count(), expected["joints"], "{name}");
         assert_eq!(model.morph_target_count(), expected["morph_targets"], "{name}");
         let aabb = model.bounds().aabb;
         let tolerance = 1e-4 * aabb.size().max_element();
@@ -127,8 +127,8 @@ fn rotation_keys_add_up_to_the_matrix_that_the_cube_was_saved_with() {
 #[ignore = "needs ../shared/models"]
 fn every_texture_has_its_expected_pixels() {
     for (name, expected) in expected("textures") {
-        let bytes = Some(std::fs::read(folder().join(&name)).unwrap().into());
-        let texture = tickwork_content::model::Image { name: name.clone(), bytes }.decode().unwrap();
+        let bytes = std::fs::read(folder().join(&name)).unwrap();
+        let texture = tickwork_content::model::Image::new(name.clone(), bytes).decode().unwrap();
         assert_eq!(
             (&expected["width"], &expected["height"]),
             (&texture.width.into(), &texture.height.into()),

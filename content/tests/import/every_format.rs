@@ -40,7 +40,7 @@ fn the_flag_bends_the_same_way() {
     for files in samples::flags().into_iter().filter(|files| files[0].0 != "a.obj") {
         let skinned = files[0].0 != "a.3ds";
         let model = with_skin(files);
-        assert_eq!(model.joint_count(), if skinned { 2 } else { 0 });
+        assert_eq!(model.bone_count(), if skinned { 2 } else { 0 });
         assert_eq!(model.rig.clips[0].seconds, 1.0);
         let tip = &model.rig.joints[model.rig.joint("tip").unwrap() as usize];
         assert_eq!(tip.parent, model.rig.joint("root"));

@@ -1,7 +1,7 @@
 //! glTF and GLB.
 
 use serde_json::{Value, json};
-use tickwork_content::model::{Alpha, Role, Wrap};
+use tickwork_content::model::{Alpha, Edge, Role};
 use tickwork_sim::math::{Mat4, Vec2, Vec3};
 
 use crate::samples::gltf::{BYTE, Gltf, SHORT, flag};
@@ -142,7 +142,7 @@ fn materials_keep_their_image_sampler_and_texture_transform() {
     let material = &model.materials[0];
     assert_eq!(
         (material.alpha, material.wrap, material.pixelated),
-        (Alpha::Cutout(0.5), [Wrap::Clamp, Wrap::Repeat], true)
+        (Alpha::Cutout(0.5), [Edge::Clamp, Edge::Repeat], true)
     );
     assert_eq!(model.images[0].bytes.as_deref(), Some(&b"image"[..]));
     assert!(model.meshes[0].uvs[1].abs_diff_eq(Vec2::new(13., 18.), 1e-5));

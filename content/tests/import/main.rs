@@ -64,7 +64,7 @@ fn edited(text: &str, from: &str, to: &str) -> String {
 }
 
 fn playing(clip: u32, time: f32) -> [ClipSample; 1] {
-    [ClipSample { clip, time, weight: 1.0, layer_weight: 1.0, ..ClipSample::default() }]
+    [ClipSample::new(clip, time)]
 }
 
 fn pose(model: &Model, samples: &[ClipSample]) -> Vec<Mat4> {

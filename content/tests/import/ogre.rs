@@ -1,6 +1,6 @@
 //! Ogre meshes, skeletons and material scripts.
 
-use tickwork_content::model::{Alpha, Wrap};
+use tickwork_content::model::{Alpha, Edge};
 use tickwork_content::{Error, Model, Warning};
 use tickwork_sim::math::Vec3;
 
@@ -91,7 +91,7 @@ fn scripts_are_found_in_the_usual_folders_and_set_how_a_pass_draws() {
     let material = &model.materials[0];
     assert_eq!(
         (material.unlit, material.double_sided, material.alpha, material.wrap[0]),
-        (true, true, Alpha::Cutout(0.2), Wrap::Clamp)
+        (true, true, Alpha::Cutout(0.2), Edge::Clamp)
     );
     assert!(model.images[0].bytes.is_some());
 }

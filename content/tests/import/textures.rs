@@ -10,7 +10,7 @@ use crate::assert_says;
 use crate::samples::dds;
 
 fn decode(name: &str, bytes: Vec<u8>) -> Result<Texture, Error> {
-    Image { name: name.to_owned(), bytes: Some(bytes.into()) }.decode()
+    Image::new(name, bytes).decode()
 }
 
 fn coded(code: &[u8; 4]) -> [u32; 7] {

@@ -45,3 +45,11 @@ fn a_host_can_supply_its_own() {
     assert!(assets.model(ModelId(2)).is_some());
     assert!(assets.model(ModelId(1)).is_none() && assets.model(ModelId(3)).is_none());
 }
+
+#[test]
+fn a_broken_model_of_the_hosts_is_a_warning() {
+    let mut assets = Assets::default();
+    assets.set_model(ModelId(0), Model::default().parts(vec![Default::default()]));
+    assert!(assets.model(ModelId(0)).is_none());
+    assert_says(&assets.warnings()[0], &["model 0", "a part has no mesh"]);
+}

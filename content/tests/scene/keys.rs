@@ -70,7 +70,7 @@ fn flags_layers_and_surfaces() {
     );
     let flags =
         ObjectDef::default().kind("wall").visible(false).enabled(false).ghost(true).ignore_collisions(true);
-    let surface = Surface { friction: 0.5, restitution: 1.0 };
+    let surface = Surface::new(0.5, 1.0);
     assert_eq!(def, flags.layers(Layers(1 << 31 | 2)).collides_with(Layers(4)).surface(surface));
 }
 
@@ -124,7 +124,7 @@ fn looks() {
     );
     let look = LookDef::default().color([1.0, 0.5, 0.0, 1.0]).texture(TextureId(0)).wrap(Wrap::Sphere);
     let look = look.tiling([4.0; 2]).cast_shadows(false).unlit(true).impostor(50.0);
-    assert_eq!(def.look, look.flipbook(Flipbook { columns: 4, rows: 1, fps: 8.0 }));
+    assert_eq!(def.look, look.flipbook(Flipbook::new(4, 1, 8.0)));
     assert_eq!(def.camera, Some(Camera::default().fov(FRAC_PI_2).far(50.0)));
     assert_eq!(
         def.light,

@@ -16,7 +16,7 @@ static NAMES: LazyLock<&[&str]> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if !Model::is_model(NAMES[0]) {
-        let _ = Image { name: NAMES[0].to_owned(), bytes: Some(input.into()) }.decode();
+        let _ = Image::new(NAMES[0], input).decode();
         return;
     }
     let mut resources = Resources::new();
@@ -27,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             assert!(model.bounds().sphere.radius.is_finite());
             for clip in 0..model.rig.clips.len().min(4) as u32 {
                 let samples =
-                    [ClipSample { clip, time: 0.4, weight: 1.0, layer_weight: 1.0, ..Default::default() }];
+                    [ClipSample::new(clip, 0.4)];
                 model.rig.pose(&samples, &mut Vec::new());
                 model.rig.morphs(&samples, &mut Vec::new());
             }

@@ -131,6 +131,16 @@ impl FuzzFailure {
 
 /// Plays generated inputs from the state of `start`, and checks the built-in invariants and the game's after
 /// every step. A step that fails or panics is a failure too.
+///
+/// ```
+/// use tickwork_harness::{FuzzOptions, fuzz};
+/// use tickwork_sim::{Content, Plain, Sim};
+///
+/// let start = Sim::new(Content::bake(Default::default())?, &Plain)?;
+/// let report = fuzz(&start, &FuzzOptions::default().seed(1).runs(2).ticks(60));
+/// assert!(report.failure.is_none(), "{report}");
+/// # Ok::<(), tickwork_sim::Error>(())
+/// ```
 pub fn fuzz(start: &Sim, options: &FuzzOptions) -> FuzzReport {
     let ticks = options.ticks.unwrap_or(30 * u64::from(start.content().settings().tick_rate));
     let hands = Hands::new(start.input_names());
@@ -213,7 +223,7 @@ fn play(start: &Sim, plan: &Plan, limit: u64) -> Option<Broken> {
 
 fn classify(error: Error) -> Breach {
     let name = match error.kind() {
-        ErrorKind::Invariant { name, message } => return (*name, message.clone()),
+        ErrorKind::Invariant { name, message, .. } => return (*name, message.clone()),
         ErrorKind::BadValue { .. } => "finite state",
         ErrorKind::Panic(_) => "no panic",
         _ => "no error",

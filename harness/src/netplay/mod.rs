@@ -300,7 +300,7 @@ impl Session {
     }
 
     /// The events that have become new, confirmed or cancelled since the last call.
-    pub fn events(&mut self) -> Vec<(EventStatus, Event)> {
+    pub fn take_events(&mut self) -> Vec<(EventStatus, Event)> {
         self.ledger.drain()
     }
 
@@ -316,7 +316,7 @@ impl Session {
             u64::try_from(frame).ok().and_then(|frame| self.evidence.get(&frame)).ok_or_else(missing)?;
         let mut then = self.sim.fork();
         then.restore(state)?;
-        Ok(write_save(path, &then, &RecordOptions::default())?)
+        Ok(write_save(path, &then, RecordOptions::default())?)
     }
 
     /// The error that stopped the recording, such as a full disk, once. The match goes on without it.

@@ -86,6 +86,8 @@ pub struct Recorder<W: Write = OutputFile> {
     stopped: Option<(FileError, bool)>,
 }
 
+tickwork_sim::brief_debug!(Recorder<W: Write> { stopped });
+
 /// What a recorder of named files can do that one of a bare writer cannot.
 struct Files<W> {
     first: PathBuf,
@@ -239,7 +241,7 @@ impl<W: Write> Recorder<W> {
 ///
 /// # Errors
 /// If the file cannot be written. An existing one is then untouched.
-pub fn write_save(path: impl AsRef<Path>, sim: &Sim, options: &RecordOptions) -> Result {
+pub fn write_save(path: impl AsRef<Path>, sim: &Sim, options: RecordOptions) -> Result {
     let path = path.as_ref();
     let write = || Ok(OutputFile::write_whole(path, &save_at(path, sim, options)?)?);
     write().map_err(|error: FileError| error.at(path))
@@ -249,12 +251,12 @@ pub fn write_save(path: impl AsRef<Path>, sim: &Sim, options: &RecordOptions) ->
 ///
 /// # Errors
 /// If one of the game's types cannot be serialized.
-pub fn save_bytes(sim: &Sim, options: &RecordOptions) -> Result<Vec<u8>> {
+pub fn save_bytes(sim: &Sim, options: RecordOptions) -> Result<Vec<u8>> {
     save_at(Path::new(""), sim, options)
 }
 
-fn save_at(path: &Path, sim: &Sim, options: &RecordOptions) -> Result<Vec<u8>> {
-    let mut tape = Tape::start(sim, options.clone(), path, true)?;
+fn save_at(path: &Path, sim: &Sim, options: RecordOptions) -> Result<Vec<u8>> {
+    let mut tape = Tape::start(sim, options, path, true)?;
     tape.end(sim)?;
     Ok(tape.packer.pending)
 }

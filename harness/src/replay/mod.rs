@@ -26,6 +26,18 @@ use crate::format::{self, decode};
 use crate::output::{folder_of, partial_path};
 
 /// A replay or a save, which is a recording of no steps. Clones share the open file.
+///
+/// ```no_run
+/// use tickwork_harness::Replay;
+///
+/// let replay = Replay::open("replays/walk.replay")?;
+/// let mut sim = replay.start(&tickwork_sim::Plain)?;
+/// for input in replay.inputs() {
+///     sim.step(&input?)?;
+/// }
+/// assert_eq!(Some(sim.checksum()), replay.info().checksum);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Replay(Arc<Open>);
 
@@ -87,6 +99,7 @@ impl Replay {
     }
 
     /// Whether a file starts as a replay or save does, whatever its name.
+    #[doc(hidden)]
     pub fn sniff(path: impl AsRef<Path>) -> bool {
         let checked = Storage::open(path.as_ref()).and_then(|storage| storage.check_signature());
         checked.map_or_else(|error| matches!(error.kind(), FileErrorKind::Format(_)), |()| true)
@@ -108,6 +121,7 @@ impl Replay {
     }
 
     /// The options that would record it again.
+    #[doc(hidden)]
     pub fn record_options(&self) -> RecordOptions {
         let options =
             RecordOptions::default().full(self.info().full).seed(self.info().seed).assets(self.asset_base());

@@ -42,6 +42,8 @@ pub struct VerifyOptions {
     threads: Threads,
 }
 
+tickwork_sim::brief_debug!(VerifyOptions { scene, assets, outcome, threads });
+
 impl VerifyOptions {
     /// Plays today's scene in place of the stored one. A change in looks alone is then only a notice.
     #[must_use]

@@ -40,6 +40,7 @@ impl Report {
     }
 
     /// The report of a file that could not be opened.
+    #[doc(hidden)]
     pub fn unusable(file: impl AsRef<Path>, error: FileError) -> Self {
         Self { error: Some(error.at(file.as_ref())), ..Self::new(Some(file.as_ref())) }
     }
@@ -50,6 +51,7 @@ impl Report {
     }
 
     /// 0 if it passes; 1 if it diverges, fails a step or is cut off; 2 if it could not be used.
+    #[doc(hidden)]
     pub fn exit_code(&self) -> u8 {
         let sound =
             self.blessed || (self.cut_off.is_none() && (self.divergence.is_none() || self.is_tolerated()));

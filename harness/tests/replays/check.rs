@@ -17,7 +17,7 @@ fn check_with(register: fn(&mut Rules)) -> CheckReport {
         GAME.register(rules);
         register(rules);
     };
-    check(start(&game), &game, (0..80).map(input))
+    check(&start(&game), &game, (0..80).map(input))
 }
 
 fn set_points(world: &mut World, points: i32) -> tickwork_sim::Result {
@@ -189,7 +189,7 @@ proptest! {
             std::iter::repeat_n(frame, ticks)
         });
         let content = bake(any_scene(seed, objects));
-        let report = check(Sim::starting_at(Arc::clone(&content), &sandbox, first).unwrap(), &sandbox, frames);
+        let report = check(&Sim::starting_at(Arc::clone(&content), &sandbox, first).unwrap(), &sandbox, frames);
         prop_assert!(report.ok(), "{}", report);
     }
 }

@@ -13,7 +13,7 @@ use crate::game::*;
 static FILES: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
     let mut sim = start(&GAME);
     let replay = record_with(&mut sim, 130, RecordOptions::default(), input);
-    [replay, save_bytes(&sim, &RecordOptions::default()).unwrap()]
+    [replay, save_bytes(&sim, RecordOptions::default()).unwrap()]
 });
 
 /// Each chunk's tag, number and body, read as docs/formats.md describes.

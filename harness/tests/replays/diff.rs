@@ -43,7 +43,7 @@ fn two_saves_differ_in_a_named_field() {
     let save = |game: Recoil| {
         let mut sim = start(&game);
         record_with(&mut sim, 80, RecordOptions::default(), input);
-        Replay::from_bytes(save_bytes(&sim, &RecordOptions::default()).unwrap()).unwrap()
+        Replay::from_bytes(save_bytes(&sim, RecordOptions::default()).unwrap()).unwrap()
     };
     assert!(diff(&save(GAME), &save(GAME), None).unwrap().same());
     assert_says(

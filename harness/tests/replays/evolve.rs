@@ -61,7 +61,7 @@ fn seeking_in_it_gives_what_playing_would() {
 fn an_older_save_and_a_replay_from_mid_run_take_defaults() {
     let mut sim = start(&GAME);
     record_with(&mut sim, 80, RecordOptions::default(), input);
-    let save = Replay::from_bytes(save_bytes(&sim, &RecordOptions::default()).unwrap()).unwrap();
+    let save = Replay::from_bytes(save_bytes(&sim, RecordOptions::default()).unwrap()).unwrap();
     assert_eq!(vitals(&save.start(&later(10)).unwrap()), (0, 90));
     let rest = record_with(&mut sim, 20, RecordOptions::default(), input);
     assert_verifies(&Replay::from_bytes(rest).unwrap(), &later(10));

@@ -106,7 +106,7 @@ fn a_scene_nested_to_the_limit_opens_on_an_ordinary_stack() {
         let (mut scene, leaf) = (yard(), tickwork_sim::scene::ObjectDef::default);
         scene.add((2..tickwork_sim::limits::DEPTH).fold(leaf(), |child, _| leaf().child(child)));
         let sim = Sim::new(bake(scene), &GAME).unwrap();
-        (save_bytes(&sim, &RecordOptions::default()).unwrap(), sim.checksum())
+        (save_bytes(&sim, RecordOptions::default()).unwrap(), sim.checksum())
     };
     let (bytes, checksum) =
         std::thread::Builder::new().stack_size(64 << 20).spawn(save).unwrap().join().unwrap();
@@ -118,7 +118,7 @@ fn a_save_goes_on_bit_for_bit() {
     let (folder, mut sim) = (tempfile::tempdir().unwrap(), start(&GAME));
     record_with(&mut sim, 50, RecordOptions::default(), input);
     let path = folder.path().join("a.save");
-    write_save(&path, &sim, &RecordOptions::default()).unwrap();
+    write_save(&path, &sim, RecordOptions::default()).unwrap();
     let save = Replay::open(&path).unwrap();
     assert!(save.info().is_save && Replay::sniff(&path));
     let mut loaded = save.start(&GAME).unwrap();

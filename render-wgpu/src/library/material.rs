@@ -103,9 +103,9 @@ impl Defaults {
     pub fn sampler(&mut self, pipelines: &Pipelines, material: Option<&Material>) -> wgpu::Sampler {
         use wgpu::{AddressMode, FilterMode};
         let mode = |wrap| match wrap {
-            model::Wrap::Repeat => AddressMode::Repeat,
-            model::Wrap::Mirror => AddressMode::MirrorRepeat,
-            model::Wrap::Clamp => AddressMode::ClampToEdge,
+            model::Edge::Mirror => AddressMode::MirrorRepeat,
+            model::Edge::Clamp => AddressMode::ClampToEdge,
+            _ => AddressMode::Repeat,
         };
         let (modes, pixelated) =
             material.map_or(([AddressMode::Repeat; 2], false), |own| (own.wrap.map(mode), own.pixelated));
@@ -156,7 +156,7 @@ impl Paint {
             _ if has_uvs => Mapping::Mesh,
             _ => Mapping::Faces,
         };
-        let book = look.flipbook.unwrap_or(Flipbook { columns: 1, rows: 1, fps: 0.0 });
+        let book = look.flipbook.unwrap_or(Flipbook::new(1, 1, 0.0));
         let uniform = Uniform {
             color: material.color,
             emissive: material.emissive,

@@ -230,12 +230,10 @@ impl Loader<'_> {
             }
             Origin::Shape(form) => {
                 let double_sided = matches!(form, Form::Mesh(_));
-                let model = Model {
-                    meshes: vec![form.mesh(&self.scene.meshes)?],
-                    parts: vec![Part::default()],
-                    materials: vec![Material { double_sided, roughness: 0.6, ..Material::default() }],
-                    ..Model::default()
-                };
+                let model = Model::default()
+                    .meshes(vec![form.mesh(&self.scene.meshes)?])
+                    .parts(vec![Part::default()])
+                    .materials(vec![Material::default().double_sided(double_sided).roughness(0.6)]);
                 self.upload("a collision mesh", &model, None)
             }
         }

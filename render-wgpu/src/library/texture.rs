@@ -38,14 +38,14 @@ impl Sheet {
 }
 
 pub(crate) fn white() -> Texture {
-    Texture { width: 1, height: 1, pixels: vec![[255; 4]] }
+    Texture::new(1, 1, vec![[255; 4]])
 }
 
 /// Stands in for a missing texture: magenta and grey checks, which nobody takes for the real thing.
 pub(crate) fn placeholder() -> Texture {
     let check =
         |at: u32| if (at / 8 + at / 512).is_multiple_of(2) { [230, 40, 200, 255] } else { [70, 70, 70, 255] };
-    Texture { width: 64, height: 64, pixels: (0..64 * 64).map(check).collect() }
+    Texture::new(64, 64, (0..64 * 64).map(check).collect())
 }
 
 /// A texture whose see-through texels are mostly quite clear is a cut-out with soft edges.
@@ -93,7 +93,7 @@ fn halved(texture: &Texture) -> Option<Texture> {
         [r, g, b, (sum.w / 4.0).round() as u8]
     };
     let pixels = (0..width * height).map(|at| average(at % width, at / width)).collect();
-    Some(Texture { width, height, pixels })
+    Some(Texture::new(width, height, pixels))
 }
 
 #[cfg(test)]
@@ -101,7 +101,7 @@ mod tests {
     use super::*;
 
     fn row(pixels: &[[u8; 4]]) -> Texture {
-        Texture { width: pixels.len() as u32, height: 1, pixels: pixels.to_vec() }
+        Texture::new(pixels.len() as u32, 1, pixels.to_vec())
     }
 
     #[test]

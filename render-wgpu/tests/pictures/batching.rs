@@ -4,13 +4,13 @@ use super::*;
 
 /// A green crown that leans to +X on a red trunk: two materials.
 fn tree() -> Model {
-    let colored = |color| Material { color, double_sided: true, ..Material::default() };
+    let colored = |color| Material::default().color(color).double_sided(true);
     let mut model = square(colored([1.0, 0.0, 0.0, 1.0]));
-    let mut crown = Mesh { material: 1, ..model.meshes[0].clone() };
+    let mut crown = model.meshes[0].clone().material(1);
     crown.positions.iter_mut().for_each(|position| *position = *position * 2.0 + vec3(0.5, 1.5, 0.0));
     model.meshes.push(crown);
     model.materials.push(colored([0.0, 1.0, 0.0, 1.0]));
-    model.parts.push(Part { mesh: 1, ..Part::default() });
+    model.parts.push(Part::default().mesh(1));
     model
 }
 

@@ -14,18 +14,19 @@ fn limbed(rise: f32, weight: f32) -> Model {
     limb.positions.iter_mut().for_each(|position| position.x += 2.0);
     (limb.joints, limb.weights) = (vec![[1, 0, 0, 0]; 4], vec![[weight, 0.0, 0.0, 0.0]; 4]);
     model.meshes.push(limb);
-    model.parts.push(Part { mesh: 1, skin: Some(0), ..Part::default() });
-    model.skins.push(Skin { joints: vec![0, 1], inverse_binds: vec![Mat4::IDENTITY; 2] });
-    let curve = Curve {
-        target: CurveTarget::Position(1),
-        interpolation: KeyInterpolation::Linear,
-        times: vec![0.0, 1.0],
-        values: vec![0.0, 0.0, 0.0, 0.0, rise, 0.0],
-    };
-    let joints = vec![Joint::default(), Joint { parent: Some(0), ..Joint::default() }];
-    model.rig =
-        Rig { joints, clips: vec![Clip { name: None, seconds: 1.0, curves: vec![curve] }], ..Rig::default() }
-            .into();
+    model.parts.push(Part::default().mesh(1).skin(Some(0)));
+    model.skins.push(Skin::default().joints(vec![0, 1]).inverse_binds(vec![Mat4::IDENTITY; 2]));
+    let curve = Curve::new(
+        CurveTarget::Position(1),
+        KeyInterpolation::Linear,
+        vec![0.0, 1.0],
+        vec![0.0, 0.0, 0.0, 0.0, rise, 0.0],
+    );
+    let joints = vec![Joint::default(), Joint::default().parent(Some(0))];
+    model.rig = Rig::default()
+        .joints(joints)
+        .clips(vec![Clip::default().name(None).seconds(1.0).curves(vec![curve])])
+        .into();
     model
 }
 
@@ -39,8 +40,7 @@ fn showing(model: Model) -> Set {
 fn playing(snapshot: &Snapshot, time: f32) -> Snapshot {
     let mut later = snapshot.clone();
     later.tick = (time * 60.0) as u64;
-    later.clips =
-        vec![ClipSample { time, speed: 1.0, weight: 1.0, layer_weight: 1.0, ..ClipSample::default() }];
+    later.clips = vec![ClipSample::default().time(time).speed(1.0).weight(1.0).layer_weight(1.0)];
     later.instances[0].clips = 0..1;
     later
 }
@@ -80,8 +80,8 @@ fn morph_weights_move_corners_and_blend_between_ticks() {
     let mut model = square(Material::default());
     model.meshes[0]
         .morph_targets
-        .push(MorphTarget { positions: vec![Vec3::X * 2.0; 4], normals: Vec::new() });
-    model.rig = Rig { morph_weights: vec![0.5], ..(*model.rig).clone() }.into();
+        .push(MorphTarget::default().positions(vec![Vec3::X * 2.0; 4]).normals(Vec::new()));
+    model.rig = (*model.rig).clone().morph_weights(vec![0.5]).into();
     let (rest, mut offscreen) = showing(model).stage();
     let (back, forth) = (morphed(&rest, -1.0), morphed(&rest, 1.0));
     for (frame, place) in

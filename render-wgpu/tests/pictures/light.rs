@@ -87,11 +87,8 @@ fn an_empty_scene_shows_its_sky() {
 fn mirrored_objects_and_mirrored_joints_face_outward() {
     let shot = |object: Vec3, joint: Vec3| {
         let mut model = square(Material::default());
-        model.rig = Rig {
-            joints: vec![Joint { rest: Transform::IDENTITY.scale(joint), ..Joint::default() }],
-            ..Rig::default()
-        }
-        .into();
+        model.rig =
+            Rig::default().joints(vec![Joint::default().rest(Transform::IDENTITY.scale(joint))]).into();
         let mut set = Set::of([light(LightKind::Directional, Vec3::ZERO, vec3(0.5, 0.0, -1.0))]);
         let model = set.model(model);
         set.add(ObjectDef::default().model(model).scale(object)).shoot(front()).at(0.0, 0.0, 0.0)

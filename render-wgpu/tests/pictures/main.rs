@@ -135,21 +135,13 @@ fn moving(object: ObjectDef) -> ObjectDef {
 /// A one-sided square of 1 m that faces +Z.
 fn square(material: Material) -> Model {
     let uvs = vec![Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X];
-    let mesh = Mesh {
-        positions: uvs.iter().map(|uv| vec3(uv.x - 0.5, 0.5 - uv.y, 0.0)).collect(),
-        normals: vec![Vec3::Z; 4],
-        uvs,
-        triangles: vec![[0, 1, 2], [0, 2, 3]],
-        ..Mesh::default()
-    };
-    let rig = Rig { joints: vec![Joint::default()], ..Rig::default() }.into();
-    Model {
-        rig,
-        meshes: vec![mesh],
-        parts: vec![Part::default()],
-        materials: vec![material],
-        ..Model::default()
-    }
+    let mesh = Mesh::default()
+        .positions(uvs.iter().map(|uv| vec3(uv.x - 0.5, 0.5 - uv.y, 0.0)).collect())
+        .normals(vec![Vec3::Z; 4])
+        .uvs(uvs)
+        .triangles(vec![[0, 1, 2], [0, 2, 3]]);
+    let rig = Rig::default().joints(vec![Joint::default()]);
+    Model::default().rig(rig).meshes(vec![mesh]).parts(vec![Part::default()]).materials(vec![material])
 }
 
 fn png(side: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Image {
@@ -157,5 +149,5 @@ fn png(side: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Image {
     image::RgbaImage::from_fn(side, side, |x, y| texel(x, y).into())
         .write_to(&mut bytes, image::ImageFormat::Png)
         .unwrap();
-    Image { name: "made.png".into(), bytes: Some(bytes.into_inner().into()) }
+    Image::new("made.png", bytes.into_inner())
 }

@@ -56,7 +56,7 @@ fn round_wraps_go_all_the_way_round_with_no_seam() {
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn a_flipbook_plays_row_by_row_and_loops() {
-    let look = unlit(WHITE).flipbook(Flipbook { columns: 2, rows: 2, fps: 6.0 });
+    let look = unlit(WHITE).flipbook(Flipbook::new(2, 2, 6.0));
     let (mut snapshot, mut offscreen) = textured(quarters(), SLAB, look).stage();
     for (tick, color) in [(0, RED), (9, RED), (10, GREEN), (25, BLUE), (35, WHITE), (40, RED)] {
         snapshot.tick = tick;
@@ -93,7 +93,7 @@ fn transparent_surfaces_blend_from_back_to_front_from_either_side() {
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn a_broken_texture_is_a_warning_and_a_placeholder() {
-    let broken = Image { name: "torn.png".into(), bytes: Some([1, 2, 3].into()) };
+    let broken = Image::new("torn.png", [1, 2, 3]);
     let (snapshot, mut offscreen) = textured(broken, SLAB, unlit(WHITE)).stage();
     let picture = offscreen.picture(&snapshot, front()).unwrap();
     assert!(picture.pixels.iter().filter(|[r, g, b]| *r > 200 && *g < 60 && *b > 170).count() > 1000);

@@ -129,7 +129,7 @@ fn a_scene_with_no_camera_is_framed() {
 #[ignore = "needs a graphics adapter"]
 fn debug_lines_are_faint_behind_things() {
     let (mut snapshot, mut offscreen) = Set::of([card(vec3(2.0, 0.0, 1.0), 4.0, unlit(BLACK))]).stage();
-    snapshot.debug.push(DebugLine { from: Vec3::X * -3.0, to: Vec3::X * 3.0, kind: DebugKind::Shape });
+    snapshot.debug.push(DebugLine::new(Vec3::X * -3.0, Vec3::X * 3.0, DebugKind::Shape));
     let picture = offscreen.picture(&snapshot, front()).unwrap();
     let [open, hidden] = [24, 72].map(|x| (46..50).map(|y| picture.pixel(x, y)[1]).max().unwrap());
     assert!(open > 150 && (20..90).contains(&hidden), "{open}, {hidden}");

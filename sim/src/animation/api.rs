@@ -96,17 +96,17 @@ impl World {
         blame(&self.content, id, model.map(|model| &*model.rig).ok_or_else(|| "it has no model".to_owned()))
     }
 
-    /// The clips that have a part in an object's pose, in the order of their layers; `None` if it has no
-    /// animator.
-    pub fn clips(&self, id: ObjectId) -> Option<impl ExactSizeIterator<Item = ClipSample> + use<>> {
-        let book = super::playbook(&self.content, self.peek(id, Origin::clone)?)?;
-        self.peek(id, |animator: &Animator| animator.samples(book).into_iter())
+    /// The clips that have a part in an object's pose, in the order of their layers; none if it has no animator.
+    pub fn clips(&self, id: ObjectId) -> Result<impl ExactSizeIterator<Item = ClipSample> + use<>> {
+        let book = super::playbook(&self.content, self.get::<Origin>(id)?);
+        let samples = book.and_then(|book| self.peek(id, |animator: &Animator| animator.samples(book)));
+        Ok(samples.unwrap_or_default().into_iter())
     }
 
     /// A clip's part in an object's pose, on the lowest layer where it has one.
     pub fn clip<'c>(&self, id: ObjectId, clip: impl Into<ClipKey<'c>>) -> Result<Option<ClipSample>> {
         let clip = blame(&self.content, id, clip.into().find(self.rig(id)?))?;
-        Ok(self.clips(id).and_then(|mut samples| samples.find(|sample| sample.clip == clip)))
+        Ok(self.clips(id)?.find(|sample| sample.clip == clip))
     }
 
     /// An object's morph weights, as they are drawn.

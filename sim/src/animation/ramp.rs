@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// How a fade or a change spends its time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Ease {
     /// At one rate.

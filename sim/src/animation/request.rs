@@ -6,6 +6,7 @@ use crate::scene::{ClipRef, Repeat};
 
 /// A clip of a model, by name or by its place in the file. `"Walk"` and `3` both convert to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ClipKey<'a> {
     /// By name.
     Name(&'a str),

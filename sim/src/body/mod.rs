@@ -217,6 +217,7 @@ fn simulate(world: &mut World, state: &mut Bodies, buffers: &mut Buffers) {
             break;
         }
     }
+    roster.complete(world, &state.disturbed, solver);
     state.disturbed.clear();
     if roster.members.is_empty() {
         return state.awake.clear();

@@ -93,7 +93,8 @@ impl Roster {
         reserve(&mut self.characters, 1, bodies);
     }
 
-    /// Lists everything afresh, and gives the solver its bodies. `disturbed` is sorted.
+    /// Lists the members afresh, with what they may touch of the state, and gives the solver its bodies.
+    /// `disturbed` is sorted.
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId], solver: &mut Solver, tuning: &Tuning) {
         self.awake.clear();
         let mut bodies = 0;
@@ -123,6 +124,17 @@ impl Roster {
         self.characters.clear();
         if !self.members.is_empty() {
             self.find_pairs(world, disturbed, solver, bodies);
+        }
+    }
+
+    /// Adds the pairs with static objects, which wake nothing and so are found only once, and sorts them all.
+    pub fn complete(&mut self, world: &World, disturbed: &[ObjectId], solver: &mut Solver) {
+        let colliders = world.colliders();
+        for member in 0..self.members.len() {
+            let region = self.parties[member].region;
+            colliders.overlapping_static(&region, Want::Solids, |proxy| {
+                self.meet(member as u32, proxy, world, disturbed, solver)
+            });
         }
         self.sort_pairs();
     }
@@ -167,11 +179,8 @@ impl Roster {
             }
             _ => {}
         });
-        for (member, region) in (0..).zip(&boxes[..count]) {
-            colliders.overlapping_static(region, Want::Solids, |proxy| {
-                self.meet(member, proxy, world, disturbed, solver)
-            });
-            if !few {
+        if !few {
+            for (member, region) in (0..).zip(&boxes[..count]) {
                 colliders.overlapping_live(region, Want::Solids, |proxy| {
                     if is_bystander(proxy) {
                         self.meet(member, proxy, world, disturbed, solver);

@@ -132,15 +132,20 @@ struct Verdict {
     anchored: bool,
 }
 
-/// Moves the contacts that `leaves` picks from one sorted list to another, through `buffer`.
-fn transfer(
-    from: &mut Vec<Contact>,
-    to: &mut Vec<Contact>,
-    buffer: &mut Vec<Contact>,
-    mut leaves: impl FnMut(&Contact) -> bool,
-) {
+/// Moves the contacts of `bodies` from one list to another, through `buffer`. All three lists are sorted.
+fn transfer(from: &mut Vec<Contact>, to: &mut Vec<Contact>, buffer: &mut Vec<Contact>, bodies: &[ObjectId]) {
     buffer.clear();
-    buffer.extend(from.extract_if(.., |contact| leaves(contact)));
+    let (mut kept, mut seen) = (0, 0);
+    for &body in bodies {
+        let start = seen + from[seen..].partition_point(|contact| contact.body < body);
+        let count = from[start..].iter().take_while(|contact| contact.body == body).count();
+        buffer.extend_from_slice(&from[start..start + count]);
+        if kept != seen {
+            from.copy_within(seen..start, kept);
+        }
+        (kept, seen) = (kept + start - seen, start + count);
+    }
+    from.drain(kept..seen);
     // Merged from the back, so that nothing before the first newcomer moves.
     let mut end = to.len();
     to.extend_from_slice(buffer);
@@ -242,9 +247,7 @@ impl Dormitory {
                 (body.asleep, body.still) = (false, 0);
             }
         }
-        transfer(&mut state.asleep, &mut state.awake, &mut self.moving, |contact| {
-            self.ids.binary_search(&contact.body).is_ok()
-        });
+        transfer(&mut state.asleep, &mut state.awake, &mut self.moving, &self.ids);
         if state.sleepers.is_empty() {
             state.floors.clear();
             state.supports.clear();
@@ -302,9 +305,7 @@ impl Dormitory {
 
     fn put_contacts_aside(&mut self, world: &World, state: &mut Bodies) {
         let colliders = world.colliders();
-        transfer(&mut state.awake, &mut state.asleep, &mut self.moving, |contact| {
-            self.ids.binary_search(&contact.body).is_ok()
-        });
+        transfer(&mut state.awake, &mut state.asleep, &mut self.moving, &self.ids);
         for contact in self.moving.iter().filter(|contact| self.ids.binary_search(&contact.other).is_err()) {
             let Some(&Proxy { id, role, transform, .. }) = colliders.get(contact.other) else { continue };
             match role {

@@ -7,7 +7,8 @@ use super::component::{Anchor, Source};
 use super::crowd::{Crowd, Member, Neighbour, flat};
 use super::kernel::{self, Buffers, Bump, Drive, Footing, Outcome};
 use super::{Character, Intent};
-use crate::broad::Colliders;
+use crate::broad::{Colliders, Proxy};
+use crate::geometry::Geometry;
 use crate::math::{Quat, Vec2, Vec3, atan, max, min, vec2, vec3, yaw_of};
 use crate::players::Players;
 use crate::scene::Control;
@@ -50,7 +51,7 @@ pub(super) struct Actor<'w> {
     pub transform: &'w mut Transform,
     pub velocity: &'w mut Velocity,
     pub object: &'w mut Object,
-    pub collider: Option<&'w Collider>,
+    pub collider: Option<&'w mut Collider>,
     /// How far its ground has taken it.
     pub carry: Vec3,
 }
@@ -99,7 +100,10 @@ impl Actor<'_> {
         let velocity = self.steer(stage.dt);
 
         let profile = &self.character.profile;
-        let solid = self.collider.filter(|_| !self.object.ghost);
+        if let Some(collider) = &mut self.collider {
+            collider.shape = profile.shape();
+        }
+        let solid = self.collider.as_deref().filter(|_| !self.object.ghost);
         Member {
             id: self.id,
             feet: self.transform.position + self.carry,
@@ -174,14 +178,18 @@ impl Actor<'_> {
         &mut self,
         stage: &Stage<'_>,
         blockers: &Blockers<'_>,
-        (crowd, index): (&Crowd, u32),
+        (crowd, index, has_company): (&Crowd, u32, bool),
         buffers: &mut Buffers,
         reports: &mut Vec<Report>,
     ) {
         let me = &crowd.members[index as usize];
-        let level = crowd.steer(index, stage.dt, &mut buffers.fences, |neighbour| {
-            reports.extend(meeting(crowd, me, neighbour))
-        });
+        buffers.fences.clear();
+        let met = |neighbour: &Neighbour| reports.extend(meeting(crowd, me, neighbour));
+        let level = if has_company {
+            crowd.steer(index, stage.dt, &mut buffers.fences, met)
+        } else {
+            flat(me.velocity)
+        };
         let (build, feet) = (self.character.profile.build(), self.transform.position);
         if self.character.gait.footing == Footing::Placed
             && self.character.gait.flight.y == 0.0
@@ -209,6 +217,14 @@ impl Actor<'_> {
         let outcome = kernel::advance(blockers, buffers, build, feet, gait, &drive);
         self.record(stage, &outcome, self.carry + drift * stage.dt);
         self.report(stage, &outcome, drive.level, crushed_before, reports);
+    }
+
+    /// Brings its proxy to where it is now.
+    pub fn publish(&self, geometry: &Geometry, proxy: &mut Proxy) {
+        proxy.collider.shape = self.character.profile.shape();
+        (proxy.transform, proxy.velocity) =
+            (super::capsule_transform(self.transform, proxy.collider.shape), *self.velocity);
+        proxy.aabb = proxy.solid(geometry).aabb();
     }
 
     /// Writes the outcome into its components. `borne` is the part of the move that was not its own doing.

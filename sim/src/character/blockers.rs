@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::kernel::{self, Obstacle, Surroundings};
+use super::vicinity::Vicinity;
 use crate::broad::{Colliders, Proxy, Role, Want};
+use crate::geometry::MeshMemo;
 use crate::math::max;
 use crate::{Aabb, Collider, ObjectId};
 
@@ -22,7 +24,8 @@ pub(super) struct Moving<'a> {
 impl<'a> Moving<'a> {
     pub fn survey(colliders: &'a Colliders<'a>) -> Self {
         let mut survey = Self { count: 0, ..Self::unsurveyed() };
-        for proxy in colliders.live().filter(|proxy| proxy.role != Role::Character && !proxy.ghost) {
+        let obstacles = colliders.live().filter(|proxy| proxy.role != Role::Character && !proxy.ghost);
+        for proxy in obstacles.take(colliders.census().obstacles as usize) {
             if let Some(place) = survey.listed.get_mut(survey.count) {
                 *place = Some(proxy);
             }
@@ -59,6 +62,7 @@ pub(super) struct Blockers<'a> {
     pub collider: Option<Collider>,
     /// What is attached to the character, in order: a sword does not block its bearer.
     pub gear: &'a [(ObjectId, ObjectId)],
+    pub vicinity: Option<&'a Vicinity>,
 }
 
 impl Surroundings for Blockers<'_> {
@@ -75,7 +79,7 @@ impl Surroundings for Blockers<'_> {
                 found.push(proxy);
             }
         };
-        self.colliders.overlapping_static(region, Want::Solids, &mut offer);
+        self.colliders.recall_static(self.vicinity.map(|it| &it.solids), region, Want::Solids, &mut offer);
         match self.moving.listed.get(..self.moving.count) {
             Some(all) => {
                 all.iter().flatten().copied().filter(|proxy| proxy.aabb.overlaps(region)).for_each(offer)
@@ -87,6 +91,10 @@ impl Surroundings for Blockers<'_> {
             let (solid, pivot) = (proxy.solid(self.colliders.geometry), proxy.transform.position);
             visit(&Obstacle { id: proxy.id, role: role_of(proxy), solid, pivot, velocity: proxy.velocity });
         }
+    }
+
+    fn memo(&self) -> Option<&MeshMemo> {
+        self.vicinity.map(|it| &it.triangles)
     }
 
     fn fastest_platform(&self) -> f32 {

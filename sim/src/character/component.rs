@@ -75,7 +75,7 @@ impl Intent {
     }
 
     /// What a player's character makes of an input. `jump` is whether that button went down on this tick.
-    pub fn of_input(input: &PlayerInput, jump: bool) -> Self {
+    pub(crate) fn of_input(input: &PlayerInput, jump: bool) -> Self {
         let (yaw, pitch) = (input.yaw_radians(), input.pitch_radians());
         Self { movement: input.direction(), yaw, pitch, run: input.buttons.contains(Buttons::RUN), jump }
     }

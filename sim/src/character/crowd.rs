@@ -115,6 +115,27 @@ impl Crowd {
         (mixed << 2 | (x & 1) << 1 | z & 1) as usize & (self.ends.len() - 2)
     }
 
+    /// The others who are within reach of a member.
+    #[inline]
+    fn near(&self, index: u32) -> impl Iterator<Item = u32> {
+        let here = level(self.members[index as usize].feet);
+        let [x, z] = self.cell(here - self.reach);
+        let buckets = [[0, 0], [0, 1], [1, 0], [1, 1]].map(|[across, along]| {
+            let bucket = self.bucket([x.wrapping_add(across), z.wrapping_add(along)]);
+            &self.entries[self.ends[bucket] as usize..self.ends[bucket + 1] as usize]
+        });
+        let reaches = move |entry: &&Entry| {
+            (entry.index != index) & (entry.position.distance_squared(here) < self.reach * self.reach)
+        };
+        buckets.into_iter().flatten().filter(reaches).map(|entry| entry.index)
+    }
+
+    /// Whether anyone is near enough for [`steer`](Self::steer) to matter.
+    #[inline]
+    pub fn has_company(&self, index: u32) -> bool {
+        self.near(index).next().is_some()
+    }
+
     /// The level velocity that a member should try for, given the others. Calls `met` with each of them, and
     /// fences off those on whom it may not advance.
     pub fn steer(
@@ -125,27 +146,14 @@ impl Crowd {
         mut met: impl FnMut(&Neighbour),
     ) -> Vec3 {
         let me = &self.members[index as usize];
-        let (here, mut velocity, mut count) = (level(me.feet), me.velocity, 0);
-        let [x, z] = self.cell(here - self.reach);
-        fences.clear();
-        'cells: for [across, along] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
-            let bucket = self.bucket([x.wrapping_add(across), z.wrapping_add(along)]);
-            for entry in &self.entries[self.ends[bucket] as usize..self.ends[bucket + 1] as usize] {
-                if entry.index != index
-                    && entry.position.distance_squared(here) < self.reach * self.reach
-                    && let Some((neighbour, push)) = self.meet(index, entry.index, dt)
-                {
-                    velocity += neighbour.away * push;
-                    fences.extend(
-                        neighbour.is_deep.then(|| Plane { normal: flat(neighbour.away), offset: 0.0 }),
-                    );
-                    met(&neighbour);
-                    count += 1;
-                    if count == MOST_NEIGHBOURS {
-                        break 'cells;
-                    }
-                }
-            }
+        let (mut velocity, mut count) = (me.velocity, 0);
+        for (neighbour, push) in
+            self.near(index).filter_map(|other| self.meet(index, other, dt)).take(MOST_NEIGHBOURS)
+        {
+            velocity += neighbour.away * push;
+            fences.extend(neighbour.is_deep.then(|| Plane { normal: flat(neighbour.away), offset: 0.0 }));
+            met(&neighbour);
+            count += 1;
         }
         if count == 0 {
             return flat(velocity);

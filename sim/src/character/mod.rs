@@ -13,6 +13,7 @@ mod kernel;
 mod pressing;
 mod profile;
 mod system;
+mod vicinity;
 
 use self::blockers::{Blockers, Moving};
 pub use self::component::{Character, CharacterState, Intent};
@@ -109,6 +110,7 @@ impl World {
             moving: &Moving::unsurveyed(),
             collider: colliders.get(id).filter(|proxy| !proxy.ghost).map(|proxy| proxy.collider),
             gear: system::gear_of(&scratch.gear, id),
+            vicinity: None,
         };
         // Out of a square corner, the way is √2 times the widening.
         let room = kernel::has_room(

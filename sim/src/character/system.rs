@@ -2,8 +2,9 @@
 
 use super::actor::{Actor, Report, Stage};
 use super::blockers::{Blockers, Moving};
-use super::crowd::Crowd;
+use super::crowd::{Crowd, Member};
 use super::kernel::Buffers;
+use super::vicinity::Vicinity;
 use super::{Character, pressing};
 use crate::broad::{Colliders, Role};
 use crate::math::Vec3;
@@ -18,7 +19,11 @@ const WANDER_PERIOD: f32 = 2.0;
 #[derive(Default)]
 pub(crate) struct Scratch {
     /// Always empty: only its memory is kept.
-    actors: Vec<(u32, Actor<'static>)>,
+    turns: Vec<Turn<'static>>,
+    /// By place in the crowd.
+    vicinities: Vec<Vicinity>,
+    /// By the slot of its id, a character's place in the crowd.
+    places: Vec<u32>,
     crowd: Crowd,
     pieces: Vec<Piece>,
     /// Each character with each solid that is attached to it, in order.
@@ -27,17 +32,27 @@ pub(crate) struct Scratch {
     pub(super) buffers: Buffers,
 }
 
+/// One character's share of the work.
+struct Turn<'w> {
+    actor: Actor<'w>,
+    /// In the crowd.
+    place: u32,
+    vicinity: Option<&'w mut Vicinity>,
+}
+
 /// What one thread has for its run of characters.
 #[derive(Default)]
 struct Piece {
+    members: Vec<Member>,
+    company: Vec<bool>,
     buffers: Buffers,
     reports: Vec<Report>,
 }
 
 /// An empty list in the memory of one whose borrows have ended.
-fn recycle<'a>(mut actors: Vec<(u32, Actor<'_>)>) -> Vec<(u32, Actor<'a>)> {
-    actors.clear();
-    actors.into_iter().map_while(|_| None).collect()
+fn recycle<'a>(mut turns: Vec<Turn<'_>>) -> Vec<Turn<'a>> {
+    turns.clear();
+    turns.into_iter().map_while(|_| None).collect()
 }
 
 pub(crate) fn step(world: &mut World) {
@@ -47,7 +62,7 @@ pub(crate) fn step(world: &mut World) {
     let mut scratch = std::mem::take(&mut world.scratch.character);
     list_gear(world, &world.colliders(), &mut scratch.gear);
     let used = move_all(world, &mut scratch);
-    world.update_proxies::<&Character>();
+    world.update_proxies::<(&Character, &Parent)>();
     for report in scratch.pieces[..used].iter().flat_map(|piece| &piece.reports) {
         deliver(world, report);
     }
@@ -56,7 +71,7 @@ pub(crate) fn step(world: &mut World) {
 
 /// Returns how many of the pieces hold this tick's reports.
 fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
-    let Scratch { actors: memory, crowd, pieces, gear, .. } = scratch;
+    let Scratch { turns: memory, vicinities, places, crowd, pieces, gear, .. } = scratch;
     let settings = world.content.settings();
     let colliders = Colliders::new(&world.content, &world.directory, &world.broad);
     let stage = Stage {
@@ -67,50 +82,78 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
         colliders: &colliders,
     };
 
-    let mut actors = recycle(std::mem::take(memory));
-    enlist(&mut world.ecs, &mut actors);
-    crowd.members.clear();
-    for (index, (place, actor)) in (0..).zip(&mut actors) {
-        *place = index;
-        crowd.members.push(actor.prepare(&stage));
+    let mut turns = recycle(std::mem::take(memory));
+    enlist(&mut world.ecs, &mut turns);
+    vicinities.resize_with(vicinities.len().max(turns.len()), Vicinity::default);
+    for ((place, turn), vicinity) in (0..).zip(&mut turns).zip(vicinities) {
+        (turn.place, turn.vicinity) = (place, Some(vicinity));
+        places.resize(places.len().max(turn.actor.id.index() + 1), 0);
+        places[turn.actor.id.index()] = place;
     }
+    let prepared = world.threads.for_each(&mut turns, pieces, GRAIN, |piece, turns| {
+        piece.members.clear();
+        piece.members.extend(turns.iter_mut().map(|turn| turn.actor.prepare(&stage)));
+    });
+    crowd.members.clear();
+    prepared.iter().for_each(|piece| crowd.members.extend_from_slice(&piece.members));
     crowd.index(stage.dt);
 
-    let (moving, crowd, gear) = (Moving::survey(&colliders), &*crowd, &*gear);
-    let used = world.threads.for_each(&mut actors, pieces, GRAIN, |piece, actors| {
+    let (moving, crowd, gear, content) = (Moving::survey(&colliders), &*crowd, &*gear, &*world.content);
+    let used = world.threads.for_each(&mut turns, pieces, GRAIN, |piece, turns| {
         piece.buffers.stock();
         piece.reports.clear();
-        piece.reports.reserve(actors.len() * 4);
-        for (index, actor) in actors {
-            let collider = actor.collider.filter(|_| !actor.object.ghost).copied();
-            let blockers =
-                Blockers { colliders: &colliders, moving: &moving, collider, gear: gear_of(gear, actor.id) };
-            actor.advance(&stage, &blockers, (crowd, *index), &mut piece.buffers, &mut piece.reports);
+        piece.reports.reserve(turns.len() * 4);
+        // In a loop of its own, the grid stays in the cache.
+        piece.company.clear();
+        piece.company.extend(turns.iter().map(|turn| crowd.has_company(turn.place)));
+        for (Turn { actor, place, vicinity }, &has_company) in turns.iter_mut().zip(&piece.company) {
+            vicinity.iter_mut().for_each(|it| it.follow(content, &crowd.members[*place as usize]));
+            let blockers = Blockers {
+                colliders: &colliders,
+                moving: &moving,
+                collider: actor.collider.as_deref().filter(|_| !actor.object.ghost).copied(),
+                gear: gear_of(gear, actor.id),
+                vicinity: vicinity.as_deref(),
+            };
+            actor.advance(
+                &stage,
+                &blockers,
+                (crowd, *place, has_company),
+                &mut piece.buffers,
+                &mut piece.reports,
+            );
         }
     });
-    *memory = recycle(actors);
+    world.broad.relocate_all(Role::Character, &world.threads, |proxy| {
+        let turn = places.get(proxy.id.index()).and_then(|&place| turns.get(place as usize));
+        turn.filter(|turn| turn.actor.id == proxy.id)
+            .into_iter()
+            .for_each(|turn| turn.actor.publish(&content.geometry, proxy));
+    });
+    *memory = recycle(turns);
     used.len()
 }
 
 /// Lists the characters that move by themselves, in order of id.
-fn enlist<'w>(ecs: &'w mut hecs::World, actors: &mut Vec<(u32, Actor<'w>)>) {
+fn enlist<'w>(ecs: &'w mut hecs::World, turns: &mut Vec<Turn<'w>>) {
     type Parts<'a> =
         (&'a mut Character, &'a mut Transform, &'a mut Velocity, &'a mut Object, Option<&'a mut Collider>);
     for (&id, parts, is_held) in ecs.query_mut::<(&ObjectId, Parts<'_>, hecs::Satisfies<&Parent>)>() {
-        let (character, transform, velocity, object, mut collider) = parts;
-        if let Some(collider) = &mut collider {
+        let (character, transform, velocity, object, collider) = parts;
+        if !is_held && object.is_active() {
+            let actor = Actor { id, character, transform, velocity, object, collider, carry: Vec3::ZERO };
+            turns.push(Turn { actor, place: 0, vicinity: None });
+            continue;
+        }
+        if let Some(collider) = collider {
             collider.shape = character.profile.shape();
         }
         if is_held {
             character.place();
             object.grounded = false;
-        } else if object.is_active() {
-            let collider = collider.map(|collider| &*collider);
-            actors
-                .push((0, Actor { id, character, transform, velocity, object, collider, carry: Vec3::ZERO }));
         }
     }
-    actors.sort_unstable_by_key(|(_, actor)| actor.id);
+    turns.sort_unstable_by_key(|turn| turn.actor.id);
 }
 
 pub(super) fn list_gear(world: &World, colliders: &Colliders<'_>, gear: &mut Vec<(ObjectId, ObjectId)>) {

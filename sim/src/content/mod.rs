@@ -54,6 +54,7 @@ impl Content {
 
     /// [`bake`](Self::bake), for a scene that an earlier build stored. Its tuning and components, and commands that
     /// are sent to it, are read as a stored state is: a field that the game has gained since takes its default.
+    #[doc(hidden)]
     pub fn bake_stored(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
         bake::bake(scene).map(|content| Arc::new(Self { stored: true, ..content }))
     }

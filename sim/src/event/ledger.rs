@@ -32,6 +32,24 @@ pub enum EventStatus {
 /// Call [`record`](Self::record) after every step, [`confirm`](Self::confirm) as inputs become final, and
 /// [`drain`](Self::drain) once the sim has caught up with the present. A ledger that is not drained drops its
 /// confirmed events after a quarter of a million.
+///
+/// ```
+/// use tickwork_sim::scene::{ObjectDef, ProjectileDef, SceneDef};
+/// use tickwork_sim::{Content, EventLedger, EventStatus, InputFrame, Plain, Sim};
+///
+/// let mut scene = SceneDef::default();
+/// scene.add(ObjectDef::named("spark").motion(ProjectileDef::default().lifetime(1.0 / 60.0)));
+/// let mut sim = Sim::new(Content::bake(scene)?, &Plain)?;
+/// let (start, mut ledger, mut heard) = (sim.save(), EventLedger::default(), Vec::new());
+/// for _ in 0..3 {
+///     sim.restore(&start)?;
+///     sim.step(&InputFrame::default())?;
+///     ledger.record(sim.tick(), sim.events());
+///     heard.extend(ledger.drain().into_iter().map(|(status, _)| status));
+/// }
+/// assert_eq!(heard, [EventStatus::New]);
+/// # Ok::<(), tickwork_sim::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct EventLedger {
     slack: u64,

@@ -9,7 +9,7 @@
 
 use glam::{DVec3, Mat3};
 
-use super::{Tree, slack};
+use super::{Memo, Tree, slack};
 use crate::math::Vec3;
 use crate::{Aabb, Transform};
 
@@ -21,6 +21,21 @@ const WELD_CELLS: f64 = 65_536.0;
 const FLAT: f64 = 0.01;
 /// How many of the triangles on one edge are compared with each other, which keeps baking linear.
 const MOST_ON_AN_EDGE: usize = 8;
+
+/// A [`Memo`] of a mesh's triangles, with copies of their corners.
+#[derive(Clone, Default)]
+pub(crate) struct MeshMemo {
+    boxes: Memo<3>,
+    corners: [[Vec3; 3]; 12],
+}
+
+impl MeshMemo {
+    /// As [`Memo::fetch`].
+    #[inline]
+    pub fn fetch(&self) {
+        self.corners[..self.boxes.fetch()].iter().for_each(|corners| _ = std::hint::black_box(corners[2].z));
+    }
+}
 
 /// Triangles, with a tree over those that have an area.
 #[derive(Debug)]
@@ -146,7 +161,25 @@ impl PlacedMesh<'_> {
     pub fn triangles(&self, region: &Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
         let placement = Placement::new(&self.frame);
         let local = placement.local_region(region);
-        self.mesh.tree.overlapping(&local, |index| visit(index, placement.triangle(self.mesh, index)));
+        self.mesh
+            .tree
+            .overlapping(&local, |index| visit(index, placement.triangle(&self.mesh.corners, index)));
+    }
+
+    /// The corners that [`triangles`](Self::triangles) gives, from `memo` if that has them.
+    #[inline]
+    pub fn recall(&self, memo: Option<&MeshMemo>, region: &Aabb, mut visit: impl FnMut([Vec3; 3])) {
+        let placement = Placement::new(&self.frame);
+        let (tree, local) = (&self.mesh.tree, placement.local_region(region));
+        let memo = memo.filter(|memo| tree.is_in(&memo.boxes, &local));
+        let corners = memo.map_or(&self.mesh.corners[..], |memo| &memo.corners);
+        tree.recall(memo.map(|memo| &memo.boxes), &local, |index| visit(placement.triangle(corners, index)));
+    }
+
+    /// As [`Tree::memorise`], over the triangles.
+    pub fn memorise(&self, region: &Aabb, memo: &mut MeshMemo) {
+        self.mesh.tree.memorise(&Placement::new(&self.frame).local_region(region), &mut memo.boxes);
+        memo.boxes.renumber(|place, index| memo.corners[place] = self.mesh.corners[index as usize]);
     }
 
     /// As [`Tree::sweep`], over the triangles.
@@ -156,7 +189,9 @@ impl PlacedMesh<'_> {
         let half = placement.local_half(half, origin.abs() + delta.abs());
         let (origin, delta) =
             (placement.local_vector(origin - self.frame.position), placement.local_vector(delta));
-        self.mesh.tree.sweep(origin, delta, half, |index| visit(index, placement.triangle(self.mesh, index)));
+        self.mesh
+            .tree
+            .sweep(origin, delta, half, |index| visit(index, placement.triangle(&self.mesh.corners, index)));
     }
 
     /// As [`triangles`](Self::triangles), for a capsule mesh whose caps are centred at ±1 and belong at ±`reach`.
@@ -247,8 +282,8 @@ impl Placement {
 
     /// Anticlockwise from the front, even in a mirror.
     #[inline(always)]
-    fn triangle(&self, mesh: &Mesh, index: u32) -> [Vec3; 3] {
-        let [a, b, c] = mesh.corners[index as usize];
+    fn triangle(&self, corners: &[[Vec3; 3]], index: u32) -> [Vec3; 3] {
+        let [a, b, c] = corners[index as usize];
         let (b, c) = if self.linear.as_ref().is_some_and(|linear| linear.mirrored) { (c, b) } else { (b, c) };
         [self.to_world(a), self.to_world(b), self.to_world(c)]
     }

@@ -16,11 +16,11 @@ mod tests;
 mod tree;
 
 pub(crate) use self::hull::Hull;
-pub(crate) use self::mesh::{Mesh, PlacedMesh};
+pub(crate) use self::mesh::{Mesh, MeshMemo, PlacedMesh};
 pub(crate) use self::pair::Separation;
 pub(crate) use self::solid::{Convex, Form, Solid, box_corners, capsule_frame};
 pub(crate) use self::sweep::Impact;
-pub(crate) use self::tree::Tree;
+pub(crate) use self::tree::{Memo, Tree};
 use crate::math::{Vec3, max};
 use crate::scene::{MeshDef, MeshId};
 use crate::{Shape, Transform};

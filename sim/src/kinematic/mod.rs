@@ -179,7 +179,7 @@ impl World {
     }
 
     /// The time of a kinematic object's last key; `None` if it has no keys.
-    pub fn path_length(&self, id: ObjectId) -> Result<Option<f32>> {
+    pub fn path_duration(&self, id: ObjectId) -> Result<Option<f32>> {
         self.get::<Kinematic>(id)?;
         let clock = Clock::new(self.content.settings().tick_rate);
         Ok(path_of(&self.content, self.get::<Origin>(id)?).map(|path| clock.seconds(path.length()) as f32))

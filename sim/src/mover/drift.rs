@@ -1,4 +1,4 @@
-//! Free flight under friction and gravity, four movers at a time.
+//! Free flight under friction and gravity, several movers at a time.
 //!
 //! With friction k, dv/dt = g − k·v has the exact solution
 //!
@@ -11,16 +11,13 @@
 //! the exponential, sine and cosine are short series, which lanes can do; a lane past that range gets `libm`'s
 //! answer instead. Lanes never mix, so a mover's bits don't depend on its neighbours in storage.
 
-use std::array::from_fn;
-
 use wide::f32x4;
 
 use super::Mover;
+use crate::lanes::{self, Kernel, Lanes, Wide3};
 use crate::math::{Quat, Vec3, exp_m1, sin_cos};
-use crate::scene::Settings;
-use crate::{Object, Transform, Velocity, limits};
+use crate::{Aabb, Content, Object, Transform, Velocity, limits};
 
-const LANES: usize = 4;
 /// The series are exact to a unit in the last place up to this k·dt, and up to this squared half-angle.
 const SERIES_RANGE: f32 = 0.125;
 /// Friction stops a mover under this many metres a second.
@@ -40,149 +37,219 @@ pub(crate) struct Columns<'a> {
 pub(crate) struct Drift {
     dt: f32,
     gravity: Vec3,
+    bounds: Aabb,
 }
 
-type Vector = [f32x4; 3];
-
 impl Drift {
-    pub fn new(settings: &Settings) -> Self {
-        Self { dt: settings.dt(), gravity: settings.gravity }
+    pub fn new(content: &Content) -> Self {
+        Self { dt: content.settings().dt(), gravity: content.settings().gravity, bounds: content.bounds() }
     }
 
-    /// Moves one mover by one tick.
-    pub fn advance(&self, transform: &mut Transform, velocity: &mut Velocity, mover: &Mover) {
-        let (mut transforms, mut velocities) = ([*transform; LANES], [*velocity; LANES]);
-        self.advance_lanes(&mut transforms, &mut velocities, &[*mover; LANES]);
+    /// Moves one mover by one tick, and says whether it ends outside the world's bounds.
+    pub fn advance(&self, transform: &mut Transform, velocity: &mut Velocity, mover: &Mover) -> bool {
+        let (mut transforms, mut velocities) = ([*transform; 4], [*velocity; 4]);
+        let outside = self.advance_lanes::<f32x4>(&mut transforms, &mut velocities, &[*mover; 4]);
         (*transform, *velocity) = (transforms[0], velocities[0]);
+        outside
     }
 
-    /// Moves the active ones by one tick.
-    pub fn advance_all(&self, columns: Columns<'_>) {
-        let Columns { objects, movers, transforms, velocities } = columns;
-        for start in (0..objects.len()).step_by(LANES) {
-            let whole =
-                objects[start..].first_chunk::<LANES>().is_some_and(|it| it.iter().all(Object::is_active));
-            let lanes = (
-                transforms[start..].first_chunk_mut(),
-                velocities[start..].first_chunk_mut(),
-                movers[start..].first_chunk(),
-            );
-            if let (true, (Some(transforms), Some(velocities), Some(movers))) = (whole, lanes) {
-                self.advance_lanes(transforms, velocities, movers);
-                continue;
-            }
-            for at in (start..objects.len().min(start + LANES)).filter(|&at| objects[at].is_active()) {
-                self.advance(&mut transforms[at], &mut velocities[at], &movers[at]);
-            }
-        }
+    /// [`advance`](Self::advance) for each that is active.
+    pub fn advance_all(&self, columns: Columns<'_>) -> bool {
+        lanes::widest((self, columns))
     }
 
+    /// The slices have a mover for each lane.
     #[inline(always)]
-    fn advance_lanes(
+    fn advance_lanes<L: Lanes>(
         &self,
-        transforms: &mut [Transform; LANES],
-        velocities: &mut [Velocity; LANES],
-        movers: &[Mover; LANES],
-    ) {
-        let friction = f32x4::from_array(movers.map(|mover| mover.friction));
-        let falls = f32x4::from_array(movers.map(|mover| f32::from(mover.gravity)));
+        transforms: &mut [Transform],
+        velocities: &mut [Velocity],
+        movers: &[Mover],
+    ) -> bool {
+        let [friction, falls, ..] =
+            L::gather(|lane| f32x4::from([movers[lane].friction, f32::from(movers[lane].gravity), 0.0, 0.0]));
         let (a, b) = self.coefficients(friction);
-        let (lost, slowed) = (friction * a, friction.simd_gt(f32x4::ZERO));
+        let (lost, slowed) = (friction * a, friction.above(L::zero()));
 
-        let (position, linear) =
-            (gather(|lane| transforms[lane].position), gather(|lane| velocities[lane].linear));
-        let gravity = self.gravity.to_array().map(|axis| falls * axis);
-        let position: Vector = from_fn(|axis| position[axis] + (linear[axis] * a + gravity[axis] * b));
-        let linear: Vector = from_fn(|axis| capped(linear[axis] - linear[axis] * lost + gravity[axis] * a));
-        let linear = stopped(linear, slowed & falls.simd_eq(f32x4::ZERO), REST_SPEED);
+        // Each row is filled out with its neighbour in memory, so that it is one load or one store.
+        let position =
+            Wide3::<L>::gather(|lane| row(transforms[lane].position, transforms[lane].rotation.x)).0;
+        let rotation = L::gather(|lane| f32x4::from(transforms[lane].rotation.to_array()));
+        let linear = Wide3::<L>::gather(|lane| row(velocities[lane].linear, velocities[lane].spin.x)).0;
+        let [_, x, y, z] = L::gather(|lane| {
+            let Velocity { linear, spin } = velocities[lane];
+            f32x4::from([linear.z, spin.x, spin.y, spin.z])
+        });
+        let (spin, gravity) = (Wide3 { x, y, z }, Wide3::splat(self.gravity) * falls);
 
-        let spin = gather(|lane| velocities[lane].spin);
-        let rotation =
-            f32x4::transpose(transforms.map(|transform| f32x4::from_array(transform.rotation.to_array())));
-        let rotation = f32x4::transpose(turned(rotation, spin.map(|axis| axis * a * 0.5)));
-        let spin = stopped(spin.map(|axis| axis - axis * lost), slowed, REST_SPIN);
+        let position = position + (linear * a + gravity * b);
+        let linear = stopped(
+            capped(linear - linear * lost + gravity * a),
+            slowed & L::splat(0.5).above(falls),
+            REST_SPEED,
+        );
+        let rotation = turned(rotation, spin * a * L::splat(0.5));
+        let spin = stopped(spin - spin * lost, slowed, REST_SPIN);
 
-        let (position, linear, spin) = (scatter(position), scatter(linear), scatter(spin));
-        for lane in 0..LANES {
-            transforms[lane].position = position[lane];
-            transforms[lane].rotation = Quat::from_array(rotation[lane].to_array());
-            velocities[lane] = Velocity { linear: linear[lane], spin: spin[lane] };
-        }
+        position.scatter(rotation[0], |lane, row| {
+            let ([x, y, z, turn], transform) = (row.to_array(), &mut transforms[lane]);
+            (transform.position, transform.rotation.x) = (Vec3::new(x, y, z), turn);
+        });
+        L::scatter(rotation, |lane, row| transforms[lane].rotation = Quat::from_array(row.to_array()));
+        linear.scatter(spin.x, |lane, row| {
+            let ([x, y, z, turn], velocity) = (row.to_array(), &mut velocities[lane]);
+            (velocity.linear, velocity.spin.x) = (Vec3::new(x, y, z), turn);
+        });
+        spin.scatter(spin.z, |lane, row| velocities[lane].spin = Vec3::from_slice(row.as_array()));
+
+        let (under, over) =
+            (Wide3::splat(self.bounds.min) - position, position - Wide3::splat(self.bounds.max));
+        under
+            .x
+            .larger(over.x)
+            .larger(under.y.larger(over.y))
+            .larger(under.z.larger(over.z))
+            .above(L::zero())
+            .any()
     }
 
     /// A and B of the solution.
     #[inline(always)]
-    fn coefficients(&self, friction: f32x4) -> (f32x4, f32x4) {
-        let x = friction * self.dt;
+    fn coefficients<L: Lanes>(&self, friction: L) -> (L, L) {
+        let (dt, x) = (L::splat(self.dt), friction * L::splat(self.dt));
         let tail = series(-x, [1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0]);
-        let (mut a, mut b) = ((1.0 - x * tail) * self.dt, tail * (self.dt * self.dt));
-        let beyond = x.simd_gt(f32x4::splat(SERIES_RANGE));
+        let (mut a, mut b) = ((L::splat(1.0) - x * tail) * dt, tail * (dt * dt));
+        let beyond = x.above(L::splat(SERIES_RANGE));
         if beyond.any() {
-            let exact = f32x4::from_array(x.to_array().map(|x| -exp_m1(-x))) / friction;
-            (a, b) = (beyond.select(exact, a), beyond.select((self.dt - exact) / friction, b));
+            let exact = x.each(|x| -exp_m1(-x)) / friction;
+            (a, b) = (beyond.choose(exact, a), beyond.choose((dt - exact) / friction, b));
         }
         (a, b)
     }
 }
 
+impl Kernel for (&Drift, Columns<'_>) {
+    type Output = bool;
+
+    fn run<L: Lanes>(self) -> bool {
+        let (drift, Columns { objects, movers, transforms, velocities }) = self;
+        let inputs = objects.chunks(L::WIDTH).zip(movers.chunks(L::WIDTH));
+        let outputs = transforms.chunks_mut(L::WIDTH).zip(velocities.chunks_mut(L::WIDTH));
+        L::enabled(
+            #[inline(always)]
+            || {
+                let mut outside = false;
+                for ((objects, movers), (transforms, velocities)) in inputs.zip(outputs) {
+                    let lengths = [objects.len(), movers.len(), transforms.len(), velocities.len()];
+                    if lengths.iter().all(|&length| length == L::WIDTH)
+                        && objects.iter().all(Object::is_active)
+                    {
+                        outside |= drift.advance_lanes::<L>(transforms, velocities, movers);
+                        continue;
+                    }
+                    for at in (0..objects.len()).filter(|&at| objects[at].is_active()) {
+                        outside |= drift.advance(&mut transforms[at], &mut velocities[at], &movers[at]);
+                    }
+                }
+                outside
+            },
+        )
+    }
+}
+
+#[inline(always)]
+fn row(vector: Vec3, fourth: f32) -> f32x4 {
+    f32x4::from([vector.x, vector.y, vector.z, fourth])
+}
+
 /// Turns quaternions by twice `half_turn`, an axis scaled by an angle. No turn leaves the bits alone.
 #[inline(always)]
-fn turned(rotation: [f32x4; 4], half_turn: Vector) -> [f32x4; 4] {
-    let square = length_squared(half_turn);
+fn turned<L: Lanes>([x, y, z, w]: [L; 4], half_turn: Wide3<L>) -> [L; 4] {
+    let square = half_turn.dot(half_turn);
     let mut sinc = series(-square, [1.0, 1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0]);
     let mut cos = series(-square, [1.0, 1.0 / 2.0, 1.0 / 24.0, 1.0 / 720.0]);
-    let beyond = square.simd_gt(f32x4::splat(SERIES_RANGE));
+    let beyond = square.above(L::splat(SERIES_RANGE));
     if beyond.any() {
-        let angle = square.sqrt();
-        let exact = angle.to_array().map(sin_cos);
-        sinc = beyond.select(f32x4::from_array(exact.map(|it| it.0)) / angle, sinc);
-        cos = beyond.select(f32x4::from_array(exact.map(|it| it.1)), cos);
+        let angle = square.root();
+        sinc = beyond.choose(angle.each(|angle| sin_cos(angle).0) / angle, sinc);
+        cos = beyond.choose(angle.each(|angle| sin_cos(angle).1), cos);
     }
-    let ([a, b, c], [x, y, z, w]) = (half_turn.map(|axis| axis * sinc), rotation);
-    let product = [
-        cos * x + a * w + b * z - c * y,
-        cos * y - a * z + b * w + c * x,
-        cos * z + a * y - b * x + c * w,
-        cos * w - a * x - b * y - c * z,
-    ];
+    let Wide3 { x: a, y: b, z: c } = half_turn * sinc;
+    let axis = Wide3 {
+        x: cos * x + a * w + b * z - c * y,
+        y: cos * y - a * z + b * w + c * x,
+        z: cos * z + a * y - b * x + c * w,
+    };
+    let real = cos * w - a * x - b * y - c * z;
     // One Newton step toward unit length is enough for what one product can lose.
-    let scale = 1.5 - (length_squared([product[0], product[1], product[2]]) + product[3] * product[3]) * 0.5;
-    let still = square.simd_eq(f32x4::ZERO);
-    from_fn(|part| still.select(rotation[part], product[part] * scale))
+    let scale = L::splat(1.5) - (axis.dot(axis) + real * real) * L::splat(0.5);
+    let (axis, turns) = (axis * scale, square.above(L::zero()));
+    [turns.choose(axis.x, x), turns.choose(axis.y, y), turns.choose(axis.z, z), turns.choose(real * scale, w)]
 }
 
 /// Σ terms\[n\]·xⁿ.
 #[inline(always)]
-fn series<const N: usize>(x: f32x4, terms: [f32; N]) -> f32x4 {
-    terms[..N - 1].iter().rfold(f32x4::splat(terms[N - 1]), |sum, &term| sum * x + term)
+fn series<L: Lanes, const N: usize>(x: L, terms: [f32; N]) -> L {
+    let mut sum = L::splat(terms[N - 1]);
+    for &term in terms[..N - 1].iter().rev() {
+        sum = sum * x + L::splat(term);
+    }
+    sum
 }
 
 /// Zero in the lanes that `may` stop and are slower than `least`.
 #[inline(always)]
-fn stopped(vector: Vector, may: f32x4, least: f32) -> Vector {
-    let stops = may & length_squared(vector).simd_lt(f32x4::splat(least * least));
-    vector.map(|axis| !stops & axis)
+fn stopped<L: Lanes>(vector: Wide3<L>, may: L, least: f32) -> Wide3<L> {
+    let (stops, zero) = (may & L::splat(least * least).above(vector.dot(vector)), L::zero());
+    Wide3 {
+        x: stops.choose(zero, vector.x),
+        y: stops.choose(zero, vector.y),
+        z: stops.choose(zero, vector.z),
+    }
 }
 
 /// Within the limit on speed, which an endless fall would pass.
 #[inline(always)]
-fn capped(speed: f32x4) -> f32x4 {
-    let limit = f32x4::splat(limits::SPEED);
-    speed.abs().simd_gt(limit).select(limit.copysign(speed), speed)
+fn capped<L: Lanes>(Wide3 { x, y, z }: Wide3<L>) -> Wide3<L> {
+    let (low, high) = (L::splat(-limits::SPEED), L::splat(limits::SPEED));
+    Wide3 { x: x.smaller(high).larger(low), y: y.smaller(high).larger(low), z: z.smaller(high).larger(low) }
 }
 
-#[inline(always)]
-fn length_squared([x, y, z]: Vector) -> f32x4 {
-    x * x + y * y + z * z
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rng;
 
-#[inline(always)]
-fn gather(vector: impl Fn(usize) -> Vec3) -> Vector {
-    from_fn(|axis| f32x4::from_array(from_fn(|lane| vector(lane)[axis])))
-}
-
-#[inline(always)]
-fn scatter(vector: Vector) -> [Vec3; LANES] {
-    let [x, y, z] = vector.map(f32x4::to_array);
-    from_fn(|lane| Vec3::new(x[lane], y[lane], z[lane]))
+    #[test]
+    fn the_widest_lanes_give_the_bits_of_one_mover_at_a_time() {
+        let rng = &mut Rng::new(2);
+        let drift =
+            Drift { dt: 0.1, gravity: Vec3::NEG_Y, bounds: Aabb::around(Vec3::ZERO, Vec3::splat(2.0)) };
+        let object = Object {
+            enabled: true,
+            ..Content::bake(Default::default()).unwrap().blueprint(crate::object::Origin::BLANK).object
+        };
+        let mut left = [0; 2];
+        for _ in 0..200 {
+            let size = |rng: &mut Rng| [0.0, 1e-4, 0.5, 12.0][rng.below(4) as usize];
+            let movers = [(); 19].map(|()| Mover { friction: size(rng), gravity: rng.chance(0.5) });
+            let mut transforms = movers.map(|_| {
+                Transform::at(rng.direction() * 1.5).rotation(Quat::from_scaled_axis(rng.direction()))
+            });
+            let mut velocities = movers
+                .map(|_| Velocity { linear: rng.direction() * size(rng), spin: rng.direction() * size(rng) });
+            let (mut poses, mut speeds) = (transforms, velocities);
+            (0..19).for_each(|at| _ = drift.advance(&mut poses[at], &mut speeds[at], &movers[at]));
+            let outside = drift.advance_all(Columns {
+                objects: &[object; 19],
+                movers: &movers,
+                transforms: &mut transforms,
+                velocities: &mut velocities,
+            });
+            assert_eq!(format!("{transforms:?} {velocities:?}"), format!("{poses:?} {speeds:?}"));
+            assert_eq!(outside, poses.iter().any(|pose| !drift.bounds.contains(pose.position)));
+            left[usize::from(outside)] += 1;
+        }
+        assert!(left.iter().all(|&count| count > 10), "{left:?}");
+    }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use self::drift::{Columns, Drift};
 use crate::check::{self, Checked};
 use crate::content::blueprint::{Assembly, Baking};
+use crate::math::Vec3;
 use crate::scene::MoverDef;
 use crate::{Collider, Object, Parent, Rules, Transform, Velocity, World};
 
@@ -27,10 +28,17 @@ impl Mover {
     }
 }
 
+/// The velocity that its floor gave a mover on the last tick. Only a mover that has ever been carried has it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Carried {
+    pub velocity: Vec3,
+}
+
 pub(crate) struct Baked(Mover, Velocity);
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Mover>("mover", |mover, _| mover.check());
+    rules.built_in_component::<Carried>("mover_ride", |_, _| Ok(()));
 }
 
 pub(crate) fn bake(_: &Baking<'_>, def: &MoverDef) -> Checked<Baked> {
@@ -47,7 +55,7 @@ pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
 
 /// Moves the attached movers in their parents' spaces. They meet nothing.
 pub(crate) fn step_attached(world: &mut World) {
-    let drift = Drift::new(world.content.settings());
+    let drift = Drift::new(&world.content);
     for (object, mover, parent, velocity) in
         world.ecs.query_mut::<(&Object, &Mover, &mut Parent, &mut Velocity)>()
     {
@@ -57,15 +65,20 @@ pub(crate) fn step_attached(world: &mut World) {
     }
 }
 
-pub(crate) fn step(world: &mut World) {
-    let drift = Drift::new(world.content.settings());
-    let free =
-        |table: &&hecs::Archetype| !table.is_empty() && !table.has::<Collider>() && !table.has::<Parent>();
-    for table in world.ecs.archetypes().filter(free) {
-        let Some(movers) = table.get::<&Mover>() else { continue };
-        let columns = (table.get::<&Object>(), table.get::<&mut Transform>(), table.get::<&mut Velocity>());
-        if let (Some(objects), Some(mut transforms), Some(mut velocities)) = columns {
-            drift.advance_all(Columns {
+/// Whether a table holds movers that meet nothing, and that nothing but [`step`] moves.
+pub(crate) fn is_adrift(table: &hecs::Archetype) -> bool {
+    table.has::<Mover>() && !table.has::<Collider>() && !table.has::<Parent>()
+}
+
+/// Says whether any mover that is [adrift](is_adrift) has left the world's bounds.
+pub(crate) fn step(world: &mut World) -> bool {
+    let (drift, mut outside) = (Drift::new(&world.content), false);
+    for table in world.ecs.archetypes().filter(|table| !table.is_empty() && is_adrift(table)) {
+        let read = (table.get::<&Object>(), table.get::<&Mover>());
+        let written = (table.get::<&mut Transform>(), table.get::<&mut Velocity>());
+        if let ((Some(objects), Some(movers)), (Some(mut transforms), Some(mut velocities))) = (read, written)
+        {
+            outside |= drift.advance_all(Columns {
                 objects: &objects,
                 movers: &movers,
                 transforms: &mut transforms,
@@ -74,4 +87,5 @@ pub(crate) fn step(world: &mut World) {
         }
     }
     slide::step(world);
+    outside
 }

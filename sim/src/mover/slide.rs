@@ -10,8 +10,8 @@
 use hecs::Entity;
 use smallvec::SmallVec;
 
-use super::Mover;
 use super::drift::Drift;
+use super::{Carried, Mover};
 use crate::broad::{Colliders, Proxy, Role, Want};
 use crate::geometry::{Impact, Separation, Solid, slack};
 use crate::math::{Vec3, max, min};
@@ -45,7 +45,7 @@ pub(crate) fn step(world: &mut World) {
     order.clear();
     order.extend(active.map(|(&id, entity, _)| (id, entity)));
     order.sort_unstable_by_key(|&(id, _)| id);
-    let drift = Drift::new(world.content.settings());
+    let drift = Drift::new(&world.content);
     for &(id, entity) in &order {
         advance(world, &drift, id, entity);
     }
@@ -62,11 +62,13 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
     let (colliders, up) = (world.colliders(), (-world.content.settings().gravity).normalize_or(Vec3::Y));
     let me = Proxy { transform: end, ..*colliders.get(id)? };
     let mut slide = Slide::new(world, &colliders, &me);
+    let mut carried = Carried { velocity: Vec3::ZERO };
     if me.ghost {
         slide.offset = flown.position;
     } else {
         if mover.gravity {
             slide.ride(up, world.dt());
+            carried.velocity = slide.offset / world.dt();
         }
         slide.push_out();
         slide.travel(flown.position, |_| true);
@@ -86,6 +88,11 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
     let parts = world.ecs.query_one_mut::<(&mut Transform, &mut Velocity, &mut Object)>(entity).ok()?;
     parts.2.grounded = touches.iter().any(|plane| plane.contact.normal.dot(up) >= FLOOR);
     (*parts.0, *parts.1) = (end, velocity);
+    match world.ecs.query_one_mut::<&mut Carried>(entity) {
+        Ok(last) => *last = carried,
+        Err(_) if carried.velocity != Vec3::ZERO => world.ecs.insert_one(entity, carried).ok()?,
+        Err(_) => {}
+    }
     world.update_proxy(id);
     Some(())
 }

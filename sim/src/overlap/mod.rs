@@ -61,7 +61,7 @@ pub(crate) fn register(rules: &mut Rules) {
 
 /// Whether any enabled ghost has a shape.
 pub(crate) fn any_ghost(world: &World) -> bool {
-    !world.content.statics.ghosts.proxies.is_empty() || world.colliders().live().any(|proxy| proxy.ghost)
+    !world.content.statics.ghosts.proxies.is_empty() || world.colliders().census().ghosts > 0
 }
 
 /// Notes where everything is, before any of it moves.

@@ -35,7 +35,7 @@ pub struct Projectile {
     /// Whether it falls.
     pub gravity: bool,
     /// How many more ticks it flies.
-    pub ticks_left: u32,
+    pub ticks_left: u64,
     /// It passes through this object, and through everything that is attached to it.
     pub shooter: Option<ObjectId>,
     /// The layers that it is on.
@@ -101,7 +101,7 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &ProjectileDef) -> Checked<Baked> {
         radius: def.radius,
         mass: def.mass,
         gravity: def.gravity,
-        ticks_left: u32::try_from(ticks).unwrap_or(u32::MAX),
+        ticks_left: ticks,
         shooter: None,
         layers: baking.def.layers,
         collides_with: baking.def.collides_with,
@@ -120,7 +120,7 @@ pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
     assembly.collider = None; // Its shape is only drawn.
 }
 
-type Parts<'a> = (Entity, &'a ObjectId, &'a Object, &'a mut Projectile, &'a mut Transform, &'a mut Velocity);
+type Parts<'a> = (&'a ObjectId, &'a Object, &'a mut Projectile, &'a mut Transform, &'a mut Velocity);
 
 pub(crate) fn step(world: &mut World) -> Result {
     let mut scratch = std::mem::take(&mut world.scratch.projectile);
@@ -199,7 +199,7 @@ impl<'a> Air<'a> {
 
     #[inline]
     fn fly(&self, parts: <Parts<'_> as hecs::Query>::Item<'_>, piece: &mut Piece) {
-        let (entity, &id, object, projectile, transform, velocity) = parts;
+        let (&id, object, projectile, transform, velocity) = parts;
         let mut strike = None;
         if object.is_active() {
             let before = velocity.linear;
@@ -224,8 +224,10 @@ impl<'a> Air<'a> {
         }
         projectile.ticks_left = projectile.ticks_left.saturating_sub(1);
         if strike.is_some() || projectile.ticks_left == 0 {
-            let (lone, &mut Projectile { shooter, mass, .. }) =
-                (self.directory.children(id).next().is_none().then_some(entity), projectile);
+            let (lone, &mut Projectile { shooter, mass, .. }) = (
+                self.directory.entity(id).filter(|_| self.directory.children(id).next().is_none()),
+                projectile,
+            );
             piece.ends.push(End {
                 id,
                 lone,

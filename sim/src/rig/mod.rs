@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 use crate::Transform;
 use crate::scene::ClipRef;
 
-/// The nodes of a model and the clips that move them.
+/// The nodes of a model and the clips that move them. Posing one that fails its [`check`](Self::check) may panic;
+/// those of a baked scene or a loaded model have passed it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Rig {
     /// Every node, whether or not a skin uses it. A parent comes before its children.
     pub joints: Vec<Joint>,
@@ -22,6 +24,8 @@ pub struct Rig {
     pub morph_weights: Vec<f32>,
 }
 
+setters!(Rig { joints: [Vec<Joint>], clips: [Vec<Clip>], morph_weights: [Vec<f32>] });
+
 impl Rig {
     /// The first joint of this name.
     pub fn joint(&self, name: &str) -> Option<u32> {
@@ -29,7 +33,7 @@ impl Rig {
     }
 
     /// The first joint of this name, or a message that lists the joints.
-    pub fn bone(&self, name: &str) -> Result<u32, String> {
+    pub(crate) fn bone(&self, name: &str) -> Result<u32, String> {
         self.joint(name).ok_or_else(|| {
             let names = self.joints.iter().map(|joint| joint.name.as_str()).filter(|name| !name.is_empty());
             let listed = names.clone().map(|name| format!("{name:?}"));
@@ -38,7 +42,7 @@ impl Rig {
     }
 
     /// The index of a clip, or a message that lists the clips.
-    pub fn clip(&self, clip: &ClipRef) -> Result<u32, String> {
+    pub(crate) fn clip(&self, clip: &ClipRef) -> Result<u32, String> {
         let found = match clip {
             ClipRef::Name(name) => self.clips.iter().position(|clip| clip.name.as_ref() == Some(name)),
             ClipRef::Index(index) => Some(*index as usize).filter(|&index| index < self.clips.len()),
@@ -81,6 +85,7 @@ fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
 /// A node of a model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Joint {
     /// Empty if the file gives none.
     pub name: String,
@@ -90,9 +95,12 @@ pub struct Joint {
     pub rest: Transform,
 }
 
+setters!(Joint { name: [into String], parent: [into Option<u32>], rest: [Transform] });
+
 /// One animation of a model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Clip {
     /// `None` if the file gives none.
     pub name: Option<String>,
@@ -102,8 +110,11 @@ pub struct Clip {
     pub curves: Vec<Curve>,
 }
 
+setters!(Clip { name: [into Option<String>], seconds: [f32], curves: [Vec<Curve>] });
+
 /// The keys of one property of a joint, or of a run of morph weights. They replace the rest value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Curve {
     /// What the keys set.
     pub target: CurveTarget,
@@ -115,6 +126,18 @@ pub struct Curve {
     /// Per key, as many numbers as the target has; for cubic keys an in-tangent, a value and an out-tangent.
     #[serde(with = "crate::packed")]
     pub values: Vec<f32>,
+}
+
+impl Curve {
+    /// A curve with a key at each of `times`.
+    pub fn new(
+        target: CurveTarget,
+        interpolation: KeyInterpolation,
+        times: Vec<f32>,
+        values: Vec<f32>,
+    ) -> Self {
+        Self { target, interpolation, times, values }
+    }
 }
 
 /// What a [`Curve`] sets.
@@ -151,6 +174,7 @@ pub enum KeyInterpolation {
 
 /// One clip's part in a pose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ClipSample {
     /// An index into [`Rig::clips`]. A clip is in a layer at most once.
     pub clip: u32,
@@ -166,4 +190,15 @@ pub struct ClipSample {
     pub layer_weight: f32,
     /// The joint that, with its descendants, this sample's layer is kept to; `None` for all.
     pub mask: Option<u32>,
+}
+
+setters!(ClipSample {
+    clip: [u32], time: [f32], speed: [f32], weight: [f32], layer: [u8], layer_weight: [f32], mask: [into Option<u32>],
+});
+
+impl ClipSample {
+    /// A clip alone on the base layer, `time` seconds in, at full weight and speed.
+    pub fn new(clip: u32, time: f32) -> Self {
+        Self { clip, time, speed: 1.0, weight: 1.0, layer: 0, layer_weight: 1.0, mask: None }
+    }
 }

@@ -71,8 +71,8 @@ impl Rig {
     /// use tickwork_sim::math::Vec3;
     /// use tickwork_sim::rig::{Joint, Rig};
     ///
-    /// let joint = |parent| Joint { parent, rest: Transform::at(Vec3::Y), ..Joint::default() };
-    /// let rig = Rig { joints: vec![joint(None), joint(Some(0))], ..Rig::default() };
+    /// let joint = Joint::default().rest(Transform::at(Vec3::Y));
+    /// let rig = Rig::default().joints(vec![joint.clone(), joint.parent(0)]);
     /// let mut joints = Vec::new();
     /// rig.pose(&[], &mut joints);
     /// assert_eq!(joints[1].w_axis.y, 2.0);

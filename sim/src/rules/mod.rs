@@ -105,8 +105,11 @@ pub struct Rules {
     pub(crate) hud: Vec<Box<Show>>,
 }
 
+brief_debug!(Rules { game, version });
+
 impl Rules {
     /// The sim's own registrations and then the game's.
+    #[doc(hidden)]
     pub fn of(game: &dyn Game) -> Result<Self> {
         let mut rules = Self {
             game: "",
@@ -137,6 +140,7 @@ impl Rules {
     }
 
     /// The name that the game gave itself; empty if none.
+    #[doc(hidden)]
     pub fn game_name(&self) -> &'static str {
         self.game
     }

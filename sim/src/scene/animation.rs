@@ -6,6 +6,7 @@ use super::{ModelId, Repeat, SoundId};
 
 /// A clip of a model, by name or by its place in the file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum ClipRef {
     /// By name.
     Name(String),

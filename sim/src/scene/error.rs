@@ -15,6 +15,7 @@ pub enum Place {
     /// The prefab of this name.
     Prefab(String),
     /// An object.
+    #[non_exhaustive]
     Object {
         /// Its place in the scene's list.
         index: usize,

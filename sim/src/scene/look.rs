@@ -64,6 +64,7 @@ pub enum Wrap {
 
 /// A texture that is a grid of frames, played row by row.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Flipbook {
     /// Frames across.
     pub columns: u32,
@@ -71,6 +72,13 @@ pub struct Flipbook {
     pub rows: u32,
     /// Frames a second.
     pub fps: f32,
+}
+
+impl Flipbook {
+    /// A grid of frames, played in a loop.
+    pub const fn new(columns: u32, rows: u32, fps: f32) -> Self {
+        Self { columns, rows, fps }
+    }
 }
 
 /// A lens, and whom it follows.

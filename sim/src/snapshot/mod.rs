@@ -15,6 +15,24 @@ use crate::scene::{Light, LookDef, ModelId, SoundId};
 use crate::{Content, ObjectId, PlayerId, Shape, Transform};
 
 /// Anything that consumes snapshots: a GPU, a test, another engine.
+///
+/// ```
+/// use tickwork_sim::snapshot::{Renderer, Snapshot};
+///
+/// struct Printer;
+///
+/// impl Renderer for Printer {
+///     type Error = std::convert::Infallible;
+///
+///     fn render(&mut self, previous: &Snapshot, current: &Snapshot, blend: f32) -> Result<(), Self::Error> {
+///         for now in &current.instances {
+///             let before = previous.instance(now.id).unwrap_or(now);
+///             println!("{} {}", now.id, before.transform.position.lerp(now.transform.position, blend));
+///         }
+///         Ok(())
+///     }
+/// }
+/// ```
 pub trait Renderer {
     /// Why a frame could not be drawn.
     type Error;
@@ -269,6 +287,7 @@ pub enum Anchor {
 
 /// A line that shows what the sim is thinking.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct DebugLine {
     /// One end.
     pub from: Vec3,
@@ -276,6 +295,13 @@ pub struct DebugLine {
     pub to: Vec3,
     /// What it outlines.
     pub kind: DebugKind,
+}
+
+impl DebugLine {
+    /// A line between two points.
+    pub const fn new(from: Vec3, to: Vec3, kind: DebugKind) -> Self {
+        Self { from, to, kind }
+    }
 }
 
 /// What a [`DebugLine`] outlines.

@@ -13,6 +13,7 @@ use crate::{ObjectId, Rules, World};
 
 /// The names and fields of the hashed components and resources of one build of a game. A recording keeps
 /// it, so that a later build can hash only what the recording knew.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     parts: Vec<(String, Schema)>,
@@ -39,6 +40,7 @@ impl Layout {
 }
 
 /// The checksum of each part of a [`Layout`], and of them all.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Checksums {

@@ -40,7 +40,7 @@ impl SavedState {
     }
 
     /// The memory that its objects and resources take, leaving out what components hold on the heap.
-    pub fn bytes(&self) -> usize {
+    pub fn size_in_bytes(&self) -> usize {
         let row = |table: &Table| {
             let columns = table.members.iter().map(|&at| self.rules.components[usize::from(at)].ops.size());
             size_of::<ObjectId>() + columns.sum::<usize>()

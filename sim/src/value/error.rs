@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 /// A value that could not be written or read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub struct ValueError {
     /// Field names, keys and places in lists, with dots between them. Empty if the fault is in the whole.
     pub path: String,
@@ -21,6 +22,7 @@ impl Display for ValueError {
 }
 
 /// The known word that `word` is most likely a misspelling of, if any is close. Ties go to the first.
+#[doc(hidden)]
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     /// Longer words are not misspellings, and comparing them takes quadratic time.
     const LONGEST: usize = 128;

@@ -11,6 +11,7 @@ use super::hash::{Lanes, Part, Words, flatten};
 use super::sample::samples;
 
 /// The names and order of a type's fields and variants, at every depth.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Schema {
     /// Each with the number of its parent. The root is 0, and is not listed: entry `n` has number `n + 1`.

@@ -3,7 +3,7 @@
 use hecs::Entity;
 use smallvec::SmallVec;
 
-use crate::{Data, ErrorKind, Kind, Object, ObjectId, Result, World};
+use crate::{Data, Error, ErrorKind, Kind, Object, ObjectId, Result, World};
 
 /// What [`World::each`] can ask for: `&T`, `&mut T`, an `Option` of either, or a tuple of up to eight of those.
 pub trait Query: sealed::Parts {}
@@ -15,29 +15,45 @@ mod sealed {
 
     use crate::Data;
 
+    #[derive(Debug)]
     pub struct Part {
         pub type_id: TypeId,
         pub type_name: &'static str,
         pub written: bool,
     }
 
-    pub trait Parts: hecs::Query {
+    /// It does not extend `hecs::Query`, which would make that crate's version a part of ours.
+    pub trait Parts {
+        type Item<'a>;
+        #[doc(hidden)]
+        type Raw: for<'a> hecs::Query<Item<'a> = Self::Item<'a>>;
+
+        #[doc(hidden)]
         fn parts(visit: &mut dyn FnMut(Part));
     }
 
     impl<T: Data> Parts for &T {
+        type Item<'a> = &'a T;
+        type Raw = Self;
+
         fn parts(visit: &mut dyn FnMut(Part)) {
             visit(Part { type_id: TypeId::of::<T>(), type_name: type_name::<T>(), written: false });
         }
     }
 
     impl<T: Data> Parts for &mut T {
+        type Item<'a> = &'a mut T;
+        type Raw = Self;
+
         fn parts(visit: &mut dyn FnMut(Part)) {
             visit(Part { type_id: TypeId::of::<T>(), type_name: type_name::<T>(), written: true });
         }
     }
 
     impl<Q: Parts> Parts for Option<Q> {
+        type Item<'a> = Option<Q::Item<'a>>;
+        type Raw = Option<Q::Raw>;
+
         fn parts(visit: &mut dyn FnMut(Part)) {
             Q::parts(visit);
         }
@@ -47,6 +63,9 @@ mod sealed {
         () => {};
         ($first:ident $($rest:ident)*) => {
             impl<$first: Parts, $($rest: Parts),*> Parts for ($first, $($rest,)*) {
+                type Item<'a> = ($first::Item<'a>, $($rest::Item<'a>,)*);
+                type Raw = ($first::Raw, $($rest::Raw,)*);
+
                 fn parts(visit: &mut dyn FnMut(Part)) {
                     $first::parts(visit);
                     $($rest::parts(visit);)*
@@ -71,6 +90,11 @@ impl ObjectIds {
     /// The ids that are left.
     pub fn as_slice(&self) -> &[ObjectId] {
         &self.ids[self.next..]
+    }
+
+    /// Whether none is left.
+    pub fn is_empty(&self) -> bool {
+        self.as_slice().is_empty()
     }
 }
 
@@ -117,29 +141,14 @@ impl World {
     /// }
     /// ```
     pub fn each<Q: Query>(&mut self, mut visit: impl FnMut(ObjectId, Q::Item<'_>)) -> Result {
-        let (mut written, mut unregistered) = (SmallVec::<[usize; 8]>::new(), None);
-        Q::parts(&mut |part| match self
-            .rules
-            .components
-            .iter()
-            .position(|entry| entry.type_id == part.type_id)
-        {
-            Some(at) => written.extend(part.written.then_some(at)),
-            None => {
-                unregistered =
-                    Some(ErrorKind::Unregistered { type_name: part.type_name, register: "component" })
-            }
-        });
-        if let Some(unregistered) = unregistered {
-            return Err(unregistered.into());
-        }
+        let written = self.written_by::<Q>()?;
         self.settle_write();
-        let objects = self.in_order::<Q>();
+        let objects = self.in_order::<Q::Raw>();
         for &(id, entity) in &objects {
             // Being visited must not wake a body: only a change counts as a write of what physics reads.
             let before: SmallVec<[_; 8]> =
                 written.iter().map(|&at| self.physical_digest(at, entity)).collect();
-            if let Ok(item) = self.ecs.query_one_mut::<Q>(entity) {
+            if let Ok(item) = self.ecs.query_one_mut::<Q::Raw>(entity) {
                 visit(id, item);
             }
             for (&at, before) in written.iter().zip(before) {
@@ -151,6 +160,24 @@ impl World {
         }
         self.scratch.ordered = objects;
         Ok(())
+    }
+
+    /// The places in the registry of the components that a query may change.
+    fn written_by<Q: Query>(&self) -> Result<SmallVec<[usize; 8]>> {
+        let mut parts = SmallVec::<[_; 8]>::new();
+        Q::parts(&mut |part| parts.push(part));
+        let mut written = SmallVec::new();
+        for part in &parts {
+            let at = self.rules.components.iter().position(|entry| entry.type_id == part.type_id);
+            let at =
+                at.ok_or(ErrorKind::Unregistered { type_name: part.type_name, register: "component" })?;
+            if part.written && parts.iter().filter(|other| other.type_id == part.type_id).count() > 1 {
+                let name = self.rules.components[at].name;
+                return Err(Error::refused(format!("a query that changes `{name}` cannot ask for it twice")));
+            }
+            written.extend(part.written.then_some(at));
+        }
+        Ok(written)
     }
 
     fn physical_digest(&self, at: usize, entity: Entity) -> Option<u64> {

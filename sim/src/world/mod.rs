@@ -28,6 +28,22 @@ use crate::{Content, Data, Detail, Error, Event, EventKind, ObjectId, Result, Rn
 ///
 /// Objects are named by [`ObjectId`], and every list of them comes in id order. What a system writes is
 /// checked when it returns: a NaN fails the step with the tick, system, object and field.
+///
+/// ```
+/// use tickwork_sim::math::Vec3;
+/// use tickwork_sim::{EventKind, Result, World};
+///
+/// /// A system: whatever a projectile hits turns to rubble.
+/// fn shatter(world: &mut World) -> Result {
+///     world.each_event(|world, event| match (event.kind, event.other) {
+///         (EventKind::Hit, Some(target)) if world.exists(target) => {
+///             world.spawn("rubble", world.transform(target)?.position + Vec3::Y)?;
+///             world.despawn(target)
+///         }
+///         _ => Ok(()),
+///     })
+/// }
+/// ```
 pub struct World {
     // What never changes during a level.
     pub(crate) content: Arc<Content>,

@@ -1,6 +1,7 @@
 //! What can be asked of any object.
 
-use crate::math::{Mat4, Vec3};
+use crate::math::Vec3;
+use crate::mover::Carried;
 use crate::object::Origin;
 use crate::scene::Motion;
 use crate::{
@@ -41,27 +42,23 @@ impl World {
     }
 
     /// How fast an object moves through the world: zero if it is static, and what its parent gave it if it is
-    /// attached.
+    /// attached. A mover's includes what its floor gave it, which its [`Velocity`] leaves out.
     pub fn velocity(&self, id: ObjectId) -> Result<Velocity> {
         self.require(id)?;
-        let carried = self.peek(id, |parent: &Parent| parent.achieved);
-        Ok(carried.or_else(|| self.peek(id, Velocity::clone)).unwrap_or_default())
+        if let Some(achieved) = self.peek(id, |parent: &Parent| parent.achieved) {
+            return Ok(achieved);
+        }
+        let mut own = self.peek(id, Velocity::clone).unwrap_or_default();
+        if let Some(carried) = self.peek(id, Carried::clone).filter(|_| self.has::<Collider>(id)) {
+            own.linear += carried.velocity;
+        }
+        Ok(own)
     }
 
     /// Where an object is shown: its transform, but for a camera that follows something, which is elsewhere.
     /// That depends on what is only seen, so rules must not read it.
     pub fn shown_transform(&self, id: ObjectId) -> Result<Transform> {
         camera::following(self, id).map_or_else(|| self.transform(id), Ok)
-    }
-
-    /// From an object's space to the world's.
-    pub fn world_matrix(&self, id: ObjectId) -> Result<Mat4> {
-        Ok(self.shown_transform(id)?.world_matrix())
-    }
-
-    /// From the world's space to an object's.
-    pub fn view_matrix(&self, id: ObjectId) -> Result<Mat4> {
-        Ok(self.shown_transform(id)?.view_matrix())
     }
 
     /// The box, sphere and ellipsoid around an object, in world space: around its shape, or else its model at

@@ -16,7 +16,7 @@ fn place(rig: &Rig, samples: &[ClipSample], joint: u32) -> Vec3 {
 }
 
 fn playing(curve: Curve) -> Rig {
-    let rig = Rig { clips: vec![clip("only", 4.0, vec![curve])], ..puppet() };
+    let rig = puppet().clips(vec![clip("only", 4.0, vec![curve])]);
     rig.check().unwrap();
     rig
 }
@@ -66,7 +66,7 @@ fn clips_blend_by_weight_whatever_the_sign_of_their_quaternions() {
 fn a_layer_covers_only_what_is_in_its_mask_and_its_clip() {
     let rig = puppet();
     let over = |clip, mask, layer_weight| {
-        [sample(0, 0.5, 1.0), ClipSample { layer: 1, layer_weight, mask, ..sample(clip, 1.0, 1.0) }]
+        [sample(0, 0.5, 1.0), sample(clip, 1.0, 1.0).layer(1).layer_weight(layer_weight).mask(mask)]
     };
     assert_near(place(&rig, &over(1, Some(ARM), 1.0), HAND), vec3(1.0, 2.0, 0.0), 1e-6);
     assert_near(place(&rig, &over(1, Some(ARM), 1.0), HEAD), vec3(1.0, 2.0, 0.0), 1e-6);
@@ -86,7 +86,7 @@ fn morph_weights_blend_with_the_models_own() {
 #[test]
 fn between_ticks_a_clip_goes_the_way_of_its_speed() {
     let between = |from: f32, to: f32, speed: f32, blend: f32| {
-        let (at, mut blended) = (|time| [ClipSample { speed, ..sample(1, time, 1.0) }], Vec::new());
+        let (at, mut blended) = (|time| [sample(1, time, 1.0).speed(speed)], Vec::new());
         puppet().blend_samples(&at(from), &at(to), blend, 0.1, &mut blended);
         (blended[0].time * 1e4).round() / 1e4
     };
@@ -99,7 +99,7 @@ fn between_ticks_a_clip_goes_the_way_of_its_speed() {
 
 #[test]
 fn between_ticks_clips_and_layers_that_come_or_go_are_faded() {
-    let upper = ClipSample { layer: 1, ..sample(2, 0.0, 1.0) };
+    let upper = sample(2, 0.0, 1.0).layer(1);
     let mut blended = Vec::new();
     puppet().blend_samples(&[sample(0, 0.1, 1.0)], &[sample(1, 0.0, 1.0), upper], 0.25, 0.1, &mut blended);
     let parts: Vec<_> =
@@ -117,10 +117,7 @@ fn a_damaged_rig_is_refused_with_its_cause() {
     };
     refused(|rig| rig.joints[1].parent = Some(1), "joint 1 (\"arm\") has a parent that does not come before");
     refused(|rig| rig.joints[2].rest.scale.y = f32::NAN, "not finite");
-    refused(
-        |rig| rig.joints.extend((3..300).map(|at| Joint { parent: Some(at), ..Joint::default() })),
-        "256",
-    );
+    refused(|rig| rig.joints.extend((3..300).map(|at| Joint::default().parent(Some(at)))), "256");
     refused(|rig| rig.clips[0].seconds = -1.0, "clip 0 (\"A\") is -1 seconds long");
     refused(|rig| rig.clips[0].curves[0].times.clear(), "no keys");
     refused(|rig| rig.clips[0].curves[0].times.reverse(), "not in order");
@@ -145,23 +142,20 @@ fn any_curve(joints: u32) -> impl Strategy<Value = Curve> {
 fn any_rig() -> impl Strategy<Value = Rig> {
     let clips = prop::collection::vec(prop::collection::vec(any_curve(8), 0..12), 3);
     (prop::collection::vec(any::<u32>(), 8), clips).prop_map(|(parents, clips)| {
-        let joint = |(index, pick): (u32, u32)| Joint {
-            parent: Some(pick % (index + 1)).filter(|&parent| parent < index),
-            rest: Transform::at(vec3(0.1, index as f32, 0.0)),
-            ..Joint::default()
+        let joint = |(index, pick): (u32, u32)| {
+            Joint::default()
+                .parent(Some(pick % (index + 1)).filter(|&parent| parent < index))
+                .rest(Transform::at(vec3(0.1, index as f32, 0.0)))
         };
         let clips = clips.into_iter().map(|curves| clip("any", 1.0, curves)).collect();
-        Rig { joints: (0..).zip(parents).map(joint).collect(), clips, morph_weights: Vec::new() }
+        Rig::default().joints((0..).zip(parents).map(joint).collect()).clips(clips).morph_weights(Vec::new())
     })
 }
 
 fn any_sample() -> impl Strategy<Value = ClipSample> {
     (0..4_u32, -0.5_f32..1.5, -0.2_f32..1.0, 0..3_u8, 0.0_f32..1.5, prop::option::of(0..10_u32)).prop_map(
-        |(clip, time, weight, layer, layer_weight, mask)| ClipSample {
-            layer,
-            layer_weight,
-            mask,
-            ..sample(clip, time, weight)
+        |(clip, time, weight, layer, layer_weight, mask)| {
+            sample(clip, time, weight).layer(layer).layer_weight(layer_weight).mask(mask)
         },
     )
 }

@@ -12,15 +12,22 @@ pub const HAND: u32 = 2;
 pub const HEAD: u32 = 3;
 
 pub fn curve(target: CurveTarget, interpolation: KeyInterpolation, times: &[f32], values: &[f32]) -> Curve {
-    Curve { target, interpolation, times: times.to_vec(), values: values.to_vec() }
+    Curve::new(target, interpolation, times.to_vec(), values.to_vec())
 }
 
 pub fn clip(name: &str, seconds: f32, curves: Vec<Curve>) -> Clip {
-    Clip { name: Some(name.to_owned()), seconds, curves }
+    Clip::default().name(Some(name.to_owned())).seconds(seconds).curves(curves)
 }
 
 pub fn sample(clip: u32, time: f32, weight: f32) -> ClipSample {
-    ClipSample { clip, time, speed: 1.0, weight, layer: 0, layer_weight: 1.0, mask: None }
+    ClipSample::default()
+        .clip(clip)
+        .time(time)
+        .speed(1.0)
+        .weight(weight)
+        .layer(0)
+        .layer_weight(1.0)
+        .mask(None)
 }
 
 fn slide(joint: u32, seconds: f32, from: Vec3, to: Vec3) -> Curve {
@@ -39,7 +46,9 @@ fn slide(joint: u32, seconds: f32, from: Vec3, to: Vec3) -> Curve {
 /// | 4 `still` | 0 | nothing |
 /// | 5 to 8 `idle`, `walk`, `run`, `jump` | 2, 0.7, 0.6, 0.25 | nothing |
 pub fn puppet() -> Rig {
-    let joint = |name: &str, parent, at| Joint { name: name.to_owned(), parent, rest: Transform::at(at) };
+    let joint = |name: &str, parent, at| {
+        Joint::default().name(name.to_owned()).parent(parent).rest(Transform::at(at))
+    };
     let raise = [Quat::IDENTITY.to_array(), Quat::from_rotation_z(FRAC_PI_2).to_array()].concat();
     let raise = curve(CurveTarget::Rotation(ARM), KeyInterpolation::Linear, &[0.0, 1.0], &raise);
     let mouth = CurveTarget::Morphs { first: 0, count: 1 };
@@ -57,5 +66,5 @@ pub fn puppet() -> Rig {
         joint("hand", Some(ARM), Vec3::X),
         joint("head", Some(ROOT), vec3(0.0, 2.0, 0.0)),
     ];
-    Rig { joints, clips, morph_weights: vec![0.25, 0.5] }
+    Rig::default().joints(joints).clips(clips).morph_weights(vec![0.25, 0.5])
 }

@@ -112,7 +112,7 @@ pub fn wakeful() -> BodyDef {
 }
 
 pub fn surface(friction: f32, restitution: f32) -> Surface {
-    Surface { friction, restitution }
+    Surface::new(friction, restitution)
 }
 
 pub struct Lab {

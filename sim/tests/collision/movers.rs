@@ -110,6 +110,8 @@ fn a_platform_carries_it_and_a_wall_pushes_it() {
             run(&mut sim, 1);
             let expected = Vec3::Y * 0.5 + speed * tick as f32 / 60.0;
             assert!(grounded(&sim) && position(&sim, "mover").abs_diff_eq(expected, 2e-3), "{speed} {tick}");
+            let achieved = sim.world().velocity(sim.world().find("mover").unwrap()).unwrap().linear;
+            assert!(achieved.abs_diff_eq(speed, 1e-2), "{speed} {tick} {achieved}");
         }
     }
     let pusher =
@@ -162,7 +164,7 @@ fn one_that_tumbles_stays_on_top_of_the_floor() {
             run(&mut sim, 1);
             let (pose, others) = (transform(&sim, "mover"), Filter::default().excluding(id(&sim, "mover")));
             assert!(
-                pose.position.y > 0.25 && sim.world().overlap(shape, pose, &others).len() == 0,
+                pose.position.y > 0.25 && sim.world().overlap(shape, pose, &others).is_empty(),
                 "{shape:?}"
             );
         }

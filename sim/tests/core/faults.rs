@@ -149,3 +149,10 @@ fn a_broken_invariant_is_named() {
         "tick 2: invariant \"early\" is broken: late"
     );
 }
+
+#[test]
+fn a_query_that_would_alias_a_component_is_refused() {
+    let said = failure(|world| world.each::<(&mut Transform, Option<&Transform>)>(|_, _| {}));
+    assert_eq!(said, "a query that changes `transform` cannot ask for it twice");
+    run(&mut haunted(|world| world.each::<(&Transform, &Transform)>(|_, _| {})), 3);
+}

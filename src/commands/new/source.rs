@@ -23,7 +23,7 @@ impl Source {
             }),
             _ => Self::of_this_program().ok_or_else(|| {
                 Failure::unusable(
-                    "the source that this program was built from is gone: give --git URL or --path DIR",
+                    "this program cannot tell where its Tickwork came from: give --git URL or --path DIR",
                 )
             }),
         }
@@ -42,16 +42,23 @@ impl Source {
         if packaged {
             Some(Self::Registry)
         } else {
-            Self::installed_from_git().or_else(|| Self::folder(built_in))
+            // A checkout of cargo's own may be cleared away, and is on no other machine.
+            let is_cargos = built_in.join(".cargo-ok").exists();
+            Self::installed_from_git().or_else(|| Self::folder(built_in).filter(|_| !is_cargos))
         }
     }
 
-    /// Cargo may clear its checkouts away, but notes beside an installed program where it came from:
-    /// `"tickwork-cli 0.1.0 (git+URL?branch=B#REVISION)" = ["tickwork"]`.
     fn installed_from_git() -> Option<Self> {
         let program = std::env::current_exe().ok()?;
         let notes = std::fs::read_to_string(program.parent()?.parent()?.join(".crates.toml")).ok()?;
-        let line = notes.lines().find(|line| line.starts_with("\"tickwork-cli "))?;
+        Self::noted(&notes, program.file_name()?.to_str()?)
+    }
+
+    /// Where `program` came from, by the notes that cargo keeps of what it has installed.
+    fn noted(notes: &str, program: &str) -> Option<Self> {
+        let listed = format!("\"{program}\"");
+        let line =
+            notes.lines().find(|line| line.starts_with("\"tickwork-cli ") && line.contains(&listed))?;
         let (place, revision) = line.split_once(" (git+")?.1.split_once(")\"")?.0.rsplit_once('#')?;
         Some(Self::Git { url: place.split('?').next()?.to_owned(), revision: Some(revision.to_owned()) })
     }
@@ -74,5 +81,25 @@ impl Source {
     pub fn lock_file(&self) -> Option<Vec<u8>> {
         let Self::Folder(folder) = self else { return None };
         std::fs::read(folder.join("Cargo.lock")).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Source;
+
+    #[test]
+    fn only_the_program_that_was_installed_from_git_points_there() {
+        let notes = r#"[v1]
+"coins 0.1.0 (git+file:///coins#111)" = ["coins"]
+"tickwork-cli 0.1.0 (git+file:///tickwork?branch=main#abc)" = ["tickwork"]"#;
+        assert_eq!(
+            Source::noted(notes, "tickwork").unwrap().keys(),
+            r#"git = "file:///tickwork", rev = "abc""#
+        );
+        assert!(Source::noted(notes, "coins").is_none());
+        assert!(
+            Source::noted(r#""tickwork-cli 0.1.0 (path+file:///cli)" = ["tickwork"]"#, "tickwork").is_none()
+        );
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tickwork::prelude::*;
 
 /// The game.
+#[derive(Debug)]
 pub struct Heist;
 
 /// How many coins of each pickup a player keeps for the next player instead.

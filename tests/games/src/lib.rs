@@ -1,6 +1,7 @@
 //! Tests that span Tickwork's crates, and the part of the cross-platform check that runs on each target.
 
 pub mod heist;
+pub mod museum;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
@@ -13,6 +14,7 @@ pub fn game(name: &str) -> Result<&'static dyn Game, String> {
         "" => Ok(&Plain),
         "arena" => Ok(&tickwork_arena::Arena),
         "heist" => Ok(&heist::Heist),
+        "museum" => Ok(&museum::Museum),
         other => Err(format!("there is no game called {other:?}")),
     }
 }

@@ -158,7 +158,7 @@ fn model(ui: &mut Ui, session: &mut Session<'_>) {
     ui.label(format!(
         "{} triangles, {} joints, {} morph targets",
         model.triangle_count(),
-        model.joint_count(),
+        model.bone_count(),
         model.morph_target_count()
     ));
     let mut chosen = showcase.clip;

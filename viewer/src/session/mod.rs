@@ -22,7 +22,7 @@ use crate::pace::Pace;
 use crate::settings::Settings;
 use crate::source::{Document, Subject};
 use crate::timeline::Timeline;
-use crate::{Options, Source, probe};
+use crate::{Source, ViewOptions, probe};
 
 /// How many of the latest tick and frame times are kept.
 pub(crate) const TIMES_KEPT: usize = 120;
@@ -64,7 +64,12 @@ pub(crate) struct Session<'g> {
 }
 
 impl<'g> Session<'g> {
-    pub fn open(game: &'g dyn Game, source: Source, options: &Options, settings: Settings) -> Result<Self> {
+    pub fn open(
+        game: &'g dyn Game,
+        source: Source,
+        options: &ViewOptions,
+        settings: Settings,
+    ) -> Result<Self> {
         if !(1..=2).contains(&options.players) {
             return Err(ViewError::Invalid(format!(
                 "there can be 1 or 2 local players, not {}",
@@ -96,7 +101,7 @@ impl<'g> Session<'g> {
             level: (sim.content().clone(), Arc::default()),
             previous: Moment::new(sim),
             current: Moment::new(sim),
-            notices: Notices::new(options.warn),
+            notices: Notices::new(options.warn.clone()),
             debug: (false, vec![DebugKind::Sphere, DebugKind::Ellipsoid]),
             selected: None,
             sounds: Vec::new(),

@@ -22,7 +22,7 @@ use winit::window::{CursorGrabMode, Fullscreen, WindowId};
 
 use self::devices::Devices;
 use self::screen::Screen;
-use crate::Options;
+use crate::ViewOptions;
 use crate::error::{Result, ViewError};
 use crate::input::{Command, Trigger};
 use crate::overlay::Overlay;
@@ -35,7 +35,7 @@ const CLICK_SLOP: f32 = 4.0;
 /// Pixels of a touchpad's scrolling that count as a notch of the wheel.
 const NOTCH: f32 = 40.0;
 
-pub(crate) fn run(session: &mut Session<'_>, options: &Options) -> Result {
+pub(crate) fn run(session: &mut Session<'_>, options: &ViewOptions) -> Result {
     let event_loop = surviving_winit(EventLoop::<()>::new)?;
     let mut app = App {
         overlay: Overlay::new(session),
@@ -94,7 +94,7 @@ struct Mouse {
 
 struct App<'a, 'g> {
     session: &'a mut Session<'g>,
-    options: &'a Options,
+    options: &'a ViewOptions,
     overlay: Overlay,
     devices: Devices,
     screen: Option<Screen>,

@@ -15,7 +15,7 @@ pub(super) fn read(
     data: &Data<'_>,
     importer: &mut Importer<'_>,
 ) -> Result<Clip> {
-    let mut clip = Clip { name: json.name.clone().filter(|name| !name.is_empty()), ..Clip::default() };
+    let mut clip = Clip::default().name(json.name.clone().filter(|name| !name.is_empty()));
     for (index, channel) in json.channels.iter().enumerate() {
         let mut add = || {
             let sampler = lookup(&json.samplers, channel.sampler, "sampler")?;
@@ -78,5 +78,5 @@ fn curve(
             *value = nodes::unit_rotation(Quat::from_array(*value)).to_array();
         }
     }
-    Ok(Curve { target, interpolation, times, values })
+    Ok(Curve::new(target, interpolation, times, values))
 }

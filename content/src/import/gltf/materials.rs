@@ -6,7 +6,7 @@ use super::data::{self, Data};
 use super::json;
 use crate::Error;
 use crate::import::{Importer, Result, lookup, mesh};
-use crate::model::{Alpha, Image, Material, Wrap};
+use crate::model::{Alpha, Edge, Image, Material};
 
 const NEAREST: u32 = 9728;
 const CLAMP_TO_EDGE: u32 = 33071;
@@ -57,9 +57,9 @@ impl<'a> Materials<'a> {
             let sampler = lookup(&self.data.document.samplers, sampler, "sampler")?;
             material.pixelated = sampler.mag_filter == NEAREST;
             material.wrap = [sampler.wrap_s, sampler.wrap_t].map(|mode| match mode {
-                CLAMP_TO_EDGE => Wrap::Clamp,
-                MIRRORED_REPEAT => Wrap::Mirror,
-                _ => Wrap::Repeat,
+                CLAMP_TO_EDGE => Edge::Clamp,
+                MIRRORED_REPEAT => Edge::Mirror,
+                _ => Edge::Repeat,
             });
         }
         if let Some(source) = texture.source {

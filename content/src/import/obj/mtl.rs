@@ -7,7 +7,7 @@ use tickwork_sim::math::Vec2;
 use super::lines::Lines;
 use crate::import::words::{self, Named};
 use crate::import::{Importer, Result, mesh};
-use crate::model::{Alpha, Material, Mesh, Wrap};
+use crate::model::{Alpha, Edge, Material, Mesh};
 use crate::{Error, Found, text};
 
 #[derive(Default)]
@@ -145,7 +145,7 @@ impl Entry {
                 match (option, words::finite_number(word)) {
                     ("-s", Ok(value)) if place < 2 => scale[place] = value,
                     ("-o", Ok(value)) if place < 2 => offset[place] = value,
-                    ("-clamp", _) if word == "on" => self.material.wrap = [Wrap::Clamp; 2],
+                    ("-clamp", _) if word == "on" => self.material.wrap = [Edge::Clamp; 2],
                     (_, Err(_)) if place > 0 => break,
                     _ => {}
                 }

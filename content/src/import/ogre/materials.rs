@@ -12,7 +12,7 @@ use super::script::{self, Line};
 use super::source::Submesh;
 use crate::import::words::{self, Named};
 use crate::import::{Importer, mesh};
-use crate::model::{Alpha, Material, Mesh, Wrap};
+use crate::model::{Alpha, Edge, Material, Mesh};
 use crate::{Error, Found, text};
 
 /// Levels of inheritance that are followed; a cycle ends here too.
@@ -49,7 +49,7 @@ struct Look {
 struct Unit {
     alias: String,
     file: String,
-    wrap: Wrap,
+    wrap: Edge,
     pixelated: bool,
     size: Option<Vec2>,
 }
@@ -302,8 +302,8 @@ fn set_unit(
         }
         ("anim_texture", [first, ..]) => unit.file = (*first).to_owned(),
         ("texture_alias", _) => unit.alias = values.join(" "),
-        ("tex_address_mode", ["clamp" | "border", ..]) => unit.wrap = Wrap::Clamp,
-        ("tex_address_mode", ["mirror", ..]) => unit.wrap = Wrap::Mirror,
+        ("tex_address_mode", ["clamp" | "border", ..]) => unit.wrap = Edge::Clamp,
+        ("tex_address_mode", ["mirror", ..]) => unit.wrap = Edge::Mirror,
         ("filtering", ["none"] | [_, "point" | "none", _]) => unit.pixelated = true,
         ("scale", _) => {
             unit.size =

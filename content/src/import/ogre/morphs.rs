@@ -105,7 +105,7 @@ fn add_curves(
     for animation in &file.animations {
         let name = Some(animation.name.clone()).filter(|name| !name.is_empty());
         let clip = *clips.entry(name.clone()).or_insert_with(|| {
-            importer.rig.clips.push(Clip { name, seconds: animation.seconds, curves: Vec::new() });
+            importer.rig.clips.push(Clip::default().name(name).seconds(animation.seconds).curves(Vec::new()));
             importer.rig.clips.len() - 1
         });
         for (track, mut keys) in animation.tracks.iter().zip(&mut keys) {

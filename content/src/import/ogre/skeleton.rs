@@ -122,7 +122,10 @@ fn add_clips(
     importer: &mut Importer<'_>,
 ) -> Result<()> {
     for Animation { name, seconds, tracks } in animations {
-        let mut clip = Clip { name: Some(name).filter(|name| !name.is_empty()), seconds, curves: Vec::new() };
+        let mut clip = Clip::default()
+            .name(Some(name).filter(|name| !name.is_empty()))
+            .seconds(seconds)
+            .curves(Vec::new());
         for mut track in tracks {
             let slot = slot(slots, track.bone).map_err(|error| blame(error, track.offset))?;
             let joint = importer.model.skins[0].joints[usize::from(slot)];

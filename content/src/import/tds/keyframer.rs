@@ -162,5 +162,5 @@ fn spline(target: CurveTarget, keys: &[Key<Vec3>]) -> Option<Curve> {
         );
     }
     let times = keys.iter().map(|key| key.time).collect();
-    Some(Curve { target, interpolation: KeyInterpolation::Cubic, times, values })
+    Some(Curve::new(target, KeyInterpolation::Cubic, times, values))
 }

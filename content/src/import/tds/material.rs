@@ -5,7 +5,7 @@ use tickwork_sim::math::{self, Vec2};
 use super::chunk;
 use crate::import::cursor::Cursor;
 use crate::import::{Importer, Result, mesh};
-use crate::model::{Alpha, Material, Wrap};
+use crate::model::{Alpha, Edge, Material};
 
 const COLOR_FLOATS: u16 = 0x0010;
 const COLOR_BYTES: u16 = 0x0011;
@@ -99,8 +99,8 @@ fn read_map(
                 material.texture = file.map(|file| importer.image(&file, importer.file));
             }
             MAP_TILING => match part.u16()? {
-                flags if flags & TILING_MIRROR != 0 => material.wrap = [Wrap::Mirror; 2],
-                flags if flags & TILING_OFF != 0 => material.wrap = [Wrap::Clamp; 2],
+                flags if flags & TILING_MIRROR != 0 => material.wrap = [Edge::Mirror; 2],
+                flags if flags & TILING_OFF != 0 => material.wrap = [Edge::Clamp; 2],
                 _ => {}
             },
             MAP_U_SCALE => mapped.scale.x = scale(part)?,

@@ -10,11 +10,11 @@ use bytemuck::Zeroable;
 use wide::f32x4;
 
 use super::friction::Friction;
-use super::lanes::{Lanes, MAX_WIDTH, Wide3};
 use super::lever::{Frame, Masses, Sides, Tensor};
 use super::pressure::{Bounce, Points, Pressure};
 use super::{Inertia, Link, Motion, Tuning, row, tidy};
 use crate::body::contact::{Contact, MAX_POINTS};
+use crate::lanes::{Lanes, MAX_WIDTH, Wide3};
 use crate::math::{Vec3, max};
 
 /// Contacts that share no free body, one to a lane.

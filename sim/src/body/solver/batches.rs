@@ -6,10 +6,10 @@ use bytemuck::Zeroable;
 
 use super::batch::Batch;
 use super::colour::Colouring;
-use super::lanes::Lanes;
 use super::lever::Sides;
 use super::{Link, Motion, Problem, Slots, Solve};
 use crate::Threads;
+use crate::lanes::Lanes;
 
 /// Fewer: a thing that strikes two others at once bounces off askew.
 const BOUNCE_PASSES: usize = 3;
@@ -189,11 +189,6 @@ impl<L: Lanes> Batches<L> {
 impl<L: Lanes> Solve for Batches<L> {
     fn solve(&mut self, problem: Problem<'_>) {
         self.deal(problem.colouring, problem.links);
-        let threads = problem.threads;
-        if self.groups.iter().any(|group| threads.pieces(group.len(), BATCHES_PER_JOB) > 1) {
-            threads.enter(|| self.step(problem));
-        } else {
-            self.step(problem);
-        }
+        self.step(problem);
     }
 }

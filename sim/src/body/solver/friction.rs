@@ -8,10 +8,10 @@
 use bytemuck::Zeroable;
 
 use super::Tuning;
-use super::lanes::{Lanes, Wide3};
 use super::lever::{Frame, Lever, Masses, Sides, Turn};
 use super::pressure::{Points, Pressure};
 use crate::body::contact::MAX_POINTS;
+use crate::lanes::{Lanes, Wide3};
 
 /// A point this far above the lowest has no say in where friction acts, in metres. Larger: a tilted box
 /// grips with corners that are in the air. Smaller: the centre jumps about under a resting box.

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use super::lanes::{Lanes, Wide3};
+use crate::lanes::{Lanes, Wide3};
 
 /// The velocities, or the displacements, of both sides of each lane.
 #[derive(Clone, Copy, Zeroable)]

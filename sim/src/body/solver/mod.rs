@@ -11,14 +11,12 @@
 //! Contacts are coloured so that no body is twice in a colour, and colours are solved in order. Within one,
 //! order cannot matter, and so neither can the number of lanes or threads.
 
-#[cfg(target_arch = "x86_64")]
-mod avx;
 mod batch;
 mod batches;
 mod colour;
 mod friction;
-mod lanes;
 mod lever;
+mod lots;
 mod pressure;
 #[cfg(test)]
 mod tests;
@@ -29,8 +27,10 @@ use wide::f32x4;
 
 use self::batches::Batches;
 use self::colour::Colouring;
+use self::lots::Lots;
 use super::contact::Contact;
 use crate::Threads;
+use crate::lanes::{self, Kernel, Lanes};
 use crate::math::{Mat3, Vec3, min};
 
 /// The frequency of the spring between two bodies, as a share of the substep rate. Lower: tall stacks sag.
@@ -257,28 +257,32 @@ pub(super) struct Solver {
     slots: Slots,
     colouring: Colouring,
     batches: Box<dyn Solve>,
+    lots: Lots,
+}
+
+/// Makes a solver of some width.
+struct NewSolver;
+
+impl Kernel for NewSolver {
+    type Output = Solver;
+
+    fn run<L: Lanes>(self) -> Solver {
+        Solver {
+            slots: Slots::default(),
+            colouring: Colouring::default(),
+            batches: Box::new(Batches::<L>::default()),
+            lots: Lots::default(),
+        }
+    }
 }
 
 impl Default for Solver {
-    /// With the widest lanes that this processor has.
     fn default() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(batches) = avx::solver() {
-            return Self { batches, ..Self::four_lanes() };
-        }
-        Self::four_lanes()
+        lanes::widest(NewSolver)
     }
 }
 
 impl Solver {
-    fn four_lanes() -> Self {
-        Self {
-            slots: Slots::default(),
-            colouring: Colouring::default(),
-            batches: Box::new(Batches::<f32x4>::default()),
-        }
-    }
-
     /// Forgets every body but [`FIXED`].
     pub fn clear(&mut self) {
         self.slots.first.clear();
@@ -299,6 +303,20 @@ impl Solver {
     /// Steps the bodies, and updates the contacts' separations and impulses. Each contact has the link of
     /// the same index.
     pub fn solve(
+        &mut self,
+        contacts: &mut [Contact],
+        links: &mut [Link],
+        tuning: &Tuning,
+        threads: &Threads,
+    ) {
+        if self.lots.cut(links, self.slots.first.len(), threads) {
+            self.lots.solve(&mut self.slots, contacts, links, tuning, threads);
+        } else {
+            self.solve_whole(contacts, links, tuning, threads);
+        }
+    }
+
+    fn solve_whole(
         &mut self,
         contacts: &mut [Contact],
         links: &mut [Link],

@@ -9,9 +9,9 @@
 use bytemuck::Zeroable;
 
 use super::Tuning;
-use super::lanes::{Lanes, Wide3};
 use super::lever::{Frame, Lever, Masses, Sides};
 use crate::body::contact::MAX_POINTS as N;
+use crate::lanes::{Lanes, Wide3};
 
 /// The fastest that overlap is undone, in metres a second. Faster: overlapping spawns burst apart.
 const PUSH_OUT_SPEED: f32 = 3.0;

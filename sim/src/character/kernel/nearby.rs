@@ -4,7 +4,7 @@
 //! character and not its distance from the world's origin.
 
 use super::packet::Packet;
-use crate::geometry::Solid;
+use crate::geometry::{MeshMemo, Solid};
 use crate::math::{Vec3, max};
 use crate::{Aabb, ObjectId, Velocity};
 
@@ -40,6 +40,9 @@ impl Obstacle<'_> {
 pub(crate) trait Surroundings {
     /// Visits whatever may block the character in `region`, in an order that only the state decides.
     fn each(&self, region: &Aabb, visit: &mut dyn FnMut(&Obstacle<'_>));
+
+    /// Triangles that are likely to be asked for.
+    fn memo(&self) -> Option<&MeshMemo>;
 
     /// The top speed of any point of any platform.
     fn fastest_platform(&self) -> f32;
@@ -144,7 +147,7 @@ impl Nearby {
     }
 
     pub fn covers(&self, region: &Aabb, filter: Filter) -> bool {
-        self.filter == filter && self.region.contains(region.min) && self.region.contains(region.max)
+        self.filter == filter && self.region.encloses(region)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -169,6 +172,9 @@ impl Nearby {
                 Solid::Capsule { a, b, radius } => {
                     self.push(owner, [a - origin, b - origin, b - origin], radius)
                 }
+                Solid::Mesh(ref mesh) => mesh.recall(world.memo(), &region, |[a, b, c]| {
+                    self.push(owner, [a - origin, b - origin, c - origin], 0.0);
+                }),
                 ref solid => solid.triangles(&region, |_, [a, b, c]| {
                     self.push(owner, [a - origin, b - origin, c - origin], 0.0);
                 }),

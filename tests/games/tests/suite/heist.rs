@@ -63,6 +63,6 @@ fn it_passes_the_self_check_across_joins_a_door_and_a_change_of_level() {
     let mut sim = heist::start().unwrap();
     play(&mut sim, 4750);
     let inputs = frames(&sim, 4750..6000);
-    let report = check(sim, &Heist, inputs);
+    let report = check(&sim, &Heist, inputs);
     assert!(report.ok(), "{report}");
 }

@@ -92,7 +92,7 @@ impl Match {
                     Ok(moved) => advanced |= moved,
                     Err(error) => peer.failure = Some(error),
                 }
-                peer.events.extend(peer.session.events());
+                peer.events.extend(peer.session.take_events());
                 let desync = |event| {
                     if let GgrsEvent::DesyncDetected { frame, .. } = event { Some(frame) } else { None }
                 };
@@ -241,7 +241,7 @@ fn a_disconnected_player_leaves() {
     let Peer { session, ggrs, .. } = &mut game.peers[0];
     ggrs.disconnect_player(1).unwrap();
     (0..20).for_each(|_| assert!(session.advance(ggrs, |_| PlayerInput::idle()).unwrap()));
-    let left = session.events().into_iter().filter(|(_, event)| event.kind == EventKind::Left);
+    let left = session.take_events().into_iter().filter(|(_, event)| event.kind == EventKind::Left);
     let left: Vec<_> = left.map(|(status, event)| (status, event.player())).collect();
     assert_eq!(left, [EventStatus::New, EventStatus::Confirmed].map(|status| (status, Some(PlayerId(1)))));
     assert_eq!(session.sim().world().objects_with::<Character>().len(), 1);

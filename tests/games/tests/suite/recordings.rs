@@ -16,7 +16,7 @@ fn recordings() -> impl Iterator<Item = (PathBuf, Replay)> {
 fn the_start_of_every_recording_passes_the_self_check() {
     for (file, replay) in recordings() {
         let game = game(&replay.info().game).unwrap();
-        let report = check(replay.start(game).unwrap(), game, replay.inputs().take(120).map(Result::unwrap));
+        let report = check(&replay.start(game).unwrap(), game, replay.inputs().take(120).map(Result::unwrap));
         assert!(report.ok(), "{}: {report}", file.display());
     }
 }

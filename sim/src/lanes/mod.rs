@@ -1,14 +1,36 @@
 //! Several numbers worked on at once, with only the operations that give the same bits everywhere.
 
+#[cfg(target_arch = "x86_64")]
+mod avx;
+
 use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
 
 use wide::f32x4;
 
+use crate::math::Vec3;
+
 /// The most lanes that any implementation has.
-pub(super) const MAX_WIDTH: usize = 8;
+pub(crate) const MAX_WIDTH: usize = 8;
+
+/// Work that can be done in lanes of any width.
+pub(crate) trait Kernel {
+    type Output;
+
+    fn run<L: Lanes>(self) -> Self::Output;
+}
+
+/// Runs `kernel` in the widest lanes that this processor has.
+pub(crate) fn widest<K: Kernel>(kernel: K) -> K::Output {
+    #[cfg(target_arch = "x86_64")]
+    let kernel = match avx::run(kernel) {
+        Ok(output) => return output,
+        Err(kernel) => kernel,
+    };
+    kernel.run::<f32x4>()
+}
 
 /// A register of `f32`. Each lane gets what scalar code would, so the width never shows in a result.
-pub(super) trait Lanes:
+pub(crate) trait Lanes:
     Copy
     + Send
     + Sync
@@ -36,6 +58,8 @@ pub(super) trait Lanes:
     fn above(self, other: Self) -> Self;
     /// For a mask: `yes` where it is set, and `no` elsewhere.
     fn choose(self, yes: Self, no: Self) -> Self;
+    /// For a mask: whether any lane is set.
+    fn any(self) -> bool;
     /// Turns a row of four numbers for each lane into four registers.
     fn gather(row: impl Fn(usize) -> f32x4) -> [Self; 4];
     /// The inverse of [`gather`](Self::gather).
@@ -54,6 +78,14 @@ pub(super) trait Lanes:
             *place = &items[index as usize];
         }
         picked
+    }
+
+    /// Scalar code on each lane, for what is too rare to be worth a series.
+    #[inline(always)]
+    fn each(self, function: impl Fn(f32) -> f32) -> Self {
+        let mut rows = [f32x4::ZERO; MAX_WIDTH];
+        Self::scatter([self; 4], |lane, row| rows[lane] = f32x4::splat(function(row.as_array()[0])));
+        Self::gather(|lane| rows[lane])[0]
     }
 
     /// `1 / self`, or 0 where `self` is not above `least`.
@@ -102,6 +134,11 @@ impl Lanes for f32x4 {
     }
 
     #[inline(always)]
+    fn any(self) -> bool {
+        self.to_bitmask() != 0
+    }
+
+    #[inline(always)]
     fn gather(row: impl Fn(usize) -> f32x4) -> [Self; 4] {
         Self::transpose([row(0), row(1), row(2), row(3)])
     }
@@ -118,7 +155,7 @@ impl Lanes for f32x4 {
 
 /// A vector in each lane.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
-pub(super) struct Wide3<L> {
+pub(crate) struct Wide3<L> {
     pub x: L,
     pub y: L,
     pub z: L,
@@ -140,6 +177,11 @@ impl<L: Lanes> Wide3<L> {
     #[inline(always)]
     pub fn zero() -> Self {
         Self { x: L::zero(), y: L::zero(), z: L::zero() }
+    }
+
+    #[inline(always)]
+    pub fn splat(vector: Vec3) -> Self {
+        Self { x: L::splat(vector.x), y: L::splat(vector.y), z: L::splat(vector.z) }
     }
 
     #[inline(always)]

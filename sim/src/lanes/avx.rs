@@ -9,17 +9,15 @@ use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
 use bytemuck::cast;
 use wide::f32x4;
 
-use super::Solve;
-use super::batches::Batches;
-use super::lanes::Lanes;
+use super::{Kernel, Lanes};
 
-/// The eight-lane solver, if this processor can run it.
-pub(super) fn solver() -> Option<Box<dyn Solve>> {
-    is_x86_feature_detected!("avx2").then(|| Box::new(Batches::<Avx>::default()) as Box<dyn Solve>)
+/// Runs `kernel` in eight lanes, or gives it back if this processor cannot.
+pub(super) fn run<K: Kernel>(kernel: K) -> Result<K::Output, K> {
+    if is_x86_feature_detected!("avx2") { Ok(kernel.run::<Avx>()) } else { Err(kernel) }
 }
 
 // SAFETY, for every block below: the intrinsics touch no memory and need only AVX. The type is private, and
-// the only code that uses it is the solver above, which exists only where AVX2 was detected.
+// only the function above hands it out, where AVX2 was detected.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Avx(__m256);
 
@@ -111,6 +109,11 @@ impl Lanes for Avx {
     #[inline(always)]
     fn choose(self, yes: Self, no: Self) -> Self {
         Self(unsafe { _mm256_blendv_ps(no.0, yes.0, self.0) })
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        unsafe { _mm256_movemask_ps(self.0) != 0 }
     }
 
     #[inline(always)]

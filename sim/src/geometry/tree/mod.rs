@@ -9,11 +9,14 @@
 //!
 //! The shape of the tree, and so the order of visits, depends on nothing but the boxes given.
 
+mod memo;
+
 use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 use wide::f32x4;
 
+pub(crate) use self::memo::Memo;
 use super::slack;
 use crate::Aabb;
 use crate::math::Vec3;
@@ -29,7 +32,7 @@ const ITEM: u32 = 1 << 31;
 /// Stands in for a zero component of a sweep, so that no lane computes zero times infinity.
 const LEAST_DELTA: f32 = 1e-20;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[repr(align(64))]
 struct Node {
     /// Lowest and highest x, then y, then z.
@@ -37,6 +40,19 @@ struct Node {
     children: [u32; 4],
     /// One bit for each lane in use.
     lanes: u32,
+}
+
+impl Node {
+    #[inline]
+    fn item(&self, lane: usize) -> u32 {
+        self.children[lane] & !ITEM
+    }
+}
+
+/// A box's planes, each in all lanes.
+#[inline]
+fn spread(region: &Aabb) -> [[f32x4; 2]; 3] {
+    [0, 1, 2].map(|axis| [region.min[axis], region.max[axis]].map(f32x4::splat))
 }
 
 /// Finds the boxes, of a fixed list, that a box touches or sweeps through.
@@ -67,23 +83,23 @@ impl Tree {
 
     /// Calls `visit` with each item whose box shares a point with `region`.
     #[inline]
-    pub fn overlapping(&self, region: &Aabb, mut visit: impl FnMut(u32)) {
-        if !self.is_empty() {
-            let region = [0, 1, 2].map(|axis| [region.min[axis], region.max[axis]].map(f32x4::splat));
-            self.overlap_from(0, &region, &mut visit);
-        }
+    pub fn overlapping(&self, region: &Aabb, visit: impl FnMut(u32)) {
+        self.recall::<0>(None, region, visit);
     }
 
-    fn overlap_from(&self, node: u32, region: &[[f32x4; 2]; 3], visit: &mut impl FnMut(u32)) {
-        let node = &self.nodes[node as usize];
+    /// Visits each item as the node and lane that hold it.
+    fn overlap_from(&self, node: &Node, region: &[[f32x4; 2]; 3], visit: &mut impl FnMut(&Node, usize)) {
         let meets = |axis: usize| {
             node.planes[axis][0].simd_le(region[axis][1]) & region[axis][0].simd_le(node.planes[axis][1])
         };
         let mut lanes = (meets(0) & meets(1) & meets(2)).to_bitmask() & node.lanes;
         while lanes != 0 {
-            let child = node.children[lanes.trailing_zeros() as usize & 3];
+            let lane = lanes.trailing_zeros() as usize & 3;
             lanes &= lanes - 1;
-            if child & ITEM == 0 { self.overlap_from(child, region, visit) } else { visit(child & !ITEM) }
+            match node.children[lane] {
+                child if child & ITEM == 0 => self.overlap_from(&self.nodes[child as usize], region, visit),
+                _ => visit(node, lane),
+            }
         }
     }
 
@@ -127,7 +143,7 @@ impl Tree {
 
     fn add_node(&mut self, items: &mut [Item], depth: u32) -> u32 {
         let at = self.nodes.len();
-        self.nodes.push(Node { planes: Default::default(), children: [0; 4], lanes: 0 });
+        self.nodes.push(Node::default());
         let mut planes = [[[0.0; 4]; 2]; 3];
         for (lane, part) in quarter(items, depth).into_iter().enumerate() {
             for (axis, planes) in planes.iter_mut().enumerate() {

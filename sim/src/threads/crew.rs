@@ -1,0 +1,72 @@
+//! A pool that helps the calling thread with jobs of a fraction of a millisecond.
+//!
+//! Waking a thread takes a good part of such a job. So the caller starts at once instead of sleeping, and spins for
+//! the last piece; and the helpers linger after a job, since the next one of the tick is close behind. Both yield as
+//! they spin, so more threads than cores cost little.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::yield_now;
+
+/// Looks for the helpers' last pieces before the caller sleeps, and for another job before a helper does: a few tenths of
+/// a millisecond. Fewer: they sleep through the serial parts of a tick. More: a core is wasted between ticks.
+const LOOKS: usize = 800;
+/// The most jobs that one stay takes on, since a helper may have begun it while waiting inside a piece.
+const JOBS_PER_STAY: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Crew {
+    pool: rayon::ThreadPool,
+    lingering: Arc<AtomicUsize>,
+}
+
+impl Crew {
+    pub fn start(helpers: usize) -> Option<Self> {
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(helpers).thread_name(|n| format!("tickwork-{n}"));
+        Some(Self { pool: pool.build().ok()?, lingering: Arc::default() })
+    }
+
+    pub fn helpers(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    /// Does each piece once. The caller works from the front and the helpers from the back, which keeps most items
+    /// in the same core's cache from job to job.
+    pub fn share<P>(
+        &self,
+        pieces: impl DoubleEndedIterator<Item = P> + ExactSizeIterator + Send,
+        work: impl Fn(P) + Sync,
+    ) {
+        let helpers = self.helpers().min(pieces.len().saturating_sub(1));
+        let (pieces, finished) = (Mutex::new(pieces), AtomicUsize::new(0));
+        let left = || pieces.lock().unwrap_or_else(PoisonError::into_inner);
+        self.pool.in_place_scope(|scope| {
+            for _ in 0..helpers {
+                scope.spawn(|_| {
+                    std::iter::from_fn(|| left().next_back()).for_each(&work);
+                    finished.fetch_add(1, Ordering::Relaxed);
+                });
+            }
+            std::iter::from_fn(|| left().next()).for_each(&work);
+            (0..LOOKS).take_while(|_| finished.load(Ordering::Relaxed) < helpers).for_each(|_| yield_now());
+        });
+        for _ in self.lingering.load(Ordering::Relaxed)..helpers {
+            let lingering = Arc::clone(&self.lingering);
+            lingering.fetch_add(1, Ordering::Relaxed);
+            self.pool.spawn(move || {
+                linger();
+                lingering.fetch_sub(1, Ordering::Relaxed);
+            });
+        }
+    }
+}
+
+/// Keeps a helper awake, doing whatever jobs come, until none has come for a while.
+fn linger() {
+    let finds_job = |_| {
+        yield_now();
+        rayon::yield_now() == Some(rayon::Yield::Executed)
+    };
+    (0..JOBS_PER_STAY).take_while(|_| (0..LOOKS).any(finds_job)).for_each(drop);
+}

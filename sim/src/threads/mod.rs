@@ -1,0 +1,83 @@
+//! The threads that a host lends to a sim.
+
+#[cfg(feature = "threads")]
+mod crew;
+
+/// The threads that a sim may step on. The results are the same bits on any number.
+///
+/// The default is the calling thread alone. Clones share one pool. Without the `threads` feature every
+/// count means one. After a job, the pool's threads spin for a few tenths of a millisecond before they sleep.
+#[derive(Clone, Debug, Default)]
+pub struct Threads {
+    #[cfg(feature = "threads")]
+    crew: Option<std::sync::Arc<crew::Crew>>,
+    eager: bool,
+}
+
+/// Pieces of a job per thread. Fewer: one slow piece holds up the rest. More: more handing over.
+const PIECES_PER_THREAD: usize = 8;
+
+impl Threads {
+    /// The calling thread and a pool of `count` − 1 more. If the system refuses those, the caller works alone.
+    pub fn new(count: usize) -> Self {
+        #[cfg(feature = "threads")]
+        if count > 1 {
+            return Self { crew: crew::Crew::start(count - 1).map(std::sync::Arc::new), eager: false };
+        }
+        let _ = count;
+        Self::default()
+    }
+
+    /// Shares out even the jobs that are too small to gain by it, so that a test of a small scene means
+    /// something.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn eager(mut self) -> Self {
+        self.eager = true;
+        self
+    }
+
+    /// How many threads there are.
+    pub fn count(&self) -> usize {
+        #[cfg(feature = "threads")]
+        if let Some(crew) = &self.crew {
+            return crew.helpers() + 1;
+        }
+        1
+    }
+
+    /// The least size of a piece, given the `usual` one.
+    pub(crate) fn grain(&self, usual: usize) -> usize {
+        if self.eager { 1 } else { usual.max(1) }
+    }
+
+    /// How many pieces to cut `items` into, when a piece of under `grain` is not worth handing over.
+    pub(crate) fn pieces(&self, items: usize, grain: usize) -> usize {
+        let worthwhile = items / self.grain(grain);
+        if self.count() == 1 { 1 } else { worthwhile.clamp(1, self.count() * PIECES_PER_THREAD) }
+    }
+
+    /// Runs `work` on consecutive pieces of `items`, each with a buffer of its own, and returns the buffers
+    /// that were used, in the order of their pieces. Where the cuts fall must not change any result.
+    pub(crate) fn for_each<'b, T: Send, B: Default + Send>(
+        &self,
+        items: &mut [T],
+        buffers: &'b mut Vec<B>,
+        grain: usize,
+        work: impl Fn(&mut B, &mut [T]) + Sync,
+    ) -> &'b mut [B] {
+        let length = items.len().div_ceil(self.pieces(items.len(), grain)).max(1);
+        let used = items.len().div_ceil(length);
+        if buffers.len() < used {
+            buffers.resize_with(used, B::default);
+        }
+        let buffers = &mut buffers[..used];
+        #[cfg(feature = "threads")]
+        if let (Some(crew), true) = (&self.crew, used > 1) {
+            crew.share(items.chunks_mut(length).zip(&mut *buffers), |(piece, buffer)| work(buffer, piece));
+            return buffers;
+        }
+        items.chunks_mut(length).zip(&mut *buffers).for_each(|(piece, buffer)| work(buffer, piece));
+        buffers
+    }
+}

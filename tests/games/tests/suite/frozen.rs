@@ -1,0 +1,118 @@
+//! The files of `tests/format-1` must open whole in every build. Mend a failure here in the reader, with a
+//! migration if need be, and never in the files.
+
+use tickwork::harness::{Player, Replay, Tolerance, VerifyOptions, verify};
+use tickwork::prelude::*;
+use tickwork::scene::SceneDef;
+use tickwork::value::Value;
+use tickwork::{RULES_VERSION, StateDump};
+use tickwork_test_games::museum::{Ledger, Museum, folder};
+
+fn open(name: &str) -> Replay {
+    Replay::open(folder().join(name)).unwrap()
+}
+
+fn scene(name: &str) -> Scene {
+    let scene = Scene::open(folder().join(name)).unwrap();
+    assert!(scene.warnings().is_empty(), "{:?}", scene.warnings());
+    scene
+}
+
+/// Today's value may have more fields than the stored one, but must have all of those, bit for bit.
+fn assert_whole(stored: &StateDump, sim: &Sim) {
+    let [stored, loaded] = [stored, &sim.dump().unwrap()].map(|dump| Value::of(dump).unwrap());
+    let lost: Vec<_> = stored.differences(&loaded).into_iter().filter(|it| it.left.is_some()).collect();
+    assert!(lost.is_empty(), "tick {}: {lost:?}", sim.tick());
+}
+
+#[test]
+fn the_files_are_the_ones_that_were_frozen() {
+    let mut files: Vec<_> = [folder(), folder().join("assets")]
+        .iter()
+        .flat_map(|folder| folder.read_dir().unwrap().map(|entry| entry.unwrap().path()))
+        .filter(|file| file.is_file() && !file.ends_with("README.md"))
+        .collect();
+    files.sort();
+    let bytes: Vec<u8> = files.iter().flat_map(|file| std::fs::read(file).unwrap()).collect();
+    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 6_125_993_744_094_843_806));
+}
+
+#[test]
+fn the_scene_files_read_as_the_scenes_that_were_stored() {
+    let replay = open("visit.replay");
+    for (name, tick) in [("museum.toml", 0), ("cellar.toml", 400)] {
+        let (read, stored) = (scene(name), replay.content_at(tick).unwrap());
+        let [read_value, stored_value] =
+            [read.content(), &stored].map(|it| Value::of::<SceneDef>(it.scene()).unwrap());
+        assert_eq!(read_value.first_difference(&stored_value), None, "{name}");
+        assert!(tickwork::content::Assets::load(&stored, replay.asset_base()).warnings().is_empty());
+    }
+}
+
+#[test]
+fn the_script_reads_as_the_inputs_that_were_stored() {
+    let sim = scene("museum.toml").start(&Museum).unwrap();
+    let script = InputScript::open(folder().join("visit.inputs.toml"), sim.input_names()).unwrap();
+    let stored: Vec<_> = open("visit.replay").inputs().map(Result::unwrap).collect();
+    assert_eq!((script.end(), stored.len()), (400, 400));
+    let mut frame = InputFrame::default();
+    for (tick, stored) in (0..).zip(&stored) {
+        script.frame(tick, &mut frame);
+        assert_eq!(&frame, stored, "tick {tick}");
+    }
+}
+
+#[test]
+fn every_stored_state_loads_whole() {
+    for name in ["visit.replay", "visit.save", "fault.replay"] {
+        let replay = open(name);
+        let (mut sim, mut next, mut count) = (replay.start(&Museum).unwrap(), 0, 0);
+        while let Some(stored) = replay.stored_state(next).unwrap() {
+            sim.load_with(replay.content_at(stored.tick).unwrap(), &stored).unwrap();
+            assert_whole(&stored, &sim);
+            (next, count) = (stored.tick + 1, count + 1);
+        }
+        assert_eq!((replay.info().format, replay.info().keyframes), (1, count), "{name}");
+        assert!(count > 0 && !replay.info().cut_off, "{name}");
+    }
+}
+
+#[test]
+fn the_replay_plays_as_it_was_recorded() {
+    let replay = open("visit.replay");
+    // Other rules may change the bits, but not what happens.
+    let exact = replay.info().rules == RULES_VERSION;
+    let options =
+        if exact { VerifyOptions::default() } else { VerifyOptions::default().outcome(Tolerance::default()) };
+    let report = verify(&replay, &Museum, &options);
+    assert!(report.ok(), "{report}");
+
+    let mut player = Player::new(&replay, &Museum).unwrap();
+    player.seek(400).unwrap();
+    let world = player.sim().world();
+    let signatures = [("Grüße".to_owned(), Some(PlayerId(1)))].into();
+    assert_eq!(world.resource::<Ledger>().unwrap(), &Ledger { takings: 3 + 4, signatures });
+    assert_eq!(world.level(), Some("cellar"));
+}
+
+#[test]
+fn the_save_goes_on_to_the_next_level() {
+    let mut sim = open("visit.save").start(&Museum).unwrap();
+    sim.set_levels(scene("museum.toml").levels());
+    assert_eq!(sim.tick(), 150);
+    assert_eq!(sim.world().transform(sim.world().find("ramp").unwrap()).unwrap().position.x, 11.0);
+    open("visit.replay").inputs().skip(150).for_each(|input| sim.step(&input.unwrap()).unwrap());
+    assert_eq!((sim.world().level(), sim.world().resource::<Ledger>().unwrap().takings), (Some("cellar"), 7));
+}
+
+#[test]
+fn the_failed_step_fails_again() {
+    let replay = open("fault.replay");
+    let mut sim = replay.start(&Museum).unwrap();
+    let error = replay.inputs().try_for_each(|input| sim.step(&input.unwrap())).unwrap_err();
+    assert_eq!(
+        (error.tick(), error.kind()),
+        (Some(154), &tickwork::ErrorKind::Game("nobody signed".to_owned()))
+    );
+    assert!(replay.info().full && replay.info().fault.as_ref().unwrap().contains("nobody signed"));
+}
