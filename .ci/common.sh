@@ -13,6 +13,11 @@ stage() {
     echo "== $1: passed in $((SECONDS - started)) s"
 }
 
+# The README's `cargo run --release --`.
+tickwork() {
+    cargo run --locked --release --config .ci/headless.toml -- "$@"
+}
+
 # Installs those of the Debian packages that are missing.
 need_packages() {
     local missing=() package sudo=

@@ -82,7 +82,7 @@ pub(super) fn sample(rig: &Rig, pose: &args::Pose, file: &Path) -> Result<Option
         )));
     };
     let time = pose.time.unwrap_or_default();
-    Ok(Some(ClipSample::default().clip(clip as u32).time(time).speed(1.0).weight(1.0).layer_weight(1.0)))
+    Ok(Some(ClipSample::new(clip as u32, time)))
 }
 
 fn model_report(model: &Model, sample: Option<ClipSample>) -> Json {

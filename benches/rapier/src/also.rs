@@ -90,6 +90,14 @@ pub fn statics() -> Checked {
     check("with statics", &steps.1, &crowded)
 }
 
+pub fn animation() -> Checked {
+    let (plain, plan) = (Workload::Crowd.plan(), Plan { animated: true, ..Workload::Crowd.plan() });
+    let (still, animated) = race(Tickwork::new(&plain), Tickwork::new(&plan));
+    let more = milliseconds(&animated.times) - milliseconds(&still.times);
+    println!("- Animating the crowd: {more:+.3} ms (under 0.2 ms): {}", verdict(more < 0.2));
+    check("animated", &animated, &plan)
+}
+
 pub fn memory() -> Checked {
     let mut sim = Tickwork::new(&Workload::Match.plan());
     (0..TICKS).for_each(|_| sim.step());

@@ -21,10 +21,11 @@ const TURN: u32 = 30;
 
 type Extra = fn() -> Checked;
 
-const EXTRAS: [(&str, Extra); 4] = [
+const EXTRAS: [(&str, Extra); 5] = [
     ("threads", also::threads),
     ("scaling", also::scaling),
     ("statics", also::statics),
+    ("animation", also::animation),
     ("memory", also::memory),
 ];
 

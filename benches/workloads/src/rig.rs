@@ -21,14 +21,11 @@ pub(crate) fn model() -> ModelDef {
     };
     let clips = [("idle", 0.05), ("walk", 0.4), ("run", 0.8), ("jump", 1.0)].map(|(name, swing)| {
         Clip::default()
-            .name(Some(name.to_owned()))
+            .name(name)
             .seconds(1.0)
             .curves((0..JOINTS).map(|joint| swinging(joint, swing)).collect())
     });
-    let rig = Rig::default()
-        .joints((0..JOINTS).map(joint).collect())
-        .clips(clips.to_vec())
-        .morph_weights(Vec::new());
+    let rig = Rig::default().joints((0..JOINTS).map(joint).collect()).clips(clips.to_vec());
     let bounds = Bounds::fit(&[Vec3::new(-0.3, 0.0, -0.3), Vec3::new(0.3, 1.8, 0.3)]);
     ModelDef::default().rig(Arc::new(rig)).bounds(bounds)
 }

@@ -48,3 +48,8 @@ pub(super) fn linear<T, N: IntoIterator<Item = f32>>(
 pub(super) fn end_of(clip: &Clip) -> f32 {
     clip.curves.iter().filter_map(|curve| curve.times.last()).fold(0.0, |end, &time| math::max(time, end))
 }
+
+/// A clip with no keys yet, and with no name if `name` is empty.
+pub(crate) fn clip(name: &str) -> Clip {
+    if name.is_empty() { Clip::default() } else { Clip::default().name(name) }
+}

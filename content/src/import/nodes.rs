@@ -74,7 +74,7 @@ pub(super) fn add_joint(rig: &mut Rig, node: &Node, parent: Option<usize>) -> Re
     let mut parent = parent.map(|parent| parent as u32);
     let mut rest = Transform { rotation: unit_rotation(rotation), ..node.rest };
     if let Some(rotation) = node.then_turn {
-        rig.joints.push(Joint::default().name(String::new()).parent(parent).rest(rest));
+        rig.joints.push(Joint::default().parent(parent).rest(rest));
         (parent, rest) = (Some(rig.joints.len() as u32 - 1), Transform { rotation, ..Transform::IDENTITY });
     }
     rig.joints.push(Joint::default().name(node.name.clone()).parent(parent).rest(rest));

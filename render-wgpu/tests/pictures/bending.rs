@@ -23,10 +23,8 @@ fn limbed(rise: f32, weight: f32) -> Model {
         vec![0.0, 0.0, 0.0, 0.0, rise, 0.0],
     );
     let joints = vec![Joint::default(), Joint::default().parent(Some(0))];
-    model.rig = Rig::default()
-        .joints(joints)
-        .clips(vec![Clip::default().name(None).seconds(1.0).curves(vec![curve])])
-        .into();
+    model.rig =
+        Rig::default().joints(joints).clips(vec![Clip::default().seconds(1.0).curves(vec![curve])]).into();
     model
 }
 
@@ -40,7 +38,7 @@ fn showing(model: Model) -> Set {
 fn playing(snapshot: &Snapshot, time: f32) -> Snapshot {
     let mut later = snapshot.clone();
     later.tick = (time * 60.0) as u64;
-    later.clips = vec![ClipSample::default().time(time).speed(1.0).weight(1.0).layer_weight(1.0)];
+    later.clips = vec![ClipSample::new(0, time)];
     later.instances[0].clips = 0..1;
     later
 }

@@ -110,7 +110,7 @@ pub struct Clip {
     pub curves: Vec<Curve>,
 }
 
-setters!(Clip { name: [into Option<String>], seconds: [f32], curves: [Vec<Curve>] });
+setters!(Clip { name: [text], seconds: [f32], curves: [Vec<Curve>] });
 
 /// The keys of one property of a joint, or of a run of morph weights. They replace the rest value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

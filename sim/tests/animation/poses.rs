@@ -148,7 +148,7 @@ fn any_rig() -> impl Strategy<Value = Rig> {
                 .rest(Transform::at(vec3(0.1, index as f32, 0.0)))
         };
         let clips = clips.into_iter().map(|curves| clip("any", 1.0, curves)).collect();
-        Rig::default().joints((0..).zip(parents).map(joint).collect()).clips(clips).morph_weights(Vec::new())
+        Rig::default().joints((0..).zip(parents).map(joint).collect()).clips(clips)
     })
 }
 

@@ -16,7 +16,7 @@ pub fn curve(target: CurveTarget, interpolation: KeyInterpolation, times: &[f32]
 }
 
 pub fn clip(name: &str, seconds: f32, curves: Vec<Curve>) -> Clip {
-    Clip::default().name(Some(name.to_owned())).seconds(seconds).curves(curves)
+    Clip::default().name(name).seconds(seconds).curves(curves)
 }
 
 pub fn sample(clip: u32, time: f32, weight: f32) -> ClipSample {

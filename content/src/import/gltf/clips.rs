@@ -7,7 +7,7 @@ use super::data::Data;
 use super::json;
 use super::scene::Placed;
 use crate::Error;
-use crate::import::{Importer, Result, lookup, nodes};
+use crate::import::{Importer, Result, keys, lookup, nodes};
 
 pub(super) fn read(
     json: &json::Animation,
@@ -15,7 +15,7 @@ pub(super) fn read(
     data: &Data<'_>,
     importer: &mut Importer<'_>,
 ) -> Result<Clip> {
-    let mut clip = Clip::default().name(json.name.clone().filter(|name| !name.is_empty()));
+    let mut clip = keys::clip(json.name.as_deref().unwrap_or_default());
     for (index, channel) in json.channels.iter().enumerate() {
         let mut add = || {
             let sampler = lookup(&json.samplers, channel.sampler, "sampler")?;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use tickwork_sim::math::Vec3;
-use tickwork_sim::rig::{Clip, CurveTarget};
+use tickwork_sim::rig::CurveTarget;
 
 use super::skeleton::close_loop;
 use super::source::{Blame, MeshFile, VertexTrack};
@@ -104,8 +104,8 @@ fn add_curves(
         importer.rig.clips.iter().map(|clip| clip.name.clone()).zip(0..).collect();
     for animation in &file.animations {
         let name = Some(animation.name.clone()).filter(|name| !name.is_empty());
-        let clip = *clips.entry(name.clone()).or_insert_with(|| {
-            importer.rig.clips.push(Clip::default().name(name).seconds(animation.seconds).curves(Vec::new()));
+        let clip = *clips.entry(name).or_insert_with(|| {
+            importer.rig.clips.push(keys::clip(&animation.name).seconds(animation.seconds));
             importer.rig.clips.len() - 1
         });
         for (track, mut keys) in animation.tracks.iter().zip(&mut keys) {

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tickwork_sim::Transform;
 use tickwork_sim::math::Mat4;
-use tickwork_sim::rig::Clip;
 
 use super::source::{Animation, Blame, BoneTrack, SkeletonFile};
 use super::{binary, xml};
-use crate::import::keys::Keys;
+use crate::import::keys::{self, Keys};
 use crate::import::nodes::{self, Node};
 use crate::import::{Importer, Result};
 use crate::model::Skin;
@@ -122,10 +121,7 @@ fn add_clips(
     importer: &mut Importer<'_>,
 ) -> Result<()> {
     for Animation { name, seconds, tracks } in animations {
-        let mut clip = Clip::default()
-            .name(Some(name).filter(|name| !name.is_empty()))
-            .seconds(seconds)
-            .curves(Vec::new());
+        let mut clip = keys::clip(&name).seconds(seconds);
         for mut track in tracks {
             let slot = slot(slots, track.bone).map_err(|error| blame(error, track.offset))?;
             let joint = importer.model.skins[0].joints[usize::from(slot)];

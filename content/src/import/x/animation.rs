@@ -49,7 +49,7 @@ impl Set {
 
     /// Tracks that `joint_of` finds no joint for are left out.
     pub fn into_clip(self, default_rate: f32, mut joint_of: impl FnMut(&str) -> Option<usize>) -> Clip {
-        let mut clip = Clip::default().name(Some(self.name).filter(|name| !name.is_empty()));
+        let mut clip = keys::clip(&self.name);
         for (frame, keys) in self.tracks {
             if let Some(joint) = joint_of(&frame) {
                 keys.add_to(&mut clip, joint);
