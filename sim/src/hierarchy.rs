@@ -275,6 +275,7 @@ impl World {
             object.suspended = false;
             velocity.into_iter().for_each(|velocity| *velocity = parent.achieved);
         }
+        crate::mover::lifted(self, child);
         self.writes.unsettled = Some(child);
         Ok(())
     }

@@ -26,8 +26,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             assert!(model.collision_mesh().points.iter().all(|point| point.is_finite()));
             assert!(model.bounds().sphere.radius.is_finite());
             for clip in 0..model.rig.clips.len().min(4) as u32 {
-                let samples =
-                    [ClipSample::new(clip, 0.4)];
+                let samples = [ClipSample::new(clip, 0.4)];
                 model.rig.pose(&samples, &mut Vec::new());
                 model.rig.morphs(&samples, &mut Vec::new());
             }

@@ -10,7 +10,7 @@ use crate::check::{self, Checked};
 use crate::content::blueprint::{Assembly, Baking};
 use crate::math::Vec3;
 use crate::scene::MoverDef;
-use crate::{Collider, Object, Parent, Rules, Transform, Velocity, World};
+use crate::{Collider, Object, ObjectId, Parent, Rules, Transform, Velocity, World};
 
 /// The component of a mover, beside its [`Velocity`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,8 +28,8 @@ impl Mover {
     }
 }
 
-/// The velocity that its floor gave a mover on the last tick. Only a mover that has ever been carried has it.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+/// The velocity that its floor gave a mover on the last tick. Only one that can be carried has it.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Carried {
     pub velocity: Vec3,
 }
@@ -50,7 +50,15 @@ pub(crate) fn bake(_: &Baking<'_>, def: &MoverDef) -> Checked<Baked> {
 
 pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
     assembly.builder.add(baked.0);
+    if baked.0.gravity && assembly.collider.is_some() {
+        assembly.builder.add(Carried::default());
+    }
     assembly.velocity = Some(baked.1);
+}
+
+/// Any object was just teleported or detached, and so has left its floor.
+pub(crate) fn lifted(world: &mut World, id: ObjectId) {
+    world.raw::<&mut Carried>(id).into_iter().for_each(|carried| *carried = Carried::default());
 }
 
 /// Moves the attached movers in their parents' spaces. They meet nothing.

@@ -62,7 +62,7 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
     let (colliders, up) = (world.colliders(), (-world.content.settings().gravity).normalize_or(Vec3::Y));
     let me = Proxy { transform: end, ..*colliders.get(id)? };
     let mut slide = Slide::new(world, &colliders, &me);
-    let mut carried = Carried { velocity: Vec3::ZERO };
+    let mut carried = Carried::default();
     if me.ghost {
         slide.offset = flown.position;
     } else {
@@ -90,6 +90,7 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
     (*parts.0, *parts.1) = (end, velocity);
     match world.ecs.query_one_mut::<&mut Carried>(entity) {
         Ok(last) => *last = carried,
+        // A game gave it its gravity or its shape.
         Err(_) if carried.velocity != Vec3::ZERO => world.ecs.insert_one(entity, carried).ok()?,
         Err(_) => {}
     }

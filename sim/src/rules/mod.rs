@@ -129,8 +129,9 @@ impl Rules {
             hud: Vec::new(),
         };
         crate::tick::register(&mut rules);
+        let own: Vec<_> = rules.names().collect();
         game.register(&mut rules);
-        if let Some(name) = rules.names().find(|name| name.starts_with(RESERVED)) {
+        if let Some(name) = rules.names().find(|name| name.starts_with(RESERVED) && !own.contains(name)) {
             return Err(ErrorKind::Registration(format!(
                 "{name:?}: names that start with {RESERVED:?} are kept for the sim"
             ))

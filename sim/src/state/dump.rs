@@ -9,7 +9,10 @@ use super::ids::Ids;
 use crate::check::Invalid;
 use crate::object::Origin;
 use crate::value::Value;
-use crate::{Collider, Error, ErrorKind, Look, Object, ObjectId, Result, Rng, Transform, World};
+use crate::{
+    Body, Character, Collider, Error, ErrorKind, Kinematic, Look, Mover, Object, ObjectId, Projectile,
+    Result, Rng, Transform, World,
+};
 
 /// A whole state, by name, with no Rust type left in it. Static objects appear only if a game changed them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +24,17 @@ pub struct StateDump {
     pub components: BTreeMap<String, Vec<(ObjectId, Value)>>,
     /// Each resource.
     pub resources: BTreeMap<String, Value>,
+}
+
+fn ways_of_moving(object: &hecs::EntityBuilder) -> usize {
+    let ways = [
+        object.has::<Mover>(),
+        object.has::<Kinematic>(),
+        object.has::<Character>(),
+        object.has::<Body>(),
+        object.has::<Projectile>(),
+    ];
+    ways.into_iter().filter(|&has| has).count()
 }
 
 impl World {
@@ -91,6 +105,10 @@ impl World {
                 return Err(
                     ErrorKind::BadState(format!("{} is not a whole object", content.label(id))).into()
                 );
+            }
+            if ways_of_moving(&builder) > usize::from(!id.is_scenery()) {
+                let cause = format!("{} has a way of moving too many", content.label(id));
+                return Err(ErrorKind::BadState(cause).into());
             }
             self.ecs.spawn(builder.build());
         }

@@ -5,26 +5,26 @@
 //! they spin, so more threads than cores cost little.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, TryLockError};
 use std::thread::yield_now;
 
 /// Looks for the helpers' last pieces before the caller sleeps, and for another job before a helper does: a few tenths of
 /// a millisecond. Fewer: they sleep through the serial parts of a tick. More: a core is wasted between ticks.
 const LOOKS: usize = 800;
-/// The most jobs that one stay takes on, since a helper may have begun it while waiting inside a piece.
-const JOBS_PER_STAY: usize = 64;
 
 #[derive(Debug)]
 pub(super) struct Crew {
     pool: rayon::ThreadPool,
     lingering: Arc<AtomicUsize>,
+    /// Held for the length of a job.
+    engaged: Mutex<()>,
 }
 
 impl Crew {
     pub fn start(helpers: usize) -> Option<Self> {
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(helpers).thread_name(|n| format!("tickwork-{n}"));
-        Some(Self { pool: pool.build().ok()?, lingering: Arc::default() })
+        Some(Self { pool: pool.build().ok()?, lingering: Arc::default(), engaged: Mutex::new(()) })
     }
 
     pub fn helpers(&self) -> usize {
@@ -32,12 +32,16 @@ impl Crew {
     }
 
     /// Does each piece once. The caller works from the front and the helpers from the back, which keeps most items
-    /// in the same core's cache from job to job.
+    /// in the same core's cache from job to job. While the helpers have another job, the caller works alone.
     pub fn share<P>(
         &self,
         pieces: impl DoubleEndedIterator<Item = P> + ExactSizeIterator + Send,
         work: impl Fn(P) + Sync,
     ) {
+        let engaged = self.engaged.try_lock();
+        if matches!(engaged, Err(TryLockError::WouldBlock)) {
+            return pieces.for_each(work);
+        }
         let helpers = self.helpers().min(pieces.len().saturating_sub(1));
         let (pieces, finished) = (Mutex::new(pieces), AtomicUsize::new(0));
         let left = || pieces.lock().unwrap_or_else(PoisonError::into_inner);
@@ -68,5 +72,30 @@ fn linger() {
         yield_now();
         rayon::yield_now() == Some(rayon::Yield::Executed)
     };
-    (0..JOBS_PER_STAY).take_while(|_| (0..LOOKS).any(finds_job)).for_each(drop);
+    while (0..LOOKS).any(finds_job) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::channel;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_job_within_a_job_does_not_wait_for_the_helpers() {
+        let crew = Crew::start(1).unwrap();
+        let ((begun, has_begun), (done, is_done)) = (channel(), channel());
+        let (has_begun, is_done) = (Mutex::new(has_begun), Mutex::new(is_done));
+        crew.share(0..2, |piece| {
+            if piece == 0 {
+                has_begun.lock().unwrap().recv().unwrap();
+                crew.share(0..2, |_| {});
+                done.send(()).unwrap();
+            } else {
+                begun.send(()).unwrap();
+                assert_eq!(is_done.lock().unwrap().recv_timeout(Duration::from_secs(60)), Ok(()));
+            }
+        });
+    }
 }

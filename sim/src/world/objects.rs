@@ -1,7 +1,7 @@
 //! What can be asked of any object.
 
 use crate::math::Vec3;
-use crate::mover::Carried;
+use crate::mover::{self, Carried};
 use crate::object::Origin;
 use crate::scene::Motion;
 use crate::{
@@ -49,7 +49,7 @@ impl World {
             return Ok(achieved);
         }
         let mut own = self.peek(id, Velocity::clone).unwrap_or_default();
-        if let Some(carried) = self.peek(id, Carried::clone).filter(|_| self.has::<Collider>(id)) {
+        if let Some(carried) = self.peek(id, Carried::clone).filter(|_| self.colliders().get(id).is_some()) {
             own.linear += carried.velocity;
         }
         Ok(own)
@@ -105,6 +105,7 @@ impl World {
             .map_err(|invalid| invalid.into_error(Some(self.label(id)), "parent"))?;
         self.get_mut::<Transform>(id)?.position = position;
         character::teleported(self, id);
+        mover::lifted(self, id);
         for member in self.family(id) {
             if let Some(look) = self.raw::<&mut Look>(member) {
                 look.teleports = look.teleports.wrapping_add(1);

@@ -113,6 +113,9 @@ fn a_platform_carries_it_and_a_wall_pushes_it() {
             let achieved = sim.world().velocity(sim.world().find("mover").unwrap()).unwrap().linear;
             assert!(achieved.abs_diff_eq(speed, 1e-2), "{speed} {tick} {achieved}");
         }
+        let rider = id(&sim, "mover");
+        sim.edit(|world| world.teleport(rider, Vec3::Y * 50.0)).unwrap();
+        assert_eq!(sim.world().velocity(rider), sim.world().get(rider));
     }
     let pusher =
         block(Vec3::NEG_X, vec3(1.0, 3.0, 3.0)).motion(KinematicDef::default().velocity(Vec3::X * 2.0));

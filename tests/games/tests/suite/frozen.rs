@@ -34,7 +34,7 @@ fn the_files_are_the_ones_that_were_frozen() {
         .collect();
     files.sort();
     let bytes: Vec<u8> = files.iter().flat_map(|file| std::fs::read(file).unwrap()).collect();
-    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 6_125_993_744_094_843_806));
+    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 10_780_924_447_488_335_714));
 }
 
 #[test]

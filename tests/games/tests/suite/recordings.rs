@@ -50,3 +50,15 @@ fn a_sim_started_at_tick_2_to_the_40_moves_animates_and_respawns_as_one_started_
             .all(|kind| seen.contains(kind))
     );
 }
+
+#[test]
+fn a_state_in_which_a_character_is_also_a_mover_is_refused() {
+    let mut sim = Replay::open(folder().join("course.replay")).unwrap().start(&Plain).unwrap();
+    let (mut dump, hero) = (sim.dump().unwrap(), sim.world().find("hero").unwrap());
+    let mover = tickwork::value::Value::of(&tickwork::Mover::default()).unwrap();
+    dump.components.insert("mover".to_owned(), vec![(hero, mover)]);
+    assert_eq!(
+        sim.load(&dump).unwrap_err().to_string(),
+        "cannot load the state: hero has a way of moving too many"
+    );
+}
