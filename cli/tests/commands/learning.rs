@@ -53,6 +53,7 @@ fn a_new_games_tests_pass() {
     desk.run("new coins").exits(0);
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["test", "--no-default-features", "--target-dir", env!("CARGO_TARGET_TMPDIR")]);
-    cargo.args(["--config", "profile.dev.opt-level=0", "--config", "profile.dev.debug=false"]);
+    // The quickest build: no optimisation, not even of the sim, and no debug information.
+    cargo.args(["--release", "--config", "profile.release.opt-level=0"]);
     Ran::from(cargo.current_dir(desk.path("coins")).output().unwrap()).exits(0).says(&["2 passed"]);
 }
