@@ -4,6 +4,7 @@ use tickwork::prelude::*;
 
 /// What a character has collected.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Purse {
     /// One for each pickup.
     pub coins: u32,
