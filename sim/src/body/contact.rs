@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 use crate::ObjectId;
+use crate::lanes::row;
 use crate::math::{Vec3, min};
 
 /// Four points span any flat patch well enough to hold a body still.
@@ -113,8 +114,8 @@ impl Contact {
     /// Whether the solver left every number finite.
     #[inline]
     pub fn is_finite(&self) -> bool {
-        let impulses = f32x4::from(self.impulses) + super::solver::row(self.friction, self.twist);
-        let rest = super::solver::row(self.rolling + self.creep + self.normal + self.offset, self.slack);
+        let impulses = f32x4::from(self.impulses) + row(self.friction, self.twist);
+        let rest = row(self.rolling + self.creep + self.normal + self.offset, self.slack);
         self.points.iter().fold(impulses + rest, |sum, point| sum + point.row()).is_finite().all()
     }
 }

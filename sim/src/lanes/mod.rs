@@ -153,6 +153,12 @@ impl Lanes for f32x4 {
     }
 }
 
+/// Three numbers and a fourth, as [`Lanes::gather`] takes them.
+#[inline(always)]
+pub(crate) fn row(vector: Vec3, fourth: f32) -> f32x4 {
+    f32x4::from([vector.x, vector.y, vector.z, fourth])
+}
+
 /// A vector in each lane.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(crate) struct Wide3<L> {

@@ -14,7 +14,7 @@
 use wide::f32x4;
 
 use super::Mover;
-use crate::lanes::{self, Kernel, Lanes, Wide3};
+use crate::lanes::{self, Kernel, Lanes, Wide3, row};
 use crate::math::{Quat, Vec3, exp_m1, sin_cos};
 use crate::{Aabb, Content, Object, Transform, Velocity, limits};
 
@@ -155,11 +155,6 @@ impl Kernel for (&Drift, Columns<'_>) {
             },
         )
     }
-}
-
-#[inline(always)]
-fn row(vector: Vec3, fourth: f32) -> f32x4 {
-    f32x4::from([vector.x, vector.y, vector.z, fourth])
 }
 
 /// Turns quaternions by twice `half_turn`, an axis scaled by an angle. No turn leaves the bits alone.

@@ -30,7 +30,7 @@ use self::colour::Colouring;
 use self::lots::Lots;
 use super::contact::Contact;
 use crate::Threads;
-use crate::lanes::{self, Kernel, Lanes};
+use crate::lanes::{self, Kernel, Lanes, row};
 use crate::math::{Mat3, Vec3, min};
 
 /// The frequency of the spring between two bodies, as a share of the substep rate. Lower: tall stacks sag.
@@ -46,12 +46,6 @@ const GRIP: f32 = 0.9;
 
 /// The slot of everything that stands still.
 pub(super) const FIXED: u32 = 0;
-
-/// Three numbers and a fourth, as the solver loads them.
-#[inline(always)]
-pub(super) fn row(vector: Vec3, fourth: f32) -> f32x4 {
-    f32x4::from([vector.x, vector.y, vector.z, fourth])
-}
 
 /// The numbers of a row, with −0 made 0: the sign of a zero depends on which contacts shared a batch.
 #[inline(always)]
