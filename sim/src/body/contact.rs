@@ -111,6 +111,14 @@ impl Contact {
         self.creep = old.creep;
     }
 
+    /// Makes the impulses those of a substep that is `factor` times as long.
+    pub fn scale_impulses(&mut self, factor: f32) {
+        self.impulses = self.impulses.map(|impulse| impulse * factor);
+        self.friction *= factor;
+        self.twist *= factor;
+        self.rolling *= factor;
+    }
+
     /// Whether the solver left every number finite.
     #[inline]
     pub fn is_finite(&self) -> bool {

@@ -228,6 +228,10 @@ impl Dormitory {
             let (body, other) = (&roster.parties[pair.body as usize], &roster.parties[pair.other as usize]);
             if self.probe.would_touch(body, other, &setting) {
                 self.rousing.extend(state.island_of(other.id));
+                // Two that are barely in reach may have no contact once both are awake, and so be two islands. They
+                // must then fall asleep on the same tick, or each would wake the other for ever.
+                let waker = world.ecs.query_one_mut::<&mut Body>(roster.members[pair.body as usize].entity);
+                waker.into_iter().for_each(|waker| waker.still = 0);
             }
         }
         self.wake(world, state)

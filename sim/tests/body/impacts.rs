@@ -310,3 +310,16 @@ fn ghosts_and_other_layers_are_passed_through() {
             && (lab.position("apart").y - (8.0 - 2.0 * G)).abs() < 0.05
     );
 }
+
+#[test]
+fn a_landing_at_100_to_1_barely_dents_the_floor_with_the_light_body() {
+    for (floor, kind) in FLOORS.into_iter().flat_map(|floor| [0, 1, 3, 4].map(|kind| (floor, kind))) {
+        let mut scene = floor.scene(60, Transform::IDENTITY);
+        let light = shape(&mut scene, kind, Vec3::ONE);
+        scene.add(body("light", light, Vec3::Y * 0.5));
+        scene.add(body("heavy", CUBE, Vec3::Y * 4.0).motion(BodyDef::default().mass(100.0)));
+        let mut lab = Lab::new(scene);
+        let deepest = (0..60).fold(0.0, |deepest, _| math::max(deepest, -lab.step().lowest("light")));
+        assert!(deepest < 0.025, "{light:?} on {floor:?} went {deepest} m deep");
+    }
+}

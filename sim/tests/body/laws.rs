@@ -93,7 +93,7 @@ proptest! {
         let energy = lab.totals().2;
         for _ in 0..90 {
             prop_assert!(lab.step().totals().2 < 1.01 * energy, "{energy} J became {}", lab.totals().2);
-            prop_assert!(lab.lowest("it") > -0.12 || lab.position("it").x.abs() > 8.0, "{} m deep", -lab.lowest("it"));
+            prop_assert!(lab.lowest("it") > -0.08 || lab.position("it").x.abs() > 8.0, "{} m deep", -lab.lowest("it"));
         }
     }
 

@@ -94,9 +94,8 @@ fn a_light_box_bears_one_a_hundred_times_its_mass() {
         scene.add(body("heavy", CUBE, vec3(0.05, 1.6, 0.0)).motion(BodyDef::default().mass(100.0)));
         let mut lab = Lab::new(scene);
         assert!(lab.run_until(10.0, |lab| lab.asleep("heavy")), "{:?}", lab.velocity("heavy"));
-        // The landing squashes the light box for a moment, and the heavy one skids about 5 cm meanwhile.
         let off = lab.position("heavy") - vec3(0.05, 1.5, 0.0);
-        assert!(off.y.abs() < 0.02 && off.length() < 0.08, "{floor:?}: {off}");
+        assert!(off.y.abs() < 0.005 && off.length() < 0.01, "{floor:?}: {off}");
     }
 }
 
@@ -209,4 +208,44 @@ fn a_heap_of_every_shape_settles_on_rough_ground() {
         assert!(at.y > ground(at.x, at.z) + 0.05, "{name} is at {at}");
     }
     assert!(settled, "{:?}", names.iter().map(|name| lab.velocity(name).linear.length()).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_heavy_load_does_not_change_the_damping_of_what_it_squeezes() {
+    // The sled is solved in shorter substeps while it is squeezed, and a frictionless load must change nothing else.
+    let slid = |load: f32| {
+        let (mut scene, ice) = (flat(), surface(0.0, 0.0));
+        let sled = body("sled", Shape::Box { size: vec3(8.0, 0.5, 2.0) }, Vec3::Y * 0.25).surface(ice);
+        let level = Axes { x: true, y: true, z: true };
+        scene.add(sled.motion(wakeful().velocity(Vec3::X * 2.0).damping(1.0).lock_rotation(level)));
+        scene.add(body("load", CUBE, Vec3::Y).motion(wakeful().mass(load)));
+        Lab::new(scene).run(1.0).velocity("sled").linear.x
+    };
+    for load in [1.0, 100.0] {
+        assert!((slid(load) / (2.0 * math::exp(-1.0)) - 1.0).abs() < 0.02, "{load} kg: {}", slid(load));
+    }
+}
+
+#[test]
+fn what_lies_across_ridges_rests_on_them() {
+    // Each is longer than the ground's ripples, so the points that bear it are not at its ends.
+    let shapes = [
+        Shape::Capsule { radius: 0.2, height: 2.0 },
+        Shape::Cylinder { radius: 0.2, height: 2.0 },
+        Shape::Box { size: vec3(0.8, 2.0, 0.2) },
+    ];
+    for (shape, place) in shapes.into_iter().flat_map(|shape| (0..25).map(move |place| (shape, place as f32)))
+    {
+        let mut scene = SceneDef::default();
+        let ground = scene.add_mesh(grid(24, 0.5, |x, z| 0.004 * math::sin(5.0 * x) * math::cos(3.0 * z)));
+        scene.add(ObjectDef::default().shape(Shape::Mesh(ground)));
+        let lying = rotation(90_f32.to_radians(), 0.7 * place, 0.0);
+        scene.add(body("it", shape, vec3(0.11 * place, 0.25, -0.07 * place)).rotation(lying));
+        let mut lab = Lab::new(scene);
+        assert!(
+            lab.run_until(10.0, |lab| lab.asleep("it")),
+            "{shape:?} at {place}: {:?}",
+            lab.velocity("it")
+        );
+    }
 }

@@ -196,3 +196,15 @@ fn rollbacks_reloads_and_threads_change_nothing() {
         walking((tick / 50 % 3) as f32 - 1.0)
     });
 }
+
+#[test]
+fn neighbours_that_are_barely_in_reach_do_not_keep_waking_each_other() {
+    for gap in (0..60).map(|step| step as f32 * 5e-4) {
+        // One lands later, so their timers are out of step.
+        let (mut scene, ball) = (flat(), Shape::Sphere { radius: 0.5 });
+        scene.add(body("early", ball, Vec3::Y * 0.5));
+        scene.add(body("late", ball, vec3(0.6, 0.0, 0.8) * (1.0 + gap) + Vec3::Y * 0.9));
+        let mut lab = Lab::new(scene);
+        assert!(lab.run_until(3.0, |lab| lab.asleep("early") && lab.asleep("late")), "{gap} m apart");
+    }
+}

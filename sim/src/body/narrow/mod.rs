@@ -134,14 +134,16 @@ fn meet(body: &Piece<'_>, other: &Piece<'_>, approach: &Approach, points: &mut C
     let axis = skim(&body, other, unbury(&body, other, axis), approach);
     let (closed, closing) = (-shift.dot(axis.normal), max(-approach.travel.dot(axis.normal), 0.0));
     patch::touch(&body, other, &axis, points);
+    // A blow within the tick spins an ellipsoid about its one point, so it keeps those around that as well.
+    let keeps_all = matches!(body.core, Core::Ball);
     points.retain(|point| {
         // Back to the start of the tick. A body that passed by is not behind the plane of where it ended up.
         point.anchor -= shift;
         point.separation = max(point.separation + closed, min(point.separation, 0.0));
-        point.separation < near + closing
+        keeps_all || point.separation < near + closing
     });
     points.offset = approach.offset + shift - axis.normal * axis.separation;
-    !points.is_empty()
+    points.separation() < near + closing
 }
 
 /// Moves the body along `travel` until it touches or is seen to pass. Returns how far, and the axis there.

@@ -10,6 +10,12 @@ const SAME_POINT: f32 = 5e-4;
 /// How much lower a point must be to count as lower, in metres. Smaller: rounding picks different points
 /// under a resting face at every tick.
 const LEVEL: f32 = 1e-4;
+/// Points nearer each other than this share of a patch's length are on one ridge. Smaller: the two triangles of one
+/// take the place of another.
+const SAME_RIDGE: f32 = 0.03;
+/// A point whose gap is this much wider than a ridge's gives way to it, in metres. Smaller: a crate on gentle ground
+/// loses its corners. Larger: it rocks on ridges.
+const DISTANT: f32 = 2e-3;
 /// The depth that a point is credited with for each metre from the body's centre.
 const OUTER_LEAD: f32 = 0.004;
 /// The squared sine of the angle under which two segments lie along each other, and touch at two points.
@@ -29,6 +35,49 @@ pub(in crate::body) struct Patch {
     pub count: u8,
 }
 
+impl Patch {
+    /// Takes in those of `all` that stand highest above the slope that its first points span, in place of its most
+    /// distant ones if need be. The outline of a patch is enough on a plane, but on a mesh a body may rest on any
+    /// ridge within it, and would drop each time that the ridge was left out.
+    fn add_ridges(&mut self, all: &[ContactPoint]) {
+        let [a, b, c, _] = self.points;
+        let (first, normal) = (b.anchor - a.anchor, self.normal);
+        let (second, climb) = match self.count {
+            0 | 1 => return,
+            2 => (normal.cross(first), 0.0),
+            _ => (c.anchor - a.anchor, c.separation - a.separation),
+        };
+        // The gradient of the gap, over the plane across the normal.
+        let slope = (second.cross(normal) * (b.separation - a.separation) + normal.cross(first) * climb)
+            / first.cross(second).dot(normal);
+        let rise =
+            |point: &ContactPoint| a.separation + slope.dot(point.anchor - a.anchor) - point.separation;
+        let apart = SAME_RIDGE * first.length();
+        for _ in 1..MAX_POINTS {
+            let kept = &self.points[..usize::from(self.count)];
+            let covers = |it: &ContactPoint, point: &ContactPoint| {
+                it.anchor.distance(point.anchor) < apart && it.separation < point.separation + LEVEL
+            };
+            let is_new = |point: &&ContactPoint| !kept.iter().any(|it| covers(it, point));
+            let ridges = all.iter().filter(|point| rise(point) > LEVEL).filter(is_new);
+            let Some(&ridge) = ridges.min_by(|p, q| p.separation.total_cmp(&q.separation)) else { return };
+            let place = if kept.len() < MAX_POINTS {
+                self.count += 1;
+                kept.len()
+            } else {
+                let farthest =
+                    (1..MAX_POINTS).max_by(|&p, &q| kept[p].separation.total_cmp(&kept[q].separation));
+                let Some(place) = farthest.filter(|&at| kept[at].separation > ridge.separation + DISTANT)
+                else {
+                    return;
+                };
+                place
+            };
+            self.points[place] = ridge;
+        }
+    }
+}
+
 /// Points on their way to a patch.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Candidates {
@@ -36,20 +85,19 @@ pub(super) struct Candidates {
     pub offset: Vec3,
     points: [ContactPoint; MAX_CANDIDATES],
     len: usize,
+    /// They are of several triangles, and so need not lie in a plane.
+    merged: bool,
 }
 
 impl Candidates {
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    /// The least gap at any point.
+    /// The least gap at any point; `f32::MAX` with none.
     pub fn separation(&self) -> f32 {
         self.points[..self.len].iter().fold(f32::MAX, |least, point| min(least, point.separation))
     }
 
     /// Adds the other's points, under the normal of whichever is deeper.
     pub fn merge(&mut self, other: &Self) {
+        self.merged = true;
         if other.separation() < self.separation() - LEVEL {
             (self.normal, self.offset) = (other.normal, other.offset);
         }
@@ -83,9 +131,18 @@ impl Candidates {
         }
     }
 
+    /// At most four of the points.
+    pub fn reduce(&self) -> Patch {
+        let mut patch = self.outline();
+        if self.merged {
+            patch.add_ridges(&self.points[..self.len]);
+        }
+        patch
+    }
+
     /// The deepest point, the one farthest from it, and the farthest to each side of the line between them.
     /// Where both of those are on one side, the fourth is the one that adds most to the triangle.
-    pub fn reduce(&self) -> Patch {
+    fn outline(&self) -> Patch {
         let (normal, all) = (self.normal, &self.points[..self.len]);
         let mut patch = Patch { normal, offset: self.offset, ..Patch::default() };
         // Under a level face, it is a corner that counts as deepest, and not some point on a seam.
@@ -123,7 +180,7 @@ impl Candidates {
 #[inline]
 pub(super) fn touch(a: &Piece<'_>, b: &Piece<'_>, axis: &Axis, out: &mut Candidates) {
     let normal = axis.normal;
-    (out.normal, out.len) = (normal, 0);
+    (out.normal, out.len, out.merged) = (normal, 0, false);
     let (mut of_a, mut of_b) = (Polygon::EMPTY, Polygon::EMPTY);
     a.feature(-normal, &mut of_a);
     b.feature(normal, &mut of_b);
@@ -141,10 +198,10 @@ pub(super) fn touch(a: &Piece<'_>, b: &Piece<'_>, axis: &Axis, out: &mut Candida
     match (of_a.corners(), of_b.corners()) {
         (&[point], [origin, _, _, ..]) => {
             add(point, gap);
-            // A long ellipsoid that tumbles strikes with its tips before its lowest point gets there.
-            for tip in a.tips().filter(|_| facing_b > 0.9) {
-                of_a.set(Vec3::ZERO, [tip]);
-                clip(&mut of_a, &of_b, normal, |tip| add(tip, (tip - *origin).dot(of_b.normal) / facing_b));
+            // As a long ellipsoid tumbles, its lowest point runs along it faster than a tick can follow.
+            for shoulder in a.shoulders(-normal).filter(|_| facing_b > 0.9) {
+                of_a.set(Vec3::ZERO, [shoulder]);
+                clip(&mut of_a, &of_b, normal, |at| add(at, (at - *origin).dot(of_b.normal) / facing_b));
             }
         }
         (&[point], _) if matches!(a.core, Core::Point) || of_b.corners().len() > 1 => add(point, gap),

@@ -207,12 +207,19 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// The ends of an ellipsoid's long axes; nothing for any other piece.
+    /// Points of an ellipsoid to each side of its farthest along `direction`, the ways that it is long;
+    /// nothing for any other piece.
     #[inline]
-    pub fn tips(&self) -> impl Iterator<Item = Vec3> {
+    pub fn shoulders(&self, direction: Vec3) -> impl Iterator<Item = Vec3> {
+        /// The tangent of the angle to each, before scaling. Smaller: a blow spins it past them. Larger: it dips between.
+        const SPREAD: f32 = 0.75;
         let count = if matches!(self.core, Core::Ball) { 3 } else { 0 };
-        let long = (0..count).filter(|&at| self.scale[at] > 1.5 * self.scale.min_element());
-        long.flat_map(|at| [-1.0, 1.0].map(|side| self.to_world(Vec3::AXES[at] * side)))
+        let long = (0..count).filter(|&at| self.scale[at] > 1.2 * self.scale.min_element());
+        long.flat_map(move |at| {
+            let farthest = (self.along_axes(direction) * self.scale).normalize_or(Vec3::Y);
+            let aside = Vec3::AXES[at].reject_from_normalized(farthest).normalize_or_zero();
+            [-aside, aside].map(|aside| self.to_world((farthest + aside * SPREAD).normalize()))
+        })
     }
 
     /// An octagon in a cylinder's cap, with a corner at its lowest point unless it is level.

@@ -13,11 +13,13 @@
 
 mod batch;
 mod batches;
+mod bench;
 mod colour;
 mod friction;
 mod lever;
 mod lots;
 mod pressure;
+mod strain;
 #[cfg(test)]
 mod tests;
 
@@ -28,10 +30,11 @@ use wide::f32x4;
 use self::batches::Batches;
 use self::colour::Colouring;
 use self::lots::Lots;
+use self::strain::Strain;
 use super::contact::Contact;
 use crate::Threads;
 use crate::lanes::{self, Kernel, Lanes, row};
-use crate::math::{Mat3, Vec3, min};
+use crate::math::{Mat3, Vec3, max, min};
 
 /// The frequency of the spring between two bodies, as a share of the substep rate. Lower: tall stacks sag.
 /// Higher: they tremble.
@@ -101,6 +104,13 @@ impl Inertia {
             diagonal: f32x4::from([x.x, y.y, z.z, 0.0]),
             across: f32x4::from([y.z, x.z, x.y, 0.0]),
         }
+    }
+
+    /// One over the mass, or 0 if it cannot be pushed along any axis.
+    #[inline]
+    fn give(&self) -> f32 {
+        let [x, y, z, _] = self.inverse_mass.to_array();
+        max(x, max(y, z))
     }
 }
 
@@ -252,6 +262,7 @@ pub(super) struct Solver {
     colouring: Colouring,
     batches: Box<dyn Solve>,
     lots: Lots,
+    strain: Strain,
 }
 
 /// Makes a solver of some width.
@@ -266,6 +277,7 @@ impl Kernel for NewSolver {
             colouring: Colouring::default(),
             batches: Box::new(Batches::<L>::default()),
             lots: Lots::default(),
+            strain: Strain::default(),
         }
     }
 }
@@ -303,10 +315,14 @@ impl Solver {
         tuning: &Tuning,
         threads: &Threads,
     ) {
+        let strained = self.strain.solve(&self.slots, contacts, links, tuning);
         if self.lots.cut(links, self.slots.first.len(), threads) {
             self.lots.solve(&mut self.slots, contacts, links, tuning, threads);
         } else {
             self.solve_whole(contacts, links, tuning, threads);
+        }
+        if strained {
+            self.strain.store(&mut self.slots, contacts, links);
         }
     }
 
