@@ -82,14 +82,14 @@ impl Screen {
             window,
             surface,
             config,
-            renderer: WgpuRenderer::new(Gpu { device, queue }, Quality::BEST),
+            renderer: WgpuRenderer::new(Gpu::new(device, queue), Quality::BEST)?,
         })
     }
 
-    fn draw(&mut self, frame: &Frame<'_>) {
+    fn draw(&mut self, frame: &Frame<'_>) -> Outcome {
         let (width, height) = self.window.inner_size().into();
         if width == 0 || height == 0 {
-            return;
+            return Ok(());
         }
         if (width, height) != (self.config.width, self.config.height) {
             (self.config.width, self.config.height) = (width, height);
@@ -99,11 +99,12 @@ impl Screen {
         let (Success(texture) | Suboptimal(texture)) = self.surface.get_current_texture() else {
             // Makes the next frame configure the surface again.
             self.config.width = 0;
-            return;
+            return Ok(());
         };
-        self.renderer.draw(frame, &texture.texture.create_view(&Default::default()), self.config.format);
+        self.renderer.draw(frame, &texture.texture.create_view(&Default::default()), self.config.format)?;
         // The host's own passes, such as its interface, would go here.
         self.renderer.gpu().queue.present(texture);
+        Ok(())
     }
 }
 
@@ -122,7 +123,7 @@ impl Host {
             .through(watching_from(vec3(sin, 0.45, cos) * 16.0))
             .through(Viewport::new(watching_from(vec3(6.0, 18.0, 6.0)), [0.7, 0.03, 0.28, 0.28]));
         if let Some(screen) = &mut self.screen {
-            screen.draw(&frame);
+            screen.draw(&frame)?;
             screen.window.request_redraw();
         }
         self.frames_left = self.frames_left.saturating_sub(1);

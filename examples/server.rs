@@ -11,7 +11,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/bodies.toml"))?;
     let mut sim = scene.start(&Plain)?;
     let recording = std::env::temp_dir().join(format!("server-{}.replay", std::process::id()));
-    let mut recorder = Recorder::create(&recording, &sim, RecordOptions::default().assets(scene.folder()))?;
+    let mut recorder =
+        Recorder::create(&recording, &sim, RecordOptions::default().asset_base(scene.folder()))?;
 
     let (mut clock, mut last) = (Accumulator::new(sim.content().settings().tick_rate), Instant::now());
     while sim.tick() < 120 {

@@ -15,7 +15,8 @@
 //! |---|---|---|
 //! | `threads` | Stepping on a thread pool | yes |
 //! | `commands` | `tickwork::main`: the whole command line, for your game | yes |
-//! | `wgpu` | The renderer, image decoders and the `render` command | yes |
+//! | `textures` | Image decoders, for a renderer of your own | yes |
+//! | `wgpu` | The renderer and the `render` command | yes |
 //! | `viewer` | The window and the `view` command | yes |
 //! | `audio`, `gamepad` | Sound and gamepads in the viewer | no |
 //! | `ggrs` | Rollback sessions over GGRS | no |
@@ -28,7 +29,8 @@
 //! A program that uses what is documented here keeps working in later releases, as do scene keys, flags and stored
 //! files. Items that are hidden from these pages are for Tickwork's own crates. Types of glam, serde, wgpu, GGRS and
 //! proptest are part of this API: name them through [`math`], [`prelude`] and the re-exports beside their users, so that
-//! you always have the version that Tickwork does.
+//! you always have the version that Tickwork does. Support for a later major version of one would come beside it, under a
+//! feature of its own.
 
 pub use tickwork_content as content;
 pub use tickwork_harness as harness;

@@ -28,12 +28,12 @@ pub struct Assets {
 
 impl Assets {
     /// Loads from disk. `base` is the folder of the scene file that `content` was made from.
-    pub fn load(content: &Content, base: impl AsRef<Path>) -> Self {
-        Self::load_with(content, base, &Resources::new())
+    pub fn open(content: &Content, base: impl AsRef<Path>) -> Self {
+        Self::open_with(content, base, &Resources::new())
     }
 
-    /// Like [`load`](Self::load), looking last in `resources`, such as a game's embedded files.
-    pub fn load_with(content: &Content, base: impl AsRef<Path>, resources: &Resources) -> Self {
+    /// Like [`open`](Self::open), looking last in `resources`, such as a game's embedded files.
+    pub fn open_with(content: &Content, base: impl AsRef<Path>, resources: &Resources) -> Self {
         Finder::new(content, base.as_ref(), None, resources).load(content)
     }
 
@@ -69,7 +69,7 @@ impl Assets {
         let model = model.into();
         match model.check() {
             Ok(()) => put(&mut self.models, id.index(), model),
-            Err(cause) => self.warnings.push(Error::new(format!("model {}", id.index()), cause).into()),
+            Err(error) => self.warnings.push(error.or_in(format!("model {}", id.index()).as_ref()).into()),
         }
         self
     }

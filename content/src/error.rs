@@ -92,7 +92,6 @@ impl Error {
     }
 
     /// Places it at these bytes of the file's `text`, and keeps their first line to show.
-    #[doc(hidden)]
     #[must_use]
     pub fn at_span(mut self, text: &str, span: Range<usize>) -> Self {
         let (before, rest) = text.split_at(text.floor_char_boundary(span.start));

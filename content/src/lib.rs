@@ -17,5 +17,5 @@ pub use self::assets::Assets;
 pub use self::error::{Error, Place, Warning};
 pub use self::model::Model;
 pub use self::resources::{Found, Resources};
-pub use self::scene::Scene;
+pub use self::scene::{Scene, levels_in};
 pub use self::script::InputScript;

@@ -57,7 +57,7 @@ pub struct CheckFailure {
     /// How it differs. The left values are the straight run's.
     pub divergence: Option<Divergence>,
     /// How it failed.
-    pub error: Option<Error>,
+    pub fault: Option<Error>,
 }
 
 impl CheckReport {
@@ -98,17 +98,20 @@ type Checked<T = ()> = Result<T, Box<CheckFailure>>;
 
 impl Mode {
     fn failed(self) -> impl Fn(Error) -> Box<CheckFailure> {
-        move |error| Box::new(CheckFailure { mode: self, divergence: None, error: Some(error) })
+        move |error| Box::new(CheckFailure { mode: self, divergence: None, fault: Some(error) })
     }
 }
 
 fn run(straight: &mut Sim, game: &dyn Game, inputs: impl Iterator<Item = InputFrame>) -> Checked {
     straight.set_threads(Threads::default());
     let mut probe = Probe::new(straight, straight.layout());
-    // Every other run is a copy, so starting is checked apart.
-    let [once, again] = [(); 2].map(|()| restart(straight, game).map_err(Mode::Straight.failed()));
-    let once = once?;
-    Variant::new(Mode::Repeated, again?).compare(&once, [once.checksum(), probe.digest(&once)])?;
+    // Every other run is a copy, so starting is checked apart. A later level may start only on what it is handed.
+    if straight.world().level().is_none() {
+        let restart = || Sim::starting_at(Arc::clone(straight.content()), game, straight.tick());
+        let [once, again] = [(); 2].map(|()| restart().map_err(Mode::Straight.failed()));
+        let once = once?;
+        Variant::new(Mode::Repeated, again?).compare(&once, [once.checksum(), probe.digest(&once)])?;
+    }
 
     let mut variants = MODES.map(|mode| Variant::new(mode, straight.fork()));
     let hands = Hands::new(straight.input_names());
@@ -121,12 +124,6 @@ fn run(straight: &mut Sim, game: &dyn Game, inputs: impl Iterator<Item = InputFr
         }
     }
     Ok(())
-}
-
-fn restart(sim: &Sim, game: &dyn Game) -> Result<Sim, Error> {
-    let mut fresh = Sim::starting_at(Arc::clone(sim.content()), game, sim.tick())?;
-    sim.levels().into_iter().for_each(|levels| fresh.set_levels(Arc::clone(levels)));
-    Ok(fresh)
 }
 
 struct Variant {
@@ -153,9 +150,11 @@ impl Variant {
             Mode::Reload => {
                 let unreadable = |error: value::ValueError| ErrorKind::BadState(error.to_string());
                 let bytes = value::to_bytes(&self.sim.dump()?).map_err(unreadable)?;
-                self.sim = restart(&self.sim, game)?;
-                self.sim
-                    .load_shuffled(&value::from_bytes(&bytes).map_err(unreadable)?, self.rng.bits().into())?;
+                let dump = value::from_bytes(&bytes).map_err(unreadable)?;
+                let mut fresh = Sim::from_dump(Arc::clone(self.sim.content()), game, &dump)?;
+                self.sim.levels().into_iter().for_each(|levels| fresh.set_levels(Arc::clone(levels)));
+                fresh.load_shuffled(&dump, self.rng.bits().into())?;
+                self.sim = fresh;
             }
             _ => {}
         }
@@ -204,7 +203,7 @@ impl Variant {
             &Pair { left: &left, right: &right, content: Some(sim.content()) },
             ["look"].into_iter(),
         );
-        Err(Box::new(CheckFailure { mode: self.mode, divergence: Some(divergence), error: None }))
+        Err(Box::new(CheckFailure { mode: self.mode, divergence: Some(divergence), fault: None }))
     }
 }
 
@@ -235,7 +234,7 @@ impl fmt::Display for Mode {
 
 impl fmt::Display for CheckReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(CheckFailure { mode, divergence, error }) = &self.failure else {
+        let Some(CheckFailure { mode, divergence, fault }) = &self.failure else {
             let (ticks, checksum) = (self.ticks, self.checksum);
             let threads = if cfg!(feature = "threads") { ", and on 2 and 7 threads" } else { "" };
             return write!(
@@ -243,7 +242,7 @@ impl fmt::Display for CheckReport {
                 "{ticks} ticks agree straight, repeated, rolled back, reloaded{threads}: checksum {checksum:016x}"
             );
         };
-        if let Some(error) = error {
+        if let Some(error) = fault {
             write!(f, "the {mode} run fails: {}", Printable(error))?;
         }
         let Some(divergence) = divergence else { return Ok(()) };

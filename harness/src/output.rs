@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-/// A file that is written as `NAME.partial`, and takes its name at [`commit`](Self::commit). Until then an
+/// A file that is written as `NAME.partial`, and takes its name when it is finished. Until then an
 /// existing file of that name is untouched. It is not buffered.
 ///
 /// A path that exists and is no regular file, such as a pipe or `/dev/null`, is written directly. Through a

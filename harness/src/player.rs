@@ -4,14 +4,12 @@
 //! states while the rules and types are those of the recording. Otherwise the player keeps a few states of its
 //! own as it goes, spread ever more thinly, so that memory is bounded either way.
 
-use std::sync::Arc;
-
-use tickwork_sim::{Game, InputFrame, Levels, SavedState, Sim, Threads};
+use tickwork_sim::{Game, InputFrame, SavedState, Sim, Threads};
 
 use crate::error::{FileError, Result};
 use crate::format::ticks::Step;
 use crate::probe::Probe;
-use crate::replay::{Cursor, Replay, StoredLevels};
+use crate::replay::{Cursor, Replay};
 
 /// States of its own that a player keeps. Fewer: seeking in a recording of other rules is slower.
 const MOST_FRESH: usize = 32;
@@ -47,19 +45,11 @@ pub(crate) struct Run {
     pub replay: Replay,
     pub sim: Sim,
     pub cursor: Cursor,
-    levels: Arc<StoredLevels>,
 }
 
 impl Run {
-    pub fn new(replay: &Replay, mut sim: Sim, today: Option<Arc<dyn Levels>>) -> Self {
-        let levels = Arc::new(StoredLevels::new(replay.clone(), today));
-        sim.set_levels(levels.clone());
-        Self { replay: replay.clone(), cursor: replay.cursor(sim.tick()), sim, levels }
-    }
-
-    pub fn step(&mut self, input: &InputFrame) -> tickwork_sim::Result {
-        self.levels.set_tick(self.sim.tick());
-        self.sim.step(input)
+    pub fn new(replay: &Replay, sim: Sim) -> Self {
+        Self { replay: replay.clone(), cursor: replay.cursor(sim.tick()), sim }
     }
 }
 
@@ -79,7 +69,7 @@ impl Player {
             fresh: vec![(sim.tick(), sim.save())],
             fresh_every: info.tick_rate.into(),
             failed: false,
-            run: Run::new(replay, sim, None),
+            run: Run::new(replay, sim),
         };
         player.compare(&replay.first_keyframe()?.sums);
         Ok(player)
@@ -128,7 +118,7 @@ impl Player {
     pub fn step(&mut self) -> Result<bool> {
         let Some(input) = self.next_input()?.cloned() else { return Ok(false) };
         let recorded = self.run.cursor.next()?;
-        if let Err(error) = self.run.step(&input) {
+        if let Err(error) = self.run.sim.step(&input) {
             self.failed = true;
             return Err(FileError::from(error).at(self.replay().path()));
         }

@@ -7,6 +7,7 @@ use crate::RenderError;
 
 /// A device and its queue. Clones share them.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Gpu {
     /// Makes buffers, textures and pipelines.
     pub device: wgpu::Device,
@@ -15,6 +16,11 @@ pub struct Gpu {
 }
 
 impl Gpu {
+    /// A device that the host has opened.
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { device, queue }
+    }
+
     /// Opens the best adapter that can draw to `surface`, with all of its limits, for a host that has no device
     /// yet. `WGPU_POWER_PREF=low` prefers an integrated one.
     pub fn open(
@@ -42,6 +48,16 @@ impl Gpu {
     pub fn headless() -> Result<Self, RenderError> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         Ok(Self::open(&instance, None)?.1)
+    }
+
+    /// Runs `work`, and returns as an error what wgpu would otherwise panic with.
+    pub(crate) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T, RenderError> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let done = work();
+        let errors: Vec<_> =
+            scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        errors.first().map_or(Ok(done), |error| Err(RenderError::device(error)))
     }
 
     pub(crate) fn buffer<T: Pod>(&self, label: &str, usage: wgpu::BufferUsages, items: &[T]) -> wgpu::Buffer {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tickwork_content::Assets;
+use tickwork_content::{Assets, Warning};
 use tickwork_sim::snapshot::{Renderer, Snapshot, View};
 
 use crate::pipelines::COLOR;
@@ -37,11 +37,8 @@ impl Offscreen {
         if !size.iter().all(|side| (1..=limit).contains(side)) {
             return Err(RenderError::Size { size, limit });
         }
-        guarded(&gpu, || Self {
-            target: gpu.canvas(size, COLOR, 1),
-            renderer: WgpuRenderer::new(gpu.clone(), quality),
-            stats: Stats::default(),
-        })
+        let target = gpu.guarded(|| gpu.canvas(size, COLOR, 1))?;
+        Ok(Self { target, renderer: WgpuRenderer::new(gpu, quality)?, stats: Stats::default() })
     }
 
     /// See [`WgpuRenderer::set_assets`].
@@ -50,7 +47,7 @@ impl Offscreen {
     }
 
     /// See [`WgpuRenderer::take_warnings`].
-    pub fn take_warnings(&mut self) -> Vec<String> {
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
         self.renderer.take_warnings()
     }
 
@@ -72,8 +69,7 @@ impl Offscreen {
 
     /// Draws a frame, and leaves it on the device for [`read`](Self::read).
     pub fn draw(&mut self, frame: &Frame<'_>) -> Result<Stats, RenderError> {
-        self.stats =
-            guarded(&self.renderer.gpu().clone(), || self.renderer.draw(frame, &self.target, COLOR))?;
+        self.stats = self.renderer.draw(frame, &self.target, COLOR)?;
         Ok(self.stats)
     }
 
@@ -89,14 +85,4 @@ impl Renderer for Offscreen {
     fn render(&mut self, previous: &Snapshot, current: &Snapshot, blend: f32) -> Result<(), RenderError> {
         self.draw(&Frame::between(previous, current, blend)).map(drop)
     }
-}
-
-/// Runs `work`, and returns as an error what wgpu would otherwise panic with.
-pub(crate) fn guarded<T>(gpu: &Gpu, work: impl FnOnce() -> T) -> Result<T, RenderError> {
-    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-    let scopes = [Validation, Internal, OutOfMemory].map(|filter| gpu.device.push_error_scope(filter));
-    let done = work();
-    let errors: Vec<_> =
-        scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-    errors.first().map_or(Ok(done), |error| Err(RenderError::device(error)))
 }

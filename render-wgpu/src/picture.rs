@@ -1,6 +1,5 @@
 //! Pixels in memory, and the files that they become.
 
-use crate::offscreen::guarded;
 use crate::{Gpu, RenderError};
 
 /// A frame that has been read back.
@@ -23,7 +22,7 @@ impl Picture {
             wgpu::TextureFormat::Bgra8Unorm => [2, 1, 0],
             other => return Err(RenderError::Encode(format!("{other:?} is not 8-bit RGBA or BGRA"))),
         };
-        let texels = guarded(gpu, || gpu.read(texture))??;
+        let texels = gpu.guarded(|| gpu.read(texture))??;
         let pixels = texels.into_iter().map(|texel| order.map(|channel| texel[channel])).collect();
         Ok(Self { width: texture.width(), height: texture.height(), pixels })
     }

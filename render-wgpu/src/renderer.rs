@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tickwork_content::Assets;
+use tickwork_content::{Assets, Warning};
 use tickwork_sim::math::{Mat4, Vec3};
 use tickwork_sim::{Content, ObjectId};
 use wgpu::BufferUsages;
@@ -22,12 +22,12 @@ use crate::{Frame, Quality, RenderError, Stats, Viewport, impostor};
 /// ```no_run
 /// # use tickwork_render_wgpu::*;
 /// # use tickwork_sim::snapshot::Snapshot;
-/// # fn frame(device: wgpu::Device, queue: wgpu::Queue, texture: &wgpu::Texture, previous: &Snapshot, current: &Snapshot) {
-/// let mut renderer = WgpuRenderer::new(Gpu { device, queue }, Quality::BEST);
+/// # fn frame(device: wgpu::Device, queue: wgpu::Queue, texture: &wgpu::Texture, previous: &Snapshot, current: &Snapshot) -> Result<(), RenderError> {
+/// let mut renderer = WgpuRenderer::new(Gpu::new(device, queue), Quality::BEST)?;
 /// // Then, on each frame:
 /// let target = texture.create_view(&Default::default());
-/// let stats = renderer.draw(&Frame::between(previous, current, 0.5), &target, texture.format());
-/// # }
+/// let stats = renderer.draw(&Frame::between(previous, current, 0.5), &target, texture.format())?;
+/// # Ok(()) }
 /// ```
 pub struct WgpuRenderer {
     pipelines: Pipelines,
@@ -38,14 +38,24 @@ pub struct WgpuRenderer {
     atlas: wgpu::TextureView,
     lines: Mirror<LineEnd>,
     batcher: Batcher,
-    warnings: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
 tickwork_sim::brief_debug!(WgpuRenderer {});
 
 impl WgpuRenderer {
     /// A renderer with no assets yet. The device needs no optional feature.
-    pub fn new(gpu: Gpu, mut quality: Quality) -> Self {
+    ///
+    /// # Errors
+    /// If the device has no storage buffers, as under WebGL 2, or no memory for the shadows.
+    pub fn new(gpu: Gpu, quality: Quality) -> Result<Self, RenderError> {
+        if gpu.device.limits().max_storage_buffers_per_shader_stage == 0 {
+            return Err(RenderError::Unsupported);
+        }
+        gpu.guarded(|| Self::build(gpu.clone(), quality))
+    }
+
+    fn build(gpu: Gpu, mut quality: Quality) -> Self {
         const SMALLEST_CASCADE: u32 = 64;
         if quality.shadow_size > 0 {
             let largest = gpu.device.limits().max_texture_dimension_2d / 2;
@@ -76,14 +86,26 @@ impl WgpuRenderer {
     }
 
     /// What could not be drawn as it should since the last call, such as a texture that would not decode.
-    pub fn take_warnings(&mut self) -> Vec<String> {
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
         std::mem::take(&mut self.warnings)
     }
 
     /// Draws a frame over the whole of `target`, which is a view in `format` of a texture's largest level, and
     /// submits the work. What no viewport covers is black. The colours shown are the same whether or not the format
     /// is sRGB; a floating-point target gets linear light.
+    ///
+    /// # Errors
+    /// If the target is not of that format, cannot be drawn to, or the device runs out of memory.
     pub fn draw(
+        &mut self,
+        frame: &Frame<'_>,
+        target: &wgpu::TextureView,
+        format: wgpu::TextureFormat,
+    ) -> Result<Stats, RenderError> {
+        self.gpu().clone().guarded(|| self.submit(frame, target, format))
+    }
+
+    fn submit(
         &mut self,
         frame: &Frame<'_>,
         target: &wgpu::TextureView,
@@ -130,6 +152,15 @@ impl WgpuRenderer {
     /// The object that the last frame showed at `pixel` of a target of `size`, as seen through `viewport`: the
     /// drawn triangles count, in their pose. It waits for the device.
     pub fn pick(
+        &mut self,
+        viewport: &Viewport,
+        size: [u32; 2],
+        pixel: [u32; 2],
+    ) -> Result<Option<ObjectId>, RenderError> {
+        self.gpu().clone().guarded(|| self.find(viewport, size, pixel))?
+    }
+
+    fn find(
         &mut self,
         viewport: &Viewport,
         size: [u32; 2],

@@ -15,6 +15,13 @@ pub trait Levels: Send + Sync {
     /// The content of the scene that a game calls `name`, or why there is none. A rollback across a change
     /// asks again, so keep what is slow to make.
     fn load(&self, name: &str) -> Result<Arc<Content>, String>;
+
+    /// What a step asks: [`load`](Self::load), for a level that begins at `tick`. A recording needs the tick, since
+    /// a server may have played two versions of one name.
+    fn load_at(&self, name: &str, tick: u64) -> Result<Arc<Content>, String> {
+        let _ = tick;
+        self.load(name)
+    }
 }
 
 impl<F: Fn(&str) -> Result<Arc<Content>, String> + Send + Sync> Levels for F {

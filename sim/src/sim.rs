@@ -50,6 +50,15 @@ impl Sim {
         Self::begin(empty_world(content, Arc::new(Rules::of(game)?), Threads::default())?, tick)
     }
 
+    /// Goes on from a state that was dumped with this content, as [`load`](Self::load) reads it. The game's
+    /// `on_start` does not run.
+    pub fn from_dump(content: Arc<Content>, game: &dyn Game, dump: &StateDump) -> Result<Self> {
+        let mut world = empty_world(content, Arc::new(Rules::of(game)?), Threads::default())?;
+        world.load(dump, None)?;
+        world.validate_proxies();
+        Ok(Self { world, levels: None, layout: Arc::default(), fault: None })
+    }
+
     /// A new sim of the same game and scene, starting at the present tick.
     #[doc(hidden)]
     pub fn restarted(&self) -> Result<Self> {
@@ -93,7 +102,8 @@ impl Sim {
             .checked_add(1)
             .ok_or_else(|| Error::refused("this is the last tick that can be counted"))?;
         let due = self.world.resources.get::<Level>().due();
-        let level = due.map(|name| self.prepare_level(name)).transpose().map_err(|error| error.at(next))?;
+        let level =
+            due.map(|name| self.prepare_level(name, next)).transpose().map_err(|error| error.at(next))?;
         let content = level.as_ref().map_or(&self.world.content, |world| &world.content);
         let commands = players::admit(input, &self.world.rules, content).map_err(|error| error.at(next))?;
 
@@ -137,6 +147,11 @@ impl Sim {
         let result = result.map_err(|error| error.at(world.tick));
         self.fault = result.as_ref().err().cloned();
         result
+    }
+
+    /// Why the last step stopped half-way, if it did.
+    pub fn fault(&self) -> Option<&Error> {
+        self.fault.as_ref()
     }
 
     /// The tick of the present state.
@@ -299,16 +314,19 @@ impl Sim {
         World::empty(Arc::clone(content), Arc::clone(rules), Arc::clone(bound), threads.clone())
     }
 
-    pub(crate) fn load_level(&self, name: &str) -> Result<Arc<Content>> {
+    pub(crate) fn load_level(&self, name: &str, begins: Option<u64>) -> Result<Arc<Content>> {
         let missing = || "this sim was given no levels: call `Sim::set_levels`".to_owned();
-        let content = self.levels.as_ref().ok_or_else(missing).and_then(|levels| levels.load(name));
+        let content = self.levels.as_ref().ok_or_else(missing).and_then(|levels| match begins {
+            Some(tick) => levels.load_at(name, tick),
+            None => levels.load(name),
+        });
         content.map_err(|cause| ErrorKind::Level { name: name.to_owned(), cause }.into())
     }
 
     /// The next level's world, with what is carried over and no objects yet.
-    fn prepare_level(&self, name: &str) -> Result<World> {
+    fn prepare_level(&self, name: &str, tick: u64) -> Result<World> {
         let refuse = |cause: String| Error::from(ErrorKind::Level { name: name.to_owned(), cause });
-        let content = self.load_level(name)?;
+        let content = self.load_level(name, Some(tick))?;
         let (rate, now) = (content.settings().tick_rate, self.content().settings().tick_rate);
         if rate != now {
             return Err(refuse(format!("its tick rate is {rate}, and the match runs at {now}")));
@@ -333,6 +351,10 @@ fn empty_world(content: Arc<Content>, rules: Arc<Rules>, threads: Threads) -> Re
 
 /// Puts a level's objects in place, and runs the game's `on_start`.
 fn start(world: &mut World) -> Result {
+    // No system need ever write a resource, so its default is checked here.
+    for (entry, resource) in world.rules.resources.iter().zip(&world.resources.0) {
+        entry.ops.check(resource, &world.content).map_err(|invalid| invalid.into_error(None, entry.name))?;
+    }
     world.populate();
     world.stock_pools();
     let started = tick::run(world, &Arc::clone(&world.rules).on_start);

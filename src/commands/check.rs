@@ -26,7 +26,7 @@ pub(super) fn check(program: &Program, args: &args::Check) -> Outcome {
             if let Some(found) = &failure.divergence {
                 json::extend(&mut json, json::divergence(found, ["straight", "now"]));
             }
-            if let Some(error) = &failure.error {
+            if let Some(error) = &failure.fault {
                 json["error"] = json!(error.to_string());
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Program;
 use super::console::{remark, warn_of};
 use super::exit::{Failure, Status};
-use crate::content::{Found, InputScript, Model, Scene};
+use crate::content::{Found, InputScript, Model, Scene, levels_in};
 use crate::harness::{FileError, RecordOptions, Replay};
 use crate::{Game, InputFrame, PlayerInput, Sim};
 
@@ -66,7 +66,11 @@ impl Input {
                     "--seed is for scenes: a replay or a save holds its own random state",
                 ));
             }
-            (true, None) => Stored::Recording(Replay::open(path)?),
+            (true, None) => {
+                let replay = Replay::open(path)?;
+                replay.lend_levels(levels_in(replay.asset_base(), &program.resources));
+                Stored::Recording(replay)
+            }
             (false, _) => Stored::Scene(open_scene(program, path, seed)?),
         };
         Ok(Self { path: path.to_owned(), stored })
@@ -92,8 +96,8 @@ impl Input {
     pub fn record_options(&self, seed: Option<u64>) -> RecordOptions {
         let options = RecordOptions::default();
         match &self.stored {
-            Stored::Scene(scene) => options.assets(scene.folder()).seed(seed),
-            Stored::Recording(replay) => options.assets(replay.asset_base()).seed(replay.info().seed),
+            Stored::Scene(scene) => options.asset_base(scene.folder()).seed(seed),
+            Stored::Recording(replay) => options.asset_base(replay.asset_base()).seed(replay.info().seed),
         }
     }
 

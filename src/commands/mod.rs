@@ -124,6 +124,8 @@ impl Program {
     }
 
     /// Does what `arguments` say; the program's name is not among them.
+    ///
+    /// It is meant to be all that the process does: `demo`, `run` and `view` take over Ctrl-C and SIGTERM for good.
     pub fn run_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> ExitCode {
         let words = [OsString::from(&self.name)].into_iter().chain(arguments.into_iter().map(Into::into));
         let parsed = self

@@ -46,7 +46,7 @@ pub(super) fn render(program: &Program, args: &args::Render) -> Outcome {
     };
     let assets = |content: &Content| match &input.stored {
         Stored::Scene(scene) => scene.assets(content),
-        Stored::Recording(replay) => Assets::load_with(content, replay.asset_base(), &program.resources),
+        Stored::Recording(replay) => Assets::open_with(content, replay.asset_base(), &program.resources),
     };
     shoot(args, format, &mut film, &assets, None)?;
     Ok(input.wholeness())

@@ -22,7 +22,7 @@ pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
             scene.start(&**program.game_called(Some(name), path)?)?;
         }
         read.extend_from_slice(scene.files());
-        options = options.scene(scene.content().clone()).levels(scene.levels()).assets(scene.folder());
+        options = options.scene(scene.content().clone()).levels(scene.levels()).asset_base(scene.folder());
     }
     if args.outcome {
         let mut tolerance = Tolerance::default();

@@ -22,7 +22,7 @@ pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
     options.resources = program.resources.clone();
     options.threads = args.threads.pool();
     exit::catch_signals();
-    if let Some(path) = viewer::view(&*game, source, &options)? {
+    if let Some(path) = viewer::view(&*game, source, &options)?.recording {
         say(format_args!("recorded {}", path.display()))?;
     }
     Ok(if exit::interrupted() { Status::Interrupted } else { Status::Fine })
@@ -41,7 +41,7 @@ fn source(program: &Program, args: &args::View) -> Result<(Arc<dyn Game>, Source
     outputs::clear(record, input.files())?;
     let game = Arc::clone(input.game(program)?);
     Ok(match input.stored {
-        Stored::Scene(scene) => (game, Source::Loaded(scene.into(), args.file.clone())),
+        Stored::Scene(scene) => (game, Source::loaded(scene, args.file.clone())),
         Stored::Recording(_) => (game, Source::Replay(input.path)),
     })
 }

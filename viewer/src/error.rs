@@ -18,7 +18,7 @@ pub enum ViewError {
     Content(#[from] tickwork_content::Error),
     /// A replay could not be read or written.
     #[error(transparent)]
-    Replay(#[from] tickwork_harness::FileError),
+    File(#[from] tickwork_harness::FileError),
     /// The game refused the scene, or a tick failed.
     #[error(transparent)]
     Sim(#[from] tickwork_sim::Error),

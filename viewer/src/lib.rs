@@ -48,21 +48,43 @@ pub enum Source {
     /// A scene file. It is loaded again, and the inputs so far are played in it, whenever it or a file that it
     /// names changes.
     Scene(PathBuf),
-    /// A scene that is loaded already, with the file to load it again from unless it is built into the game.
-    Loaded(Box<Scene>, Option<PathBuf>),
+    /// A scene that is loaded already. Make it with [`Source::loaded`].
+    #[non_exhaustive]
+    Loaded {
+        /// What is played.
+        scene: Box<Scene>,
+        /// Where it is loaded again from.
+        file: Option<PathBuf>,
+    },
     /// A replay or a save. One that fails to verify opens at the tick where it does.
     Replay(PathBuf),
     /// A model, shown with its clips.
     Model(PathBuf),
 }
 
-/// Opens a window and runs until it is closed. Returns the path of the recording, if one was made.
+impl Source {
+    /// A scene that is loaded already. Given its `file`, it is loaded again on a change as [`Scene`](Self::Scene) is:
+    /// with the options' resources, and without what `Scene::load_with` adjusted.
+    pub fn loaded(scene: Scene, file: Option<PathBuf>) -> Self {
+        Self::Loaded { scene: scene.into(), file }
+    }
+}
+
+/// What came of a [`view`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Viewed {
+    /// The replay that was made, if one was.
+    pub recording: Option<PathBuf>,
+}
+
+/// Opens a window and runs until it is closed.
 ///
 /// Call it on the main thread, and once in a process: window systems allow no more.
 ///
 /// # Errors
 /// If the source or the settings cannot be used, the recording cannot be written, or there is no display or adapter.
-pub fn view(game: &dyn Game, source: Source, options: &ViewOptions) -> Result<Option<PathBuf>, ViewError> {
+pub fn view(game: &dyn Game, source: Source, options: &ViewOptions) -> Result<Viewed, ViewError> {
     let file = options.settings.as_deref().map(SettingsFile::open).transpose().map_err(ViewError::Invalid)?;
     let mut settings = file.as_ref().map_or_else(Settings::default, SettingsFile::settings);
     let remembered = settings.size;
@@ -81,5 +103,5 @@ pub fn view(game: &dyn Game, source: Source, options: &ViewOptions) -> Result<Op
     if let Some(Err(cause)) = file.map(|file| file.save(&session.settings)) {
         (options.warn)(&format!("the settings were not saved: {cause}"));
     }
-    recorded
+    Ok(Viewed { recording: recorded? })
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tickwork_content::{Assets, Found, Resources, Scene};
+use tickwork_content::{Assets, Found, Resources, Scene, levels_in};
 use tickwork_harness::{Player, RecordOptions, Replay, Report, VerifyOptions, verify};
 use tickwork_sim::{Content, Game, Sim};
 
@@ -53,15 +53,16 @@ impl Document {
     pub fn open(source: Source, game: &dyn Game, resources: &Resources) -> Result<(Self, Timeline)> {
         let of_scene = |scene: Box<Scene>, path| -> Result<_> {
             let timeline =
-                Timeline::live(scene.start(game)?, RecordOptions::default().assets(scene.folder()));
+                Timeline::live(scene.start(game)?, RecordOptions::default().asset_base(scene.folder()));
             Ok((scene.files().to_vec(), Subject::Scene(scene), path, timeline))
         };
         let (mut warnings, mut failure) = (Vec::new(), None);
         let (files, subject, path, timeline) = match source {
             Source::Scene(path) => of_scene(load_scene(&path, resources, &mut warnings)?, Some(path))?,
-            Source::Loaded(scene, path) => of_scene(scene, path)?,
+            Source::Loaded { scene, file } => of_scene(scene, file)?,
             Source::Replay(path) => {
                 let replay = Replay::open(&path)?;
+                replay.lend_levels(levels_in(replay.asset_base(), resources));
                 let (player, scout) = (Player::new(&replay, game)?, Player::new(&replay, game)?);
                 let report = verify(&replay, game, &VerifyOptions::default());
                 failure = Failure::of(&report, &replay);
@@ -71,7 +72,7 @@ impl Document {
             }
             Source::Model(path) => {
                 let showcase = Showcase::open(&path, resources, &mut warnings)?;
-                let options = RecordOptions::default().assets(path.parent().unwrap_or(Path::new("")));
+                let options = RecordOptions::default().asset_base(path.parent().unwrap_or(Path::new("")));
                 let timeline = Timeline::live(showcase.start()?, options);
                 (vec![path.clone()], Subject::Model(showcase.into()), Some(path), timeline)
             }
@@ -114,7 +115,7 @@ impl Document {
     pub fn assets(&self, content: &Content) -> Assets {
         match &self.subject {
             Subject::Scene(scene) => scene.assets(content),
-            Subject::Replay(folder) => Assets::load_with(content, folder, &self.resources),
+            Subject::Replay(folder) => Assets::open_with(content, folder, &self.resources),
             Subject::Model(showcase) => showcase.assets(),
         }
     }

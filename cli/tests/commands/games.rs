@@ -62,6 +62,11 @@ fn channels_commands_players_and_levels_reach_the_recording() {
     let end = Replay::open(desk.path("n.save")).unwrap().start(&table).unwrap();
     assert_eq!(end.world().resource::<Pot>().unwrap().0, 60 + 50);
 
+    // A save from before the change finds the level beside the scene that it came from.
+    assert_eq!(program(&desk, "run hall.toml --inputs night.toml --ticks 3 --save early.save"), 0.into());
+    assert_eq!(program(&desk, "run early.save --inputs night.toml --trace late.jsonl"), 0.into());
+    assert_eq!(desk.trace("late.jsonl")[57], trace[60]);
+
     std::fs::remove_file(desk.path("cellar.toml")).unwrap();
     assert_eq!(program(&desk, "verify n.replay"), 0.into());
     assert_eq!(program(&desk, "check n.replay"), 0.into());

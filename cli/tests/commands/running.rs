@@ -63,6 +63,20 @@ fn a_save_goes_on_bit_for_bit_in_another_process() {
 }
 
 #[test]
+fn a_save_in_mid_collision_gives_equal_checksums_for_1000_more_ticks() {
+    let desk = Desk::new();
+    desk.write("bodies.toml", include_str!("../../../scenes/bodies.toml"));
+    desk.run("run bodies.toml --ticks 1200 --trace whole.jsonl").exits(0);
+    let whole = desk.trace("whole.jsonl");
+    let struck = ticks_of(&whole, "contact").into_iter().find(|tick| (20..200).contains(tick)).unwrap();
+    desk.run(&format!("run bodies.toml --ticks {struck} --save struck.save")).exits(0);
+    desk.run("run struck.save --ticks 1000 --trace rest.jsonl").exits(0);
+    let checksums =
+        |lines: &[serde_json::Value]| lines.iter().map(|line| line["checksum"].clone()).collect::<Vec<_>>();
+    assert_eq!(checksums(&desk.trace("rest.jsonl")), checksums(&whole[struck as usize..][..1001]));
+}
+
+#[test]
 fn check_passes_a_scene_and_a_replay() {
     let desk = Desk::recorded();
     let report = desk.run("check level.toml --inputs walk.toml --json").exits(0).json();

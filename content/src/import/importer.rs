@@ -168,7 +168,7 @@ impl<'a> Importer<'a> {
         model.bones.sort_unstable();
         model.bones.dedup();
         model.rig = Arc::new(self.rig);
-        model.check().map_err(Error::because)?;
+        model.check()?;
         Ok(model)
     }
 }

@@ -3,6 +3,7 @@
 use tickwork_sim::limits;
 
 use super::{Mesh, Model, Part};
+use crate::Error;
 
 /// Distance from a model's origin, in its own units. More: squared lengths overflow while fitting bounds.
 const REACH: f32 = 1e12;
@@ -11,7 +12,11 @@ impl Model {
     /// Says what is wrong with a model that was built in code. Loaded ones have passed this.
     ///
     /// The other methods may panic on a model that fails it.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), Error> {
+        self.check_whole().map_err(Error::because)
+    }
+
+    fn check_whole(&self) -> Result<(), String> {
         self.rig.check()?;
         let joints = self.rig.joints.len();
         require(self.bones.iter().all(|&bone| bone < joints), "a bone is not a joint")?;

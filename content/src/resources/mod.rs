@@ -143,6 +143,11 @@ impl Found {
         disk::file_at(path.as_ref())
     }
 
+    /// Stands for a file in a folder on disk, to find its neighbours by. It cannot be read.
+    pub(crate) fn anchor_in(folder: &Path) -> Self {
+        Self { path: folder.join("*"), packed: None }
+    }
+
     /// A file in memory that has no neighbours.
     pub fn in_memory(name: &str, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
         let mut package = Package::default();

@@ -23,6 +23,7 @@ use tickwork_sim::scene::SceneDef;
 use tickwork_sim::{Content, ErrorKind, Game, Levels, Sim};
 
 use self::include::Written;
+pub use self::levels::levels_in;
 use self::library::Library;
 use crate::{Assets, Error, Found, Resources, Warning};
 

@@ -55,11 +55,7 @@ fn with_children(def: ObjectDef, node: &Node, library: &mut Library) -> Read<Obj
 /// An object or a child, as against a prefab.
 fn placed(node: &Node, library: &mut Library) -> Read<ObjectDef> {
     let mut def = single(node, library)?;
-    match (node.optional("prefab", Node::text)?, node.get("pool")) {
-        (Some(prefab), _) => def.kind = def.kind.or(Some(prefab)),
-        (None, Some(pool)) => return Err(pool.fault("only a [prefab.NAME] can have a pool")),
-        (None, None) => {}
-    }
+    def.kind = def.kind.or(node.optional("prefab", Node::text)?);
     Ok(def)
 }
 

@@ -81,7 +81,7 @@ impl<'a> Prefabs<'a> {
         while let Some((at, pending)) = open.last_mut() {
             let Some(user) = pending.pop() else {
                 let at = *at;
-                let filled = self.fill(&written[at].node)?;
+                let filled = self.complete(&written[at].node)?;
                 self.filled.insert(at, filled);
                 open.pop();
                 continue;
@@ -109,8 +109,16 @@ impl<'a> Prefabs<'a> {
         })
     }
 
-    /// Recurses only through children as they are written, which the limit on a file's nesting bounds.
+    /// An object or a child, as against a prefab.
     pub fn fill(&mut self, object: &Node) -> Read<Filled> {
+        match object.get("pool") {
+            Some(pool) => Err(pool.fault("only a [prefab.NAME] can have a pool")),
+            None => self.complete(object),
+        }
+    }
+
+    /// Recurses only through children as they are written, which the limit on a file's nesting bounds.
+    fn complete(&mut self, object: &Node) -> Read<Filled> {
         let own_keys = object.entries()?.iter().filter(|entry| &*entry.key != "children");
         let values = own_keys.map(|entry| values_in(&entry.node)).sum();
         let mut filled = Filled { node: object.clone(), values, children: Size::default() };

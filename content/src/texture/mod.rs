@@ -13,6 +13,9 @@ use crate::model::{Image, Texture};
 /// Pixels that one byte of a file can hold. A one-bit PNG of a single colour comes closest, at about 8,250.
 const PIXELS_PER_BYTE: u64 = 8500;
 
+/// The formats that start with a signature. Listed, since another crate may turn on more of `image`'s decoders.
+const SIGNED: [ImageFormat; 3] = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Bmp];
+
 impl Image {
     /// Decodes a PNG, JPEG, BMP, TGA or DDS image. The bytes decide the format, whatever the name says.
     pub fn decode(&self) -> Result<Texture, Error> {
@@ -27,7 +30,7 @@ impl Image {
 fn decode_common(bytes: &[u8], name: &str) -> Result<Texture, Error> {
     let damaged = |error| Error::because(format!("the image can't be decoded: {error}"));
     // TGA has no signature, and its header can look like an icon's.
-    let format = (image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled))
+    let format = (image::guess_format(bytes).ok().filter(|format| SIGNED.contains(format)))
         .or_else(|| name.to_ascii_lowercase().ends_with(".tga").then_some(ImageFormat::Tga))
         .ok_or_else(|| Error::because("this is not a PNG, JPEG, BMP, TGA or DDS image"))?;
     let decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(damaged)?;

@@ -160,7 +160,7 @@ fn faults_name_the_object_and_the_cause() {
         ("/nodes/0/mesh", json!(4), "there is no mesh 4"),
         ("/nodes/1", json!({"children": [2]}), "is its own ancestor"),
         ("/nodes/0", json!({"children": [1]}), "node 1 is a child of both node 0 and node 2"),
-        ("/nodes/1/translation", json!([1e39, 0, 0]), "not finite"),
+        ("/nodes/1/translation", json!([1e39, 0, 0]), "number out of range"),
         ("/nodes/1/name", json!(5), "a.glb:1:"),
         ("/skins/0/joints", json!([2]), "follows joint 1, but its skin has only 1"),
         ("/animations/0/samplers/0/input", json!(0), "animation 0: channel 0: accessor 0"),

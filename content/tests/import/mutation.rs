@@ -42,15 +42,25 @@ fn damage(bytes: &mut Vec<u8>, (kind, at, other, value): (u8, Index, Index, u8))
     bytes.splice(old, new);
 }
 
+fn blow() -> impl Strategy<Value = (u8, Index, Index, u8)> {
+    (0..10_u8, any::<Index>(), any::<Index>(), any::<u8>())
+}
+
+fn runner() -> TestRunner {
+    TestRunner::new(Config {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(10),
+        failure_persistence: None,
+        ..Config::default()
+    })
+}
+
 /// Both outcomes must be common, or the damage is too light or too heavy to test anything.
 fn survives_damage(name: &str) {
     let flags: Vec<_> = samples::flags().into_iter().filter(|files| files[0].0 == name).collect();
-    let config =
-        Config { cases: 3000, rng_seed: RngSeed::Fixed(10), failure_persistence: None, ..Config::default() };
-    let blow = (0..10_u8, any::<Index>(), any::<Index>(), any::<u8>());
     let outcomes = [std::cell::Cell::new(0), std::cell::Cell::new(0)];
-    let run = TestRunner::new(config).run(
-        &(any::<Index>(), prop::collection::vec((any::<Index>(), blow), 1..4)),
+    let run = runner().run(
+        &(any::<Index>(), prop::collection::vec((any::<Index>(), blow()), 1..4)),
         |(flag, blows)| {
             let mut files = flag.get(&flags).clone();
             blows.into_iter().for_each(|(file, blow)| damage(&mut file.get_mut(&mut files).1, blow));
@@ -98,4 +108,29 @@ fn tds() {
 fn ogre() {
     survives_damage("a.mesh");
     survives_damage("a.mesh.xml");
+}
+
+#[test]
+#[cfg(feature = "textures")]
+fn dds() {
+    let coded = |code: &[u8; 4]| [4, u32::from_le_bytes(*code), 0, 0, 0, 0, 0];
+    let masked =
+        [[0x41, 0, 32, 0xff_0000, 0xff00, 0xff, 0xff00_0000], [0x40, 0, 16, 0xf800, 0x07e0, 0x1f, 0]];
+    let formats = [b"DXT1", b"DXT3", b"DXT5", b"DX10"].map(coded).into_iter().chain(masked);
+    let body = [&[28, 0, 0, 0][..], &[0; 16], &[0x5a; 140]].concat();
+    let files: Vec<_> = formats.map(|format| samples::dds(7, 5, format, &body)).collect();
+    let outcomes = [std::cell::Cell::new(0), std::cell::Cell::new(0)];
+    let run = runner().run(&(any::<Index>(), prop::collection::vec(blow(), 1..4)), |(file, blows)| {
+        let mut bytes = file.get(&files).clone();
+        blows.into_iter().for_each(|blow| damage(&mut bytes, blow));
+        let decoded = tickwork_content::model::Image::new("a.dds", bytes).decode();
+        outcomes[usize::from(decoded.is_ok())].update(|count| count + 1);
+        match decoded {
+            Ok(texture) => prop_assert_eq!(texture.pixels.len(), (texture.width * texture.height) as usize),
+            Err(error) => prop_assert!(error.to_string().starts_with("a.dds"), "{error}"),
+        }
+        Ok(())
+    });
+    run.unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(outcomes.iter().all(|count| count.get() > 100), "{outcomes:?}");
 }

@@ -27,11 +27,11 @@ fn a_missing_or_changed_file_is_a_warning() {
     write(at, "art/wall.png", "pixels");
     write(at, "ding.wav", "samples");
     let scene = Scene::open(at.join("level.toml")).unwrap();
-    assert_eq!(Assets::load(scene.content(), at).warnings(), []);
+    assert_eq!(Assets::open(scene.content(), at).warnings(), []);
 
     write(at, "art/rock.obj", ROCK);
     std::fs::remove_file(at.join("ding.wav")).unwrap();
-    let assets = Assets::load(scene.content(), at);
+    let assets = Assets::open(scene.content(), at);
     assert!(assets.model(ModelId(0)).is_none() && assets.sound(SoundId(0)).is_none());
     assert!(assets.texture(TextureId(0)).is_some());
     assert_says(&assets.warnings()[0], &["rock.obj", "changed"]);

@@ -44,6 +44,7 @@ fn values_of_the_wrong_form() {
     refuses("mover = {}\nbody = {}", &[":3:1", "one way of moving"]);
     refuses("spawner = {}", &["`item` is missing"]);
     refuses("pool = 3", &["prefab"]);
+    refuses("pool = 3\nprefab = 'a'\n[prefab.a]", &["can have a pool"]);
     assert_says(load("[object]").unwrap_err(), &["[[object]]"]);
     assert_says(load("[prefab]\nshape = 1").unwrap_err(), &["[prefab.NAME]"]);
     assert_says(load("format = 2\nfuture = 1").unwrap_err(), &["format 1, not 2"]);

@@ -66,6 +66,6 @@ fn a_level_is_found_beside_the_first_scene() {
     };
     let sim = play(&[("maps/cellar.toml", "tuning.speed = 5")]).unwrap();
     assert_eq!(sim.world().tuning::<Tuning>().unwrap().speed, 5.0);
-    assert_says(play(&[]).unwrap_err(), &["maps/cellar", "no such scene"]);
+    assert_says(play(&[]).unwrap_err(), &["maps/cellar", "no scene file maps/cellar.toml"]);
     assert_says(play(&[("maps/cellar.toml", "\nbad = 1")]).unwrap_err(), &["maps/cellar.toml:2:1"]);
 }

@@ -23,6 +23,7 @@ const HEAD: usize = 1 + 4 + 8 + 4;
 const TAIL: usize = 8;
 /// LZ4 cannot shrink anything by more, so a larger claim is forged.
 const BEST_RATIO: usize = 255;
+const NEWER: &str = "; its checksum holds, so it may be from a newer Tickwork";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -96,6 +97,11 @@ impl Chunk<'_> {
     pub fn damaged(&self, cause: impl std::fmt::Display) -> FileError {
         FileError::damaged(self.offset, cause)
     }
+
+    /// For a body that is as it was written, and names something that this build does not know.
+    pub fn unknown(&self, cause: impl std::fmt::Display) -> FileError {
+        self.damaged(format_args!("{cause}{NEWER}"))
+    }
 }
 
 /// Bytes that can be read at any offset, by any number of players at once.
@@ -151,24 +157,38 @@ impl Storage {
 
     /// The chunk at `offset`, or `None` if the file ends before it does.
     pub fn chunk(&self, offset: u64) -> Result<Option<Chunk<'_>>> {
-        // After a power cut, a file system may show zeros where writes had not arrived.
-        let Some(head) = self.read(offset, HEAD as u64)?.filter(|head| head.iter().any(|&byte| byte != 0))
-        else {
-            return Ok(None);
-        };
+        let Some(head) = self.read(offset, HEAD as u64)? else { return Ok(None) };
         let seed = xxh3_64_with_seed(&head[..13], offset);
         if little_endian(&head[13..]) != u64::from(seed as u32) {
-            return Err(FileError::damaged(offset, "the checksum of a chunk's head does not match"));
+            return self.unfinished(
+                offset,
+                offset + HEAD as u64 - 1,
+                "the checksum of a chunk's head does not match",
+            );
         }
         let (length, number) = (little_endian(&head[1..5]) + TAIL as u64, little_endian(&head[5..13]));
-        let tag = Tag::ALL.into_iter().find(|&tag| tag as u8 == head[0]);
-        let tag = tag.ok_or_else(|| FileError::damaged(offset, "unknown kind of chunk"))?;
+        let unknown =
+            || FileError::damaged(offset, format_args!("unknown chunk {:?}{NEWER}", char::from(head[0])));
+        let tag = Tag::ALL.into_iter().find(|&tag| tag as u8 == head[0]).ok_or_else(unknown)?;
         let Some(rest) = self.read(offset + HEAD as u64, length)? else { return Ok(None) };
-        let (packed, tail) = rest.split_at(rest.len() - TAIL);
+        let ((packed, tail), end) = (rest.split_at(rest.len() - TAIL), offset + HEAD as u64 + length);
         if little_endian(tail) != xxh3_64_with_seed(packed, seed) {
-            return Err(FileError::damaged(offset, "the checksum of a chunk does not match"));
+            return self.unfinished(offset, end - 1, "the checksum of a chunk does not match");
         }
-        Ok(Some(Chunk { tag, number, offset, end: offset + HEAD as u64 + length, packed_and_tail: rest }))
+        Ok(Some(Chunk { tag, number, offset, end, packed_and_tail: rest }))
+    }
+
+    /// Judges a checksum that fails and whose last byte is at `last`. After a power cut, a file system may show zeros
+    /// where writes had not arrived. That is the file's end if they go on to it, and are too many to be chance.
+    fn unfinished(&self, chunk: u64, last: u64, cause: &str) -> Result<Option<Chunk<'_>>> {
+        const BLOCK: u64 = 1 << 16;
+        for start in (last.min(self.len() - TAIL as u64)..self.len()).step_by(BLOCK as usize) {
+            let block = self.read(start, BLOCK.min(self.len() - start))?.unwrap_or_default();
+            if block.iter().any(|&byte| byte != 0) {
+                return Err(FileError::damaged(chunk, cause));
+            }
+        }
+        Ok(None)
     }
 
     /// A chunk that was there when the file was opened.

@@ -16,13 +16,15 @@ use ggrs::{
     DesyncDetection, Frame, GameStateCell, GgrsError, GgrsRequest, InputStatus, P2PSession, SessionState,
 };
 use tickwork_sim::{
-    Command, Event, EventLedger, EventStatus, InputFrame, PlayerId, PlayerInput, SavedState, Sim, limits,
+    Command, ErrorKind, Event, EventLedger, EventStatus, InputFrame, PlayerId, PlayerInput, SavedState, Sim,
+    limits,
 };
 
 use self::input::COMMAND_BYTES;
 pub use self::input::{NetInput, Predictor};
 use self::outbox::Outbox;
-use crate::{FileError, OutputFile, RecordOptions, Recorder, write_save};
+use crate::record::write_state;
+use crate::{FileError, OutputFile, RecordOptions, Recorder};
 
 /// How many of the states that GGRS compares are kept, as it keeps the checksums of as many.
 const EVIDENCE_KEPT: usize = 32;
@@ -69,6 +71,9 @@ pub enum SessionError {
     /// The session and GGRS are set up in ways that don't fit.
     #[error("{0}")]
     Setup(String),
+    /// [`Session::write_desync`] was asked for a frame whose state was not kept. The match can go on.
+    #[error("frame {0} is not among the last {EVIDENCE_KEPT} that GGRS compared")]
+    NotKept(Frame),
 }
 
 type Result<T = ()> = std::result::Result<T, SessionError>;
@@ -142,9 +147,9 @@ impl Session {
         let packed = self.sim.pack_command(command)?;
         if packed.len() > COMMAND_BYTES {
             let (name, length) = (&command.name, packed.len());
-            return Err(SessionError::Setup(format!(
-                "the command {name:?} takes {length} bytes, and the limit is {COMMAND_BYTES}"
-            )));
+            let cause =
+                format!("the command {name:?} takes {length} bytes, and the limit is {COMMAND_BYTES}");
+            return Err(SessionError::Sim(ErrorKind::BadInput(cause).into()));
         }
         self.outboxes.entry(player).or_default().push(packed);
         Ok(())
@@ -172,12 +177,14 @@ impl Session {
         Ok(self.frame > before)
     }
 
-    fn fit<A: Address>(&mut self, peers: &P2PSession<Config<A>>) -> Result {
+    /// Checks that GGRS's settings suit the sim, and starts keeping the states that it compares.
+    /// [`advance`](Self::advance) calls it; a loop of your own calls it once, before the first frame.
+    pub fn fit<A: Address>(&mut self, peers: &P2PSession<Config<A>>) -> Result {
         let (window, delay) = (peers.max_prediction(), self.sim.content().settings().level_delay);
         if peers.num_players() > limits::PLAYERS {
             return Err(SessionError::Setup(format!("the limit is {} players", limits::PLAYERS)));
         }
-        if self.sim.world().next_level().is_some() && window >= delay as usize {
+        if self.sim.levels().is_some() && window >= delay as usize {
             return Err(SessionError::Setup(format!(
                 "the world's `level_delay` of {delay} must be more than GGRS's prediction window of {window}"
             )));
@@ -307,16 +314,11 @@ impl Session {
     /// Writes this peer's state at the frame of a `GgrsEvent::DesyncDetected` as a save. `tickwork diff` of two
     /// peers' files names the objects and fields that differ.
     pub fn write_desync(&self, frame: Frame, path: impl AsRef<Path>) -> Result {
-        let missing = || {
-            SessionError::Setup(format!(
-                "frame {frame} is not among the last {EVIDENCE_KEPT} that GGRS compared"
-            ))
-        };
-        let state =
-            u64::try_from(frame).ok().and_then(|frame| self.evidence.get(&frame)).ok_or_else(missing)?;
+        let state = u64::try_from(frame).ok().and_then(|frame| self.evidence.get(&frame));
+        let state = state.ok_or(SessionError::NotKept(frame))?;
         let mut then = self.sim.fork();
         then.restore(state)?;
-        Ok(write_save(path, &then, RecordOptions::default())?)
+        Ok(write_state(path.as_ref(), &then, RecordOptions::default())?)
     }
 
     /// The error that stopped the recording, such as a full disk, once. The match goes on without it.

@@ -44,7 +44,7 @@ impl RecordOptions {
 
     /// The folder that the scene's asset paths start from. The file holds the way there from its own folder.
     #[must_use]
-    pub fn assets(self, folder: impl Into<PathBuf>) -> Self {
+    pub fn asset_base(self, folder: impl Into<PathBuf>) -> Self {
         Self { assets: Some(folder.into()), ..self }
     }
 
@@ -130,7 +130,8 @@ impl Recorder {
 }
 
 impl<W: Write> Recorder<W> {
-    /// Starts recording to any writer, with no use of files or the clock.
+    /// Starts recording to any writer. It uses no clock, and no file but those of a content store. The folders in
+    /// `options` are stored as ways from the working directory, so that is where the bytes belong.
     ///
     /// # Errors
     /// If the state cannot be stored.
@@ -240,18 +241,30 @@ impl<W: Write> Recorder<W> {
 /// Writes the sim's content and present state, from which another process goes on bit for bit.
 ///
 /// # Errors
-/// If the file cannot be written. An existing one is then untouched.
+/// If the sim holds half a tick from a failed step, or the file cannot be written. An existing one is then untouched.
 pub fn write_save(path: impl AsRef<Path>, sim: &Sim, options: RecordOptions) -> Result {
-    let path = path.as_ref();
+    refuse_half_a_tick(sim).map_err(|error| error.at(path.as_ref()))?;
+    write_state(path.as_ref(), sim, options)
+}
+
+/// [`write_save`], also of a state that is only good for looking at.
+pub(crate) fn write_state(path: &Path, sim: &Sim, options: RecordOptions) -> Result {
     let write = || Ok(OutputFile::write_whole(path, &save_at(path, sim, options)?)?);
     write().map_err(|error: FileError| error.at(path))
 }
 
-/// The bytes that [`write_save`] writes.
+fn refuse_half_a_tick(sim: &Sim) -> Result {
+    let refused =
+        |fault| FileError::refused(format_args!("the sim cannot be saved, since it has failed: {fault}"));
+    sim.fault().map(refused).map_or(Ok(()), Err)
+}
+
+/// The bytes that [`write_save`] would write to a file in the working directory.
 ///
 /// # Errors
-/// If one of the game's types cannot be serialized.
+/// If the sim has failed, or one of the game's types cannot be serialized.
 pub fn save_bytes(sim: &Sim, options: RecordOptions) -> Result<Vec<u8>> {
+    refuse_half_a_tick(sim)?;
     save_at(Path::new(""), sim, options)
 }
 

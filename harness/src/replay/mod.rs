@@ -16,8 +16,7 @@ use tickwork_sim::{Content, Game, InputFrame, Layout, Sim, StateDump};
 pub(crate) use self::cursor::Cursor;
 use self::index::Index;
 pub use self::info::{ReplayInfo, Sizes};
-use self::scenes::Baked;
-pub(crate) use self::scenes::StoredLevels;
+use self::scenes::{Baked, StoredLevels};
 use crate::RecordOptions;
 use crate::error::{FileError, FileErrorKind, Result};
 use crate::format::chunk::Storage;
@@ -123,8 +122,10 @@ impl Replay {
     /// The options that would record it again.
     #[doc(hidden)]
     pub fn record_options(&self) -> RecordOptions {
-        let options =
-            RecordOptions::default().full(self.info().full).seed(self.info().seed).assets(self.asset_base());
+        let options = RecordOptions::default()
+            .full(self.info().full)
+            .seed(self.info().seed)
+            .asset_base(self.asset_base());
         self.0
             .index
             .content_store
@@ -147,7 +148,8 @@ impl Replay {
         self.content_at(self.info().first_tick)
     }
 
-    /// A sim at the first tick, which finds later levels in this recording. For a save, it is the saved sim.
+    /// A sim at the first tick. For a save, it is the saved sim. It finds later levels in this recording, and then
+    /// through [`lend_levels`](Self::lend_levels).
     ///
     /// # Errors
     /// If the recording is of another game, or the game refuses its scene or state.
@@ -169,11 +171,11 @@ impl Replay {
                 )));
             }
             let content = scene.map_or_else(|| self.content(), |scene| self.adapt(scene))?;
-            let mut sim = Sim::starting_at(content, game, self.info().first_tick)?;
-            if !self.0.index.fresh {
-                sim.load(&self.first_keyframe()?.dump()?)?;
-            }
-            sim.set_levels(Arc::new(StoredLevels::new(self.clone(), None)));
+            let mut sim = match self.0.index.fresh {
+                true => Sim::starting_at(content, game, self.info().first_tick)?,
+                false => Sim::from_dump(content, game, &self.first_keyframe()?.dump()?)?,
+            };
+            sim.set_levels(Arc::new(StoredLevels(self.clone())));
             Ok(sim)
         };
         start().map_err(|error| error.at(self.path()))
@@ -201,7 +203,9 @@ impl Replay {
             .transpose()
     }
 
-    pub(crate) fn layout(&self) -> &Layout {
+    /// The components, resources and events that the recording build knew.
+    #[doc(hidden)]
+    pub fn layout(&self) -> &Layout {
         &self.0.index.layout
     }
 

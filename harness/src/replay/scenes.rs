@@ -1,7 +1,6 @@
 //! A recording's scenes: found in it or beside it, baked when first wanted, and offered to a sim as its levels.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tickwork_sim::scene::{ObjectDef, SceneDef};
@@ -21,12 +20,19 @@ pub(super) struct Baked {
     /// By key, the newest last.
     recent: Mutex<VecDeque<(u64, Arc<Content>)>>,
     lent: Mutex<Vec<Arc<Content>>>,
+    lent_levels: Mutex<Option<Arc<dyn Levels>>>,
 }
 
 impl Replay {
     /// Lends it a scene, which it uses if it refers by hash to one with the same rules that it cannot find.
     pub fn lend(&self, content: Arc<Content>) {
         self.0.baked.lent.lock().unwrap_or_else(PoisonError::into_inner).push(content);
+    }
+
+    /// Says where its sims get the levels that the recorded run never went to, as one that goes on from a save must.
+    /// `content::levels_in(replay.asset_base(), &resources)` finds them where that run would have.
+    pub fn lend_levels(&self, levels: Arc<dyn Levels>) {
+        *self.0.baked.lent_levels.lock().unwrap_or_else(PoisonError::into_inner) = Some(levels);
     }
 
     /// The scene that the state of `tick` is in.
@@ -96,7 +102,7 @@ fn bake(storage: &Storage, offset: u64, key: u64) -> Result<Arc<Content>> {
         return Err(chunk.damaged("it holds another scene than the one named"));
     }
     crate::jobs::on_deep_stack(|| {
-        let scene: SceneDef = value::from_bytes(&bytes).map_err(|error| FileError::damaged(offset, error))?;
+        let scene: SceneDef = value::from_bytes(&bytes).map_err(|error| chunk.unknown(error))?;
         Content::bake_stored(scene).map_err(|error| FileError::from(tickwork_sim::Error::from(error)))
     })
 }
@@ -115,35 +121,21 @@ fn same_objects(then: &SceneDef, now: &SceneDef) -> bool {
         && pairs.all(|(a, b)| alike(a, b))
 }
 
-/// Gives a sim the levels that the recorded run went to.
-pub(crate) struct StoredLevels {
-    replay: Replay,
-    /// Asked in place of the recording, if there is one.
-    today: Option<Arc<dyn Levels>>,
-    /// The tick that is being stepped from: a server may have loaded two versions of one name.
-    now: AtomicU64,
-}
-
-impl StoredLevels {
-    pub fn new(replay: Replay, today: Option<Arc<dyn Levels>>) -> Self {
-        Self { replay, today, now: AtomicU64::new(0) }
-    }
-
-    pub fn set_tick(&self, tick: u64) {
-        self.now.store(tick, Ordering::Relaxed);
-    }
-}
+/// Gives a sim the levels that the recorded run went to, and then those that were lent.
+pub(super) struct StoredLevels(pub Replay);
 
 impl Levels for StoredLevels {
     fn load(&self, name: &str) -> Result<Arc<Content>, String> {
-        if let Some(today) = &self.today {
-            return today.load(name);
+        self.load_at(name, u64::MAX)
+    }
+
+    fn load_at(&self, name: &str, tick: u64) -> Result<Arc<Content>, String> {
+        let Self(replay) = self;
+        let mut visits = replay.0.index.levels.iter().filter(|level| level.name.as_deref() == Some(name));
+        if let Some(level) = visits.clone().find(|level| level.tick >= tick).or_else(|| visits.next_back()) {
+            return replay.level_content(level).map_err(|error| error.to_string());
         }
-        let now = self.now.load(Ordering::Relaxed);
-        let mut visits =
-            self.replay.0.index.levels.iter().filter(|level| level.name.as_deref() == Some(name));
-        let level = visits.clone().find(|level| level.tick > now).or_else(|| visits.next_back());
-        let level = level.ok_or("the recorded run never went there")?;
-        self.replay.level_content(level).map_err(|error| error.to_string())
+        let lent = replay.0.baked.lent_levels.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        lent.ok_or("the recorded run never went there: call `Replay::lend_levels`")?.load_at(name, tick)
     }
 }

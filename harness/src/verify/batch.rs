@@ -39,6 +39,7 @@ pub fn find_replays(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
 }
 
 /// One machine's share of a list of files, written `K/N` with K from 1 to N.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     index: usize,

@@ -43,7 +43,7 @@ pub fn bless(path: impl AsRef<Path>, game: &dyn Game, options: &VerifyOptions) -
 
 fn record_again(replay: &Replay, path: &Path, game: &dyn Game, options: &VerifyOptions) -> Result {
     let mut run = options.start(replay, game)?;
-    let recording = options.assets.iter().fold(replay.record_options(), crate::RecordOptions::assets);
+    let recording = options.assets.iter().fold(replay.record_options(), crate::RecordOptions::asset_base);
     let mut recorder = Recorder::create(path, &run.sim, recording)?;
     match feed(&mut run, &mut recorder) {
         Ok(()) => recorder.finish(&run.sim).map(drop),
@@ -58,7 +58,7 @@ fn feed(run: &mut Run, recorder: &mut Recorder) -> Result {
     for input in run.replay.inputs() {
         let (input, is_last) = (input?, run.sim.tick() == run.replay.info().last_tick);
         recorder.input(&input);
-        let result = run.step(&input);
+        let result = run.sim.step(&input);
         recorder.result(&run.sim, &result);
         recorder.take_error().map_or(Ok(()), Err)?;
         // The input that the recorded run failed on may fail again, and is kept either way.

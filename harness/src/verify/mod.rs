@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tickwork_sim::value::Value;
-use tickwork_sim::{Content, Game, Levels, Sim, Threads};
+use tickwork_sim::{Content, Event, Game, Levels, Sim, Threads};
 
 pub use self::batch::{Shard, find_replays, verify_files};
 pub use self::bless::bless;
@@ -59,7 +59,7 @@ impl VerifyOptions {
 
     /// The folder that the asset paths of today's scene start from, for [`bless`] to store.
     #[must_use]
-    pub fn assets(self, folder: impl Into<std::path::PathBuf>) -> Self {
+    pub fn asset_base(self, folder: impl Into<std::path::PathBuf>) -> Self {
         Self { assets: Some(folder.into()), ..self }
     }
 
@@ -78,7 +78,8 @@ impl VerifyOptions {
     fn start(&self, replay: &Replay, game: &dyn Game) -> Result<Run> {
         let mut sim = replay.start_on(self.scene.as_ref(), game)?;
         sim.set_threads(self.threads.clone());
-        Ok(Run::new(replay, sim, self.levels.clone()))
+        self.levels.iter().for_each(|levels| sim.set_levels(Arc::clone(levels)));
+        Ok(Run::new(replay, sim))
     }
 }
 
@@ -121,7 +122,7 @@ fn play(replay: &Replay, game: &dyn Game, options: &VerifyOptions, report: &mut 
     let mut watch = Watch::new(replay, &run.sim);
     watch.tick(&run.sim, &replay.first_keyframe()?.sums, &[])?;
     while let Some(step) = run.cursor.next()? {
-        report.fault = run.step(&step.input).err();
+        report.fault = run.sim.step(&step.input).err();
         if report.fault.is_some() {
             break;
         }
@@ -129,7 +130,7 @@ fn play(replay: &Replay, game: &dyn Game, options: &VerifyOptions, report: &mut 
         report.ticks += 1;
     }
     if let (Some((input, message)), None) = (replay.fault_input().zip(info.fault.as_ref()), &report.fault) {
-        report.fault = run.step(input).err();
+        report.fault = run.sim.step(input).err();
         if report.fault.is_none() {
             report
                 .notices
@@ -154,7 +155,8 @@ fn note_rules(replay: &Replay, sim: &Sim, report: &mut Report) {
     }
     let changed =
         sim.layout().names().filter(|name| sim.layout().schema(name) != replay.layout().schema(name));
-    let changed: Vec<_> = changed.collect();
+    let events = sim.layout().events().iter().filter(|name| !replay.layout().events().contains(name));
+    let changed: Vec<_> = changed.chain(events.map(String::as_str)).collect();
     if !changed.is_empty() {
         let names = changed.join("`, `");
         report.notices.push(format!(
@@ -226,7 +228,9 @@ impl<'r> Watch<'r> {
     }
 
     fn compare_events(&mut self, sim: &Sim, recorded: &[Happening]) {
-        let now: Vec<_> = sim.events().iter().map(Happening::of).collect();
+        let known =
+            |event: &&Event| self.replay.layout().events().iter().any(|name| name == event.kind.name());
+        let now: Vec<_> = sim.events().iter().filter(known).map(Happening::of).collect();
         if now == recorded {
             return self.tally.same(now.len());
         }

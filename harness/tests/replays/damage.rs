@@ -65,6 +65,29 @@ fn no_truncation_opens_as_whole() {
 }
 
 #[test]
+fn zeros_to_the_end_are_a_cut_and_zeros_before_more_are_damage() {
+    let file = &FILES[0];
+    for start in (file.len() / 2..file.len() - 25).step_by(7) {
+        let zeroed =
+            |end: usize| Replay::from_bytes([&file[..start], &vec![0; end - start], &file[end..]].concat());
+        let last_tick = |replay: Replay| (replay.info().cut_off, replay.info().last_tick);
+        let cut = Replay::from_bytes(&file[..start]).map(last_tick);
+        assert!(cut.is_err() || zeroed(file.len()).map(last_tick) == cut, "{start}");
+        assert!(zeroed(start + 20).is_err(), "{start}");
+    }
+}
+
+#[test]
+fn a_chunk_of_an_unknown_kind_is_put_down_to_a_newer_build() {
+    let mut chunks = unpack(&FILES[0]);
+    chunks[4].0 = b'Q';
+    assert_says(
+        &Replay::from_bytes(pack(&chunks)).unwrap_err(),
+        "unknown chunk 'Q'; its checksum holds, so it may be from a newer",
+    );
+}
+
+#[test]
 fn a_flipped_bit_in_any_byte_is_refused() {
     for file in &*FILES {
         for place in 0..file.len() {

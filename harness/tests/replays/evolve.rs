@@ -71,3 +71,26 @@ fn an_older_save_and_a_replay_from_mid_run_take_defaults() {
 fn a_scene_that_a_person_writes_must_still_give_the_new_fields() {
     assert_says(&Sim::new(bake(yard()), &later(10)).unwrap_err(), "`age` is missing");
 }
+
+#[test]
+fn a_new_kind_of_event_is_no_divergence() {
+    let noisy = |rules: &mut Rules| {
+        GAME.register(rules);
+        rules.event::<u8>("bang");
+        rules.after_physics(|world: &mut World| world.emit(world.find("hero")?, None, 1_u8));
+    };
+    let report = verified(&recorded(&GAME, 100, false), &noisy);
+    assert!(report.ok(), "{report}");
+    assert_says(&report, "new or changed: `bang`");
+    // One that was recorded and no longer happens is.
+    assert_says(&verified(&recorded(&noisy, 100, false), &GAME), "bang hero");
+}
+
+#[test]
+fn a_replay_plays_after_a_component_of_its_scene_is_dropped() {
+    let (replay, bare) = (recorded(&GAME, 100, false), |rules: &mut Rules| rules.name("recoil"));
+    let report = verified(&replay, &bare);
+    assert_eq!((report.ticks, &report.error), (100, &None));
+    assert_says(&report, "diverges at tick 0, in `health`");
+    assert_says(&Sim::new(bake(yard()), &bare).unwrap_err(), "health");
+}

@@ -127,3 +127,44 @@ fn a_save_goes_on_bit_for_bit() {
         assert_eq!(loaded.checksum(), sim.checksum());
     }
 }
+
+#[test]
+fn a_save_in_a_later_level_opens_without_starting_it_and_goes_on_to_new_ones() {
+    // Only the first level can start with nothing handed over.
+    let game = |rules: &mut Rules| {
+        travelling(rules);
+        rules.on_start(|world: &mut World| match world.level().is_some() || world.tick() == 0 {
+            true => Ok(()),
+            false => Err(tickwork_sim::Error::game("nothing was handed over")),
+        });
+    };
+    let (mut sim, levels) = (start(&game), Arc::clone(traveller().levels().unwrap()));
+    sim.set_levels(Arc::clone(&levels));
+    (0..100).for_each(|tick| sim.step(&journey(tick)).unwrap());
+    let save =
+        Replay::from_bytes(tickwork_harness::save_bytes(&sim, RecordOptions::default()).unwrap()).unwrap();
+    let mut loaded = save.start(&game).unwrap();
+    assert!(tickwork_harness::check(&loaded, &game, (100..110).map(journey)).ok());
+
+    let stuck = (100..200).find_map(|tick| loaded.step(&journey(tick)).err());
+    assert_says(&stuck.unwrap(), "lend_levels");
+    save.lend_levels(levels);
+    (loaded.tick()..200).for_each(|tick| loaded.step(&journey(tick)).unwrap());
+    (100..200).for_each(|tick| sim.step(&journey(tick)).unwrap());
+    assert_eq!((loaded.world().level(), loaded.checksum()), (Some("roof"), sim.checksum()));
+}
+
+#[test]
+fn a_level_that_was_edited_between_two_visits_plays_in_each_version() {
+    let (mut sim, loads) = (start(&travelling), std::sync::atomic::AtomicU8::new(0));
+    sim.set_levels(Arc::new(move |_: &str| {
+        let mut scene = yard();
+        scene.objects[1].transform.position.x =
+            loads.fetch_add(1, std::sync::atomic::Ordering::Relaxed).into();
+        Ok(bake(scene))
+    }));
+    let replay = Replay::from_bytes(record_with(&mut sim, 300, RecordOptions::default(), journey)).unwrap();
+    let mut played = replay.start(&travelling).unwrap();
+    replay.inputs().for_each(|input| played.step(&input.unwrap()).unwrap());
+    assert_eq!(played.checksum(), sim.checksum());
+}

@@ -125,7 +125,7 @@ fn a_step_that_was_not_recorded_stops_the_recording() {
 fn rotated_files_are_each_whole_and_share_one_scene() {
     let folder = tempfile::tempdir().unwrap();
     let (store, moved) = (folder.path().join("old/scenes"), folder.path().join("new"));
-    let options = RecordOptions::default().rotate_every(100).content_store(&store).assets(&store);
+    let options = RecordOptions::default().rotate_every(100).content_store(&store).asset_base(&store);
     record_file(&folder.path().join("old/match.replay"), 250, options);
     fs::rename(folder.path().join("old"), &moved).unwrap();
     assert_replays(&moved, &GAME);
@@ -151,4 +151,18 @@ fn two_recorders_cannot_share_a_file() {
     assert_says(&create().err().unwrap(), "another writer");
     first.finish(&sim).unwrap();
     assert_replays(folder.path(), &GAME);
+}
+
+#[test]
+fn a_failed_sim_replaces_no_save() {
+    let (folder, mut sim) = (tempfile::tempdir().unwrap(), start(&GAME));
+    let path = folder.path().join("slot.save");
+    tickwork_harness::write_save(&path, &sim, RecordOptions::default()).unwrap();
+    sim.edit(|_| Err::<(), _>(tickwork_sim::Error::game("out of cheese"))).unwrap_err();
+    assert_says(
+        &tickwork_harness::write_save(&path, &sim, RecordOptions::default()).unwrap_err(),
+        "out of cheese",
+    );
+    assert!(tickwork_harness::save_bytes(&sim, RecordOptions::default()).is_err());
+    assert_eq!(Replay::open(&path).unwrap().start(&GAME).unwrap().checksum(), start(&GAME).checksum());
 }

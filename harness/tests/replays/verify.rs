@@ -141,10 +141,13 @@ fn a_seed_that_the_host_chose_is_kept_on_todays_scene() {
 
 #[test]
 fn changed_events_and_snapshots_fail_though_the_state_agrees() {
-    let replay = recorded(&GAME, 20, false);
-    let chatty = |rules: &mut Rules| {
+    let quiet = |rules: &mut Rules| {
         GAME.register(rules);
         rules.event::<u8>("hello");
+    };
+    let replay = recorded(&quiet, 20, false);
+    let chatty = |rules: &mut Rules| {
+        quiet(rules);
         rules.after_physics(
             |world: &mut World| if world.tick() == 9 { world.emit(None, None, 1_u8) } else { Ok(()) },
         );

@@ -11,8 +11,8 @@ mod texture;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tickwork_content::Assets;
 use tickwork_content::model::{Image, Material, Model, Part};
+use tickwork_content::{Assets, Warning};
 use tickwork_sim::math::{Mat4, Vec4};
 use tickwork_sim::scene::{LookDef, ModelId, SceneDef, TextureId};
 use tickwork_sim::snapshot::Appearance;
@@ -100,7 +100,7 @@ impl Library {
         pipelines: &Pipelines,
         content: &Arc<Content>,
         assets: &Assets,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Warning>,
     ) -> Self {
         let gpu = &pipelines.gpu;
         let mut loader = Loader {
@@ -150,7 +150,7 @@ struct Loader<'a> {
     pipelines: &'a Pipelines,
     scene: &'a SceneDef,
     assets: &'a Assets,
-    warnings: &'a mut Vec<String>,
+    warnings: &'a mut Vec<Warning>,
     defaults: Defaults,
     shells: HashMap<Origin, Option<Arc<Shell>>>,
     textures: HashMap<TextureId, Sheet>,
@@ -249,7 +249,7 @@ impl Loader<'_> {
             || size_of_val(&*self.offsets) as u64 > limits.max_storage_buffer_binding_size
         {
             self.offsets.truncate(offsets_before);
-            self.warnings.push(format!("{} is too large for the graphics adapter", name.escape_debug()));
+            self.warnings.push(Warning::new(name, "it is too large for the graphics adapter"));
             return None;
         }
         if indices.is_empty() {
@@ -297,7 +297,7 @@ impl Loader<'_> {
     fn image(&mut self, image: &Image) -> Sheet {
         let texture = image.decode().unwrap_or_else(|cause| {
             if image.bytes.is_some() {
-                self.warnings.push(format!("{cause}; a placeholder is drawn"));
+                self.warnings.push(cause.with_help("a placeholder is drawn until it is mended").into());
             }
             texture::placeholder()
         });

@@ -98,7 +98,7 @@ fn a_broken_texture_is_a_warning_and_a_placeholder() {
     let picture = offscreen.picture(&snapshot, front()).unwrap();
     assert!(picture.pixels.iter().filter(|[r, g, b]| *r > 200 && *g < 60 && *b > 170).count() > 1000);
     let warnings = offscreen.take_warnings();
-    assert!(warnings.len() == 1 && warnings[0].contains("torn.png"), "{warnings:?}");
+    assert!(warnings.len() == 1 && warnings[0].file().ends_with("torn.png"), "{warnings:?}");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::*;
 fn linear_half_is_188_on_srgb_and_plain_targets() {
     let grey = LookDef::default().color([0.5, 0.5, 0.5, 1.0]).unlit(true);
     let snapshot = Set::of([card(Vec3::ZERO, 50.0, grey)]).stage().0;
-    let mut renderer = WgpuRenderer::new(GPU.clone(), Quality::FAST);
+    let mut renderer = WgpuRenderer::new(GPU.clone(), Quality::FAST).unwrap();
     for format in [TextureFormat::Rgba8UnormSrgb, TextureFormat::Rgba8Unorm, TextureFormat::Bgra8Unorm] {
         let texture = GPU.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
@@ -23,11 +23,11 @@ fn linear_half_is_188_on_srgb_and_plain_targets() {
             usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
             view_formats: &[],
         });
-        renderer.draw(
-            &Frame::still(&snapshot).through(front()),
-            &texture.create_view(&Default::default()),
-            format,
-        );
+        let (frame, target) =
+            (Frame::still(&snapshot).through(front()), texture.create_view(&Default::default()));
+        // A target that is not what the host says is an error, and the renderer goes on.
+        assert!(renderer.draw(&frame, &target, TextureFormat::Rgba16Float).is_err());
+        renderer.draw(&frame, &target, format).unwrap();
         assert_near(Picture::read(&GPU, &texture).unwrap().pixel(4, 4), [188; 3], 1);
     }
 }

@@ -59,6 +59,10 @@ impl Content {
         bake::bake(scene).map(|content| Arc::new(Self { stored: true, ..content }))
     }
 
+    pub(crate) fn is_stored(&self) -> bool {
+        self.stored
+    }
+
     /// The scene that it was baked from.
     pub fn scene(&self) -> &SceneDef {
         &self.scene

@@ -29,13 +29,15 @@ impl Bound {
             let message = format!("the scene is for the game {game:?}, and this is {playing}");
             return Err(Invalid::new("game", message).at(Place::Scene));
         }
+        // A stored scene may set what its game has dropped since. Only a name tells that from another game.
+        let forgiving = content.is_stored() && !rules.game.is_empty();
         let mut bound = Self::default();
         match (&rules.tuning, &scene.tuning) {
             (Some(entry), table) => {
                 let tuning = (entry.ops)(table.as_ref().unwrap_or(&Value::Map(Vec::new())), content);
                 bound.tuning = Some(tuning.map_err(|error| Invalid::from(error).at(Place::Tuning))?);
             }
-            (None, Some(table)) if *table != Value::Map(Vec::new()) => {
+            (None, Some(table)) if *table != Value::Map(Vec::new()) && !forgiving => {
                 return Err(Invalid::new("", "this game registers no tuning").at(Place::Tuning));
             }
             (None, _) => {}
@@ -47,6 +49,9 @@ impl Bound {
                 let located =
                     |invalid: Invalid| content.locate(origin, invalid.under(name).under("components"));
                 let Some((at, entry)) = settable().find(|(_, entry)| entry.name == name) else {
+                    if forgiving {
+                        continue;
+                    }
                     let known = settable().map(|(_, entry)| entry.name);
                     return Err(located(Invalid::new("", unknown("component of this game", name, known))));
                 };

@@ -41,7 +41,9 @@ impl Sim {
         }
         let message: Message = value::from_bytes(body).map_err(bad)?;
         let content = match &message.level {
-            Some(level) if message.fingerprint.content != self.content().hash() => self.load_level(level)?,
+            Some(level) if message.fingerprint.content != self.content().hash() => {
+                self.load_level(level, None)?
+            }
             _ => std::sync::Arc::clone(self.content()),
         };
         Fingerprint { content: content.hash(), ..self.fingerprint() }

@@ -9,14 +9,15 @@ use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::value::Schema;
-use crate::{ObjectId, Rules, World};
+use crate::{EventKind, ObjectId, Rules, World};
 
-/// The names and fields of the hashed components and resources of one build of a game. A recording keeps
-/// it, so that a later build can hash only what the recording knew.
+/// The names and fields of the hashed components and resources of one build of a game, and the names of its events. A
+/// recording keeps it, so that a later build can compare only what the recording knew.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     parts: Vec<(String, Schema)>,
+    events: Vec<String>,
 }
 
 impl Layout {
@@ -30,12 +31,21 @@ impl Layout {
         self.parts.iter().find(|(part, _)| part == name).map(|(_, schema)| schema)
     }
 
+    /// The kinds of event that could happen.
+    pub fn events(&self) -> &[String] {
+        &self.events
+    }
+
     pub(crate) fn of(rules: &Rules) -> Self {
         let components =
             rules.components.iter().filter(|entry| entry.hashed).map(|it| (it.name, it.ops.schema()));
         let resources =
             rules.resources.iter().filter(|entry| entry.hashed).map(|it| (it.name, it.ops.schema()));
-        Self { parts: components.chain(resources).map(|(name, schema)| (name.to_owned(), schema)).collect() }
+        let events = EventKind::BUILT_IN.into_iter().map(EventKind::name);
+        Self {
+            parts: components.chain(resources).map(|(name, schema)| (name.to_owned(), schema)).collect(),
+            events: events.chain(rules.events.iter().map(|it| it.name)).map(str::to_owned).collect(),
+        }
     }
 }
 

@@ -55,6 +55,14 @@ impl Schema {
         schema
     }
 
+    /// The names of its fields and variants, at any depth.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.nodes.iter().filter_map(|(_, label)| match label {
+            Label::Field(name) | Label::Variant(name, _) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
     fn merge(&mut self, parent: u32, pieces: &[Piece]) {
         for piece in pieces {
             let Piece::Group(part, inner) = piece else { continue };

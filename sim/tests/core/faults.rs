@@ -156,3 +156,19 @@ fn a_query_that_would_alias_a_component_is_refused() {
     assert_eq!(said, "a query that changes `transform` cannot ask for it twice");
     run(&mut haunted(|world| world.each::<(&Transform, &Transform)>(|_, _| {})), 3);
 }
+
+#[test]
+fn a_resource_whose_default_is_not_finite_is_refused_at_the_start() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Record {
+        best_lap: f32,
+    }
+    impl Default for Record {
+        fn default() -> Self {
+            Self { best_lap: f32::INFINITY }
+        }
+    }
+    let game = |rules: &mut Rules| rules.resource::<Record>("record");
+    let error = Sim::new(bake(scene([])), &game).unwrap_err().to_string();
+    assert!(error.contains("record") && error.contains("best_lap"), "{error}");
+}

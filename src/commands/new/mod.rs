@@ -22,9 +22,10 @@ use crate::{Game, Rules};
 
 const SCENE: &str = "scenes/yard.toml";
 const INPUTS: &str = "scenes/walk.inputs.toml";
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 10] = [
     ("Cargo.toml", include_str!("template/manifest.toml")),
     ("README.md", include_str!("template/README.md")),
+    ("clippy.toml", include_str!("template/clippy.toml")),
     (".gitignore", "/target\n*.partial\n"),
     (".gitattributes", "*.replay binary\n*.save binary\n"),
     ("src/lib.rs", include_str!("template/game.rs")),
@@ -100,7 +101,7 @@ fn record(folder: &Path, name: &'static str) -> Outcome {
     let replays = folder.join("replays");
     fs::create_dir_all(&replays).map_err(|error| Failure::writing(&replays, error))?;
     let mut run = Run::default();
-    run.record(&replays.join("walk.replay"), &sim, RecordOptions::default().assets(scene.folder()));
+    run.record(&replays.join("walk.replay"), &sim, RecordOptions::default().asset_base(scene.folder()));
     run.play(&mut sim, &mut feed, None);
     Ok(run.status)
 }

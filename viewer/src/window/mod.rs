@@ -221,7 +221,11 @@ impl App<'_, '_> {
         // While nothing moves, the time between frames is mostly sleep.
         self.overlay
             .note_frame(if self.session.is_moving() { elapsed } else { self.last_frame.elapsed() }, stats);
-        screen.renderer.take_warnings().into_iter().for_each(|warning| self.session.notices.warn(warning));
+        screen
+            .renderer
+            .take_warnings()
+            .into_iter()
+            .for_each(|warning| self.session.notices.warn(warning.to_string()));
         for command in std::mem::take(&mut self.overlay.commands) {
             self.obey(command);
         }

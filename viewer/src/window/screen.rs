@@ -68,7 +68,7 @@ impl Screen {
             health: Health::new(window.inner_size().into()),
             egui: egui_winit::State::new(context, egui::ViewportId::ROOT, &window, None, None, Some(largest)),
             painter: egui_wgpu::Renderer::new(&gpu.device, config.format, Default::default()),
-            renderer: WgpuRenderer::new(gpu, quality),
+            renderer: WgpuRenderer::new(gpu, quality)?,
             assets: Arc::default(),
             surface: Some(surface),
             window,
@@ -86,7 +86,7 @@ impl Screen {
     }
 
     /// Follows the settings and the level.
-    fn adopt(&mut self, session: &Session<'_>) {
+    fn adopt(&mut self, session: &Session<'_>) -> Result {
         let mode = if session.settings.vsync {
             wgpu::PresentMode::AutoVsync
         } else {
@@ -97,13 +97,14 @@ impl Screen {
         }
         let wanted = quality(&session.settings, self.software);
         if std::mem::replace(&mut self.quality, wanted) != wanted {
-            self.renderer = WgpuRenderer::new(self.renderer.gpu().clone(), wanted);
+            self.renderer = WgpuRenderer::new(self.renderer.gpu().clone(), wanted)?;
             self.assets = Arc::default();
         }
         if !Arc::ptr_eq(&self.assets, &session.level.1) {
             self.assets = session.level.1.clone();
             self.renderer.set_assets(self.assets.clone());
         }
+        Ok(())
     }
 
     fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>> {
@@ -130,7 +131,7 @@ impl Screen {
             deltas.iter().for_each(|delta| self.painter.update_texture(&gpu.device, &gpu.queue, id, delta));
         }
         let unused = std::mem::take(&mut textures.free);
-        self.adopt(session);
+        self.adopt(session)?;
         let stats = self.acquire()?.map(|texture| {
             let target = texture.texture.create_view(&Default::default());
             let mut frame =
@@ -144,6 +145,7 @@ impl Screen {
             stats
         });
         unused.iter().for_each(|id| self.painter.free_texture(id));
+        let stats = stats.transpose()?;
         self.fault.get().map_or(Ok(stats), |cause| Err(RenderError::Device(cause.clone()).into()))
     }
 

@@ -34,7 +34,7 @@ fn the_files_are_the_ones_that_were_frozen() {
         .collect();
     files.sort();
     let bytes: Vec<u8> = files.iter().flat_map(|file| std::fs::read(file).unwrap()).collect();
-    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 10_780_924_447_488_335_714));
+    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 9_519_830_065_380_738_880));
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn the_scene_files_read_as_the_scenes_that_were_stored() {
         let [read_value, stored_value] =
             [read.content(), &stored].map(|it| Value::of::<SceneDef>(it.scene()).unwrap());
         assert_eq!(read_value.first_difference(&stored_value), None, "{name}");
-        assert!(tickwork::content::Assets::load(&stored, replay.asset_base()).warnings().is_empty());
+        assert!(tickwork::content::Assets::open(&stored, replay.asset_base()).warnings().is_empty());
     }
 }
 
@@ -78,10 +78,42 @@ fn every_stored_state_loads_whole() {
 }
 
 #[test]
+fn every_stored_name_is_still_known() {
+    let (replay, sim) = (open("visit.replay"), scene("museum.toml").start(&Museum).unwrap());
+    let (then, now) = (replay.layout(), sim.layout());
+    for part in then.names() {
+        let known: Vec<_> = now.schema(part).unwrap_or_else(|| panic!("{part} is gone")).names().collect();
+        let gone: Vec<_> = then.schema(part).unwrap().names().filter(|name| !known.contains(name)).collect();
+        assert!(gone.is_empty(), "{part} has lost {gone:?}: give each a serde alias, and allow it here");
+    }
+    assert!(then.events().iter().all(|event| now.events().contains(event)));
+}
+
+/// A field that is newer than the files must load as what a scene that does not mention it gives.
+#[test]
+fn what_the_save_lacks_loads_as_the_scene_gives_it() {
+    let (replay, save) = (open("visit.replay"), open("visit.save"));
+    let mut played = replay.start(&Museum).unwrap();
+    replay.inputs().take(150).for_each(|input| played.step(&input.unwrap()).unwrap());
+    let dumps = [
+        save.stored_state(0).unwrap().unwrap(),
+        save.start(&Museum).unwrap().dump().unwrap(),
+        played.dump().unwrap(),
+    ];
+    let [stored, loaded, played] = dumps.map(|dump| Value::of(&dump).unwrap());
+    let new: Vec<_> = stored.differences(&loaded).into_iter().map(|it| it.path).collect();
+    let exact = replay.info().rules == RULES_VERSION;
+    let wrong: Vec<_> =
+        loaded.differences(&played).into_iter().filter(|it| exact || new.contains(&it.path)).collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
 fn the_replay_plays_as_it_was_recorded() {
     let replay = open("visit.replay");
     // Other rules may change the bits, but not what happens.
     let exact = replay.info().rules == RULES_VERSION;
+    assert!(!exact || replay.content().unwrap().hash() == replay.info().content_hash);
     let options =
         if exact { VerifyOptions::default() } else { VerifyOptions::default().outcome(Tolerance::default()) };
     let report = verify(&replay, &Museum, &options);
@@ -97,8 +129,9 @@ fn the_replay_plays_as_it_was_recorded() {
 
 #[test]
 fn the_save_goes_on_to_the_next_level() {
-    let mut sim = open("visit.save").start(&Museum).unwrap();
-    sim.set_levels(scene("museum.toml").levels());
+    let save = open("visit.save");
+    save.lend_levels(tickwork::content::levels_in(save.asset_base(), &Default::default()));
+    let mut sim = save.start(&Museum).unwrap();
     assert_eq!(sim.tick(), 150);
     assert_eq!(sim.world().transform(sim.world().find("ramp").unwrap()).unwrap().position.x, 11.0);
     open("visit.replay").inputs().skip(150).for_each(|input| sim.step(&input.unwrap()).unwrap());

@@ -282,3 +282,15 @@ fn a_failure_on_a_wrong_guess_is_forgotten_and_a_confirmed_one_is_reported_and_r
         Replay::open(file).unwrap().info().fault.as_ref().is_some_and(|fault| fault.contains("overheated"))
     );
 }
+
+#[test]
+fn a_prediction_window_as_long_as_the_level_delay_is_refused_before_the_first_frame() {
+    let network = Match::new([(); 2].map(|()| heist::start().unwrap()), 0, 0.0).network;
+    let mut session = Session::new(heist::start().unwrap());
+    let delay = session.sim().content().settings().level_delay as usize;
+    let builder = SessionBuilder::<Config<usize>>::new().with_max_prediction_window(delay);
+    let builder =
+        builder.add_player(PlayerType::Local, 0).and_then(|it| it.add_player(PlayerType::Remote(1), 1));
+    let peers = builder.unwrap().start_p2p_session(Socket(0, network)).unwrap();
+    assert!(matches!(session.fit(&peers), Err(SessionError::Setup(cause)) if cause.contains("level_delay")));
+}
