@@ -1,6 +1,6 @@
 //! The files that are only seen or heard, loaded for whoever draws or plays a scene.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tickwork_sim::scene::{AssetRef, ModelId, SoundId, TextureId};
@@ -24,6 +24,7 @@ pub struct Assets {
     textures: Vec<Option<Image>>,
     sounds: Vec<Option<Arc<[u8]>>>,
     warnings: Vec<Warning>,
+    files: Vec<PathBuf>,
 }
 
 impl Assets {
@@ -63,6 +64,11 @@ impl Assets {
         &self.warnings
     }
 
+    /// The files on disk that were found, in no set order.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
     /// Supplies a model that was made in memory. One that fails its [`check`](Model::check) is a warning, as a
     /// damaged file is.
     pub fn set_model(&mut self, id: ModelId, model: impl Into<Arc<Model>>) -> &mut Self {
@@ -97,6 +103,7 @@ struct Finder<'a> {
     scene: Option<&'a Found>,
     resources: Resources,
     warnings: Vec<Warning>,
+    files: Vec<PathBuf>,
 }
 
 impl<'a> Finder<'a> {
@@ -108,7 +115,7 @@ impl<'a> Finder<'a> {
             [base.to_owned()].into_iter().chain(named).for_each(|location| drop(resources.add(location)));
         }
         resources.extend(host);
-        Self { base, scene, resources, warnings: Vec::new() }
+        Self { base, scene, resources, warnings: Vec::new(), files: Vec::new() }
     }
 
     fn load(mut self, content: &Content) -> Assets {
@@ -118,13 +125,15 @@ impl<'a> Finder<'a> {
             |asset: &AssetRef| Some(Image { name: asset.path.clone(), bytes: Some(self.read(asset)?.1) });
         let textures = scene.textures.iter().map(image).collect();
         let sounds = scene.sounds.iter().map(|sound| Some(self.read(&sound.asset)?.1)).collect();
-        Assets { models, textures, sounds, warnings: self.warnings }
+        Assets { models, textures, sounds, warnings: self.warnings, files: self.files }
     }
 
     fn model(&mut self, asset: &AssetRef) -> Option<Arc<Model>> {
         let (file, _) = self.read(asset)?;
         let model = Model::load(&file, &self.resources, &mut self.warnings);
-        self.or_warn(model).map(Arc::new)
+        let model = self.or_warn(model)?;
+        self.files.extend_from_slice(model.files());
+        Some(Arc::new(model))
     }
 
     /// An asset with no path was made in memory, and is for the host to supply.
@@ -133,6 +142,7 @@ impl<'a> Finder<'a> {
             let missing =
                 || Error::new(self.base.join(&asset.path), "the file is missing, so it is left out");
             let file = self.resources.find(&asset.path, self.scene).ok_or_else(missing)?;
+            self.files.extend(file.on_disk());
             let bytes = file.read(limits::MODEL_BYTES)?;
             if asset.hash != 0 && asset.hash != hash_of(&bytes) {
                 return Err(Error::new(

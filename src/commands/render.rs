@@ -66,8 +66,8 @@ fn format_of(out: &Path, animated: bool) -> Result<AnimationFormat, Failure> {
 
 /// Stands the model alone in a scene.
 fn render_model(program: &Program, args: &args::Render, format: AnimationFormat) -> Outcome {
-    outputs::clear([&*args.out], [&*args.file])?;
     let model = Arc::new(inspect::open_model(program, &args.file)?);
+    outputs::clear([&*args.out], model.files().iter().map(|file| &**file))?;
     let sample = inspect::sample(&model.rig, &args.pose, &args.file)?;
     if args.inputs.is_some() || args.pose.time.is_some() && (args.tick.is_some() || args.ticks.is_some()) {
         return Err(Failure::unusable(
@@ -180,6 +180,7 @@ impl Camera<'_> {
     fn take(&mut self, sim: &Sim) -> Result<Picture, Failure> {
         if !self.loaded.as_ref().is_some_and(|loaded| Arc::ptr_eq(loaded, sim.content())) {
             let assets = (self.assets)(sim.content());
+            outputs::clear([&*self.args.out], assets.files().iter().map(|file| &**file))?;
             warn_of(assets.warnings());
             self.offscreen.set_assets(assets);
             (self.loaded, self.overview) = (Some(Arc::clone(sim.content())), None);

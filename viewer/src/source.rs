@@ -74,7 +74,7 @@ impl Document {
                 let showcase = Showcase::open(&path, resources, &mut warnings)?;
                 let options = RecordOptions::default().asset_base(path.parent().unwrap_or(Path::new("")));
                 let timeline = Timeline::live(showcase.start()?, options);
-                (vec![path.clone()], Subject::Model(showcase.into()), Some(path), timeline)
+                (showcase.model.files().to_vec(), Subject::Model(showcase.into()), Some(path), timeline)
             }
         };
         Ok((
@@ -98,6 +98,7 @@ impl Document {
             }
             (Subject::Model(old), Some(path)) => {
                 let mut showcase = Showcase::open(path, &self.resources, &mut self.warnings)?;
+                self.watch = Watch::new(showcase.model.files().to_vec());
                 showcase.clip = old.clip.filter(|&clip| (clip as usize) < showcase.model.rig.clips.len());
                 (showcase.start()?, Subject::Model(showcase.into()))
             }

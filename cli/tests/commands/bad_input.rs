@@ -52,6 +52,7 @@ fn an_output_never_replaces_an_input_or_another_output() {
     let desk = Desk::recorded();
     desk.write("crash.replay.partial", desk.read("walk.replay"));
     desk.write("outer.toml", "include = ['level.toml']");
+    desk.textured_crate();
     let contents = || desk.files().iter().map(|name| desk.read(name)).collect::<Vec<_>>();
     let before = contents();
     for words in [
@@ -63,6 +64,9 @@ fn an_output_never_replaces_an_input_or_another_output() {
         "run level.toml --record same --save same",
         "verify walk.replay --junit walk.replay",
         "fuzz level.toml --out level.toml",
+        "render crate.obj --out crate.png",
+        "render store.toml --out crate.png",
+        "run store.toml --save crate.mtl",
     ] {
         desk.run(words).exits(2).says(&["would replace"]);
     }

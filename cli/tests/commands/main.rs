@@ -69,6 +69,14 @@ impl Desk {
         desk
     }
 
+    /// Adds `store.toml`, which shows `crate.obj`, whose material names `crate.png`.
+    fn textured_crate(&self) {
+        self.write("store.toml", "[[object]]\nmodel = 'crate.obj'");
+        self.write("crate.obj", "mtllib crate.mtl\nusemtl wood\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+        self.write("crate.mtl", "newmtl wood\nmap_Kd crate.png\n");
+        self.write("crate.png", "the only copy");
+    }
+
     fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -45,3 +45,13 @@ fn a_replay_is_drawn_as_its_scene_is() {
     desk.write("quad.obj", "v 0 0 0\nv 2 0 0\nv 2 1 0\nf 1 2 3\n");
     assert_ne!(picture("quad.obj"), recorded);
 }
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_picture_of_a_replay_replaces_none_of_its_textures() {
+    let desk = Desk::new();
+    desk.textured_crate();
+    desk.run("run store.toml --ticks 1 --record store.replay").exits(0);
+    desk.run("render store.replay --out crate.png").exits(2).says(&["would replace"]);
+    assert_eq!(desk.read("crate.png"), b"the only copy");
+}

@@ -47,7 +47,7 @@ impl<'a> Importer<'a> {
         warnings: &'a mut Vec<Warning>,
     ) -> Self {
         Self {
-            model: Model::default(),
+            model: Model { files: Vec::from_iter(file.on_disk()), ..Model::default() },
             rig: Rig::default(),
             file,
             resources,
@@ -103,6 +103,7 @@ impl<'a> Importer<'a> {
         }
         let bytes = file.read(limits::MODEL_BYTES.min(TOTAL_BYTES.saturating_sub(self.bytes_read)))?;
         self.bytes_read += bytes.len() as u64;
+        self.model.files.extend(file.on_disk());
         self.files.insert(file.path().to_owned(), bytes.clone());
         Ok(bytes)
     }
@@ -165,6 +166,7 @@ impl<'a> Importer<'a> {
         let mut model = self.model;
         roles::assign(&mut model.parts, &self.rig.joints);
         model.meshes.iter_mut().for_each(mesh::mend);
+        model.files.dedup();
         model.bones.sort_unstable();
         model.bones.dedup();
         model.rig = Arc::new(self.rig);

@@ -68,6 +68,11 @@ impl Model {
         Self::load(&Found::at(path)?, &Resources::new(), &mut Vec::new())
     }
 
+    /// The files on disk that it was read from: itself, and its buffers, materials, skeleton and textures.
+    pub fn files(&self) -> &[std::path::PathBuf] {
+        &self.files
+    }
+
     /// Whether `path` ends as the files of a supported format do, in any letter case.
     pub fn is_model(path: impl AsRef<Path>) -> bool {
         reader_of(path.as_ref()).is_some()

@@ -37,6 +37,7 @@ pub struct Model {
     pub images: Vec<Image>,
     /// The joints that the file calls bones, in rising order.
     pub bones: Vec<usize>,
+    pub(crate) files: Vec<std::path::PathBuf>,
 }
 
 setters!(Model {

@@ -161,6 +161,12 @@ impl Found {
         &self.path
     }
 
+    /// The file to watch for a change to it: itself, or the archive that holds it.
+    pub(crate) fn on_disk(&self) -> Option<PathBuf> {
+        let real = self.path.ancestors().find(|path| path.is_file());
+        real.filter(|_| !self.is_in_memory()).map(Path::to_owned)
+    }
+
     /// Whether it is in memory, so that its path means nothing to the file system.
     pub(crate) fn is_in_memory(&self) -> bool {
         self.packed.as_ref().is_some_and(|(package, _)| package.is_in_memory())

@@ -1,7 +1,7 @@
 //! Reads a scene file and all that it includes into one table.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tickwork_sim::limits;
 
@@ -37,18 +37,12 @@ pub(super) fn read(file: &Found, host: &Resources, files: &mut Vec<PathBuf>) -> 
         open: Vec::new(),
         seen: BTreeSet::new(),
     };
-    reader.files.extend(on_disk(file));
+    reader.files.extend(file.on_disk());
     let own = reader.sources.read(file)?;
     let root = reader.with_includes(file, own).map_err(|fault| reader.sources.error(fault))?;
     let Reader { sources, objects, mut resources, locations, .. } = reader;
     resources.extend(host);
     Ok(Written { sources, root, objects, resources, locations })
-}
-
-/// The file to watch for a change to `file`: itself, or the archive that holds it.
-pub(super) fn on_disk(file: &Found) -> Option<PathBuf> {
-    let real = file.path().ancestors().find(|path| path.is_file());
-    real.filter(|_| !file.is_in_memory()).map(Path::to_owned)
 }
 
 /// The same for every way of naming one file.
@@ -109,7 +103,7 @@ impl Reader<'_> {
         if !self.seen.insert(id) {
             return Ok(None);
         }
-        self.files.extend(on_disk(&file));
+        self.files.extend(file.on_disk());
         let own = self.sources.read(&file).map_err(|error| name.fault_in(error))?;
         self.with_includes(&file, own).map(Some)
     }

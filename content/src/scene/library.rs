@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use tickwork_sim::limits;
 use tickwork_sim::scene::{AssetRef, MeshId, ModelId, SceneDef, SoundDef, SoundId, TextureId};
 
-use super::include::{Written, identity, on_disk};
+use super::include::{Written, identity};
 use crate::assets::hash_of;
 use crate::document::{Node, Read, suggestion};
 use crate::{Found, Model, Warning};
@@ -132,7 +132,7 @@ impl<'a> Library<'a> {
         let fresh = self.shelves.len();
         let at = file.as_ref().map_or(fresh, |file| *self.by_identity.entry(identity(file)).or_insert(fresh));
         if at == fresh {
-            self.files.extend(file.as_ref().and_then(on_disk));
+            self.files.extend(file.as_ref().and_then(Found::on_disk));
             self.shelves.push(Shelf { file, ..Shelf::default() });
         }
         self.by_name.entry(name.at.file).or_default().insert(path.to_owned(), at);
@@ -170,8 +170,10 @@ impl<'a> Library<'a> {
             Some(model) => model,
             None => {
                 let file = self.file(at, name)?.clone();
-                Model::load(&file, &self.written.resources, &mut self.warnings)
-                    .map_err(|error| name.fault_in(error))?
+                let model = Model::load(&file, &self.written.resources, &mut self.warnings);
+                let model = model.map_err(|error| name.fault_in(error))?;
+                self.files.extend_from_slice(model.files());
+                model
             }
         };
         Ok(self.shelves[at].loaded.insert(model))

@@ -74,6 +74,8 @@ impl Home {
         build::build(&written, &mut library).map_err(|fault| written.sources.error(fault))?;
         let (mut scene, warnings) = library.finish();
         adjust(&mut scene);
+        let mut seen = std::collections::BTreeSet::new();
+        files.retain(|file| seen.insert(file.clone()));
         let content = Content::bake(scene).map_err(|error| build::locate(&written, &error))?;
         Ok(Scene { content, written: Arc::new(written), home: self.clone(), files: files.clone(), warnings })
     }
@@ -151,7 +153,7 @@ impl Scene {
         self.home.folder()
     }
 
-    /// The files on disk that it was read from: itself, its includes, and the assets that they name.
+    /// The files on disk that it was read from: itself, its includes, the assets that they name, and what those name.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }
