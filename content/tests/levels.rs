@@ -15,10 +15,10 @@ const HEIGHT: f32 = 1.8;
 
 type Triangle = [Vec3; 3];
 
-/// The level's triangles, by the metre cubes that they are within a metre of.
+/// The level's triangles, by the metre cubes that they are within a metre of, each with its box.
 struct Level {
     triangles: Vec<Triangle>,
-    cells: HashMap<[i32; 3], Vec<Triangle>>,
+    cells: HashMap<[i32; 3], Vec<(Triangle, [Vec3; 2])>>,
 }
 
 impl Level {
@@ -28,29 +28,39 @@ impl Level {
         let mut cells = HashMap::<_, Vec<_>>::new();
         for &triangle @ [a, b, c] in &triangles {
             let reach = vec3(0.6, 1.2, 0.6);
+            let bounds = [a.min(b).min(c), a.max(b).max(c)];
             let (low, high) =
-                ((a.min(b).min(c) - reach).floor().as_ivec3(), (a.max(b).max(c) + reach).floor().as_ivec3());
+                ((bounds[0] - reach).floor().as_ivec3(), (bounds[1] + reach).floor().as_ivec3());
             for x in low.x..=high.x {
                 for y in low.y..=high.y {
-                    (low.z..=high.z).for_each(|z| cells.entry([x, y, z]).or_default().push(triangle));
+                    (low.z..=high.z)
+                        .for_each(|z| cells.entry([x, y, z]).or_default().push((triangle, bounds)));
                 }
             }
         }
         Self { triangles, cells }
     }
 
-    /// Holds every triangle that the capsule at `feet` can touch.
-    fn near(&self, feet: Vec3) -> &[Triangle] {
-        self.cells
-            .get(&(feet + Vec3::Y * HEIGHT / 2.0).floor().as_ivec3().to_array())
-            .map_or(&[], Vec::as_slice)
+    /// Those triangles that the capsule at `feet` can touch whose boxes meet the one from `low` to `high`.
+    fn near(&self, feet: Vec3, low: Vec3, high: Vec3) -> Vec<Triangle> {
+        let cell = self.cells.get(&(feet + Vec3::Y * HEIGHT / 2.0).floor().as_ivec3().to_array());
+        let meets = |[min, max]: &[Vec3; 2]| {
+            max.y >= low.y
+                && min.y <= high.y
+                && max.x >= low.x
+                && min.x <= high.x
+                && max.z >= low.z
+                && min.z <= high.z
+        };
+        cell.map_or(Vec::new(), |cell| cell.iter().filter(|it| meets(&it.1)).map(|it| it.0).collect())
     }
 
     /// How deep the capsule is in the level, judged by spheres along its axis.
     fn depth(&self, feet: Vec3) -> f32 {
+        let near = self.near(feet, feet - vec3(RADIUS, 0.0, RADIUS), feet + vec3(RADIUS, HEIGHT, RADIUS));
         let centers = (0..=12).map(|n| feet + Vec3::Y * (RADIUS + (HEIGHT - 2.0 * RADIUS) * n as f32 / 12.0));
-        let distances = centers
-            .flat_map(|center| self.near(feet).iter().map(move |&triangle| distance(center, triangle)));
+        let distances =
+            centers.flat_map(|center| near.iter().map(move |&triangle| distance(center, triangle)));
         RADIUS - distances.fold(f32::MAX, f32::min)
     }
 
@@ -60,14 +70,8 @@ impl Level {
         (0..parts as u32).any(|part| {
             let (from, to) = (from.lerp(to, part as f32 / parts), from.lerp(to, (part + 1) as f32 / parts));
             let heights = [RADIUS, HEIGHT / 2.0, HEIGHT - RADIUS].map(|height| Vec3::Y * height);
-            let (low, high) = (from.min(to), from.max(to) + Vec3::Y * HEIGHT);
-            let in_reach = |[a, b, c]: &&Triangle| {
-                a.min(*b).min(*c).cmple(high).all() && a.max(*b).max(*c).cmpge(low).all()
-            };
-            self.near(from)
-                .iter()
-                .filter(in_reach)
-                .any(|&triangle| heights.iter().any(|&up| crosses(from + up, to + up, triangle)))
+            let near = self.near(from, from.min(to) + heights[0], from.max(to) + heights[2]);
+            near.iter().any(|&triangle| heights.iter().any(|&up| crosses(from + up, to + up, triangle)))
         })
     }
 
