@@ -98,8 +98,10 @@ fn headers(a: &Replay, b: &Replay) -> Diff {
     note(&mut diff.notices, "Tickwork's rules differ", [x, y].map(|info| info.rules.to_string()));
     note(&mut diff.notices, "the game's rules differ", [x, y].map(|info| info.game_rules.to_string()));
     if a.layout() != b.layout() {
-        diff.notices
-            .push("their components differ, so only those with the same fields in both are compared".into());
+        diff.notices.push(
+            "their components or kinds of event differ, so only those that are alike in both are compared"
+                .into(),
+        );
     }
     diff
 }
@@ -131,8 +133,10 @@ fn walk([a, b]: [&Replay; 2], first: u64, diff: &mut Diff) -> Result {
     let (mut events, mut looks) = (None, (left.digest != right.digest).then_some(first));
     let (mut lefts, mut rights) = (a.cursor(first), b.cursor(first));
     while (diff.state.is_none() || diff.input.is_none())
-        && let (Some(left), Some(right)) = (lefts.next()?, rights.next()?)
+        && let (Some(mut left), Some(mut right)) = (lefts.next()?, rights.next()?)
     {
+        left.events.retain(|event| same_layout || event.is_known_to(b.layout()));
+        right.events.retain(|event| same_layout || event.is_known_to(a.layout()));
         diff.input = diff.input.take().or_else(|| compare_inputs(left.tick - 1, &left.input, &right.input));
         diff.state = diff.state.take().or_else(|| compare(left.tick, &left.sums, &right.sums));
         looks = looks.or((left.sums.digest != right.sums.digest).then_some(left.tick));

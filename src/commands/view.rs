@@ -6,7 +6,7 @@ use super::console::{remark, say};
 use super::exit::{self, Failure, Outcome, Status};
 use super::input::{Input, Stored};
 use super::{Program, args, outputs};
-use crate::content::Model;
+use crate::content::{Found, Model};
 use crate::viewer::{self, Source, ViewOptions};
 use crate::{Game, Plain};
 
@@ -32,7 +32,11 @@ fn source(program: &Program, args: &args::View) -> Result<(Arc<dyn Game>, Source
     let record = args.record.as_deref();
     let input = match &args.file {
         Some(path) if Model::is_model(path) => {
-            outputs::clear(record, [&**path])?;
+            if record.is_some() {
+                // The viewer gives the warnings when it opens the model.
+                let model = Model::load(&Found::at(path)?, &program.resources, &mut Vec::new())?;
+                outputs::clear(record, model.files().iter().map(|file| &**file).chain([&**path]))?;
+            }
             return Ok((Arc::new(Plain), Source::Model(path.clone())));
         }
         Some(path) => Input::open(program, path, None)?,

@@ -88,11 +88,11 @@ impl Document {
         let (start, subject): (Sim, _) = match (&self.subject, &self.path) {
             (Subject::Scene(_), Some(path)) => {
                 let scene = load_scene(path, &self.resources, &mut self.warnings);
-                // A broken scene is mended in one of the files that were read on the way to its error.
-                let files = scene
-                    .as_ref()
-                    .map_or_else(|_| Scene::open_watching(path).1, |scene| scene.files().to_vec());
-                self.watch = Watch::new(files);
+                match &scene {
+                    Ok(scene) => self.watch = Watch::new(scene.files().to_vec()),
+                    // The mend may be in a file that it used before, or in a new one on the way to the error.
+                    Err(_) => self.watch.add(Scene::open_watching(path).1),
+                }
                 let scene = scene?;
                 (scene.start(game)?, Subject::Scene(scene))
             }

@@ -23,6 +23,14 @@ impl Watch {
         Self { seen: stamps(&files), files, ..Self::default() }
     }
 
+    /// Watches these too, and takes every file as it now is.
+    pub fn add(&mut self, more: Vec<PathBuf>) {
+        let mut files = [std::mem::take(&mut self.files), more].concat();
+        files.sort_unstable();
+        files.dedup();
+        *self = Self::new(files);
+    }
+
     /// True once after a change, when the files have then held still for one interval.
     pub fn changed(&mut self, elapsed: Duration) -> bool {
         self.waited += elapsed;
@@ -38,4 +46,22 @@ impl Watch {
 fn stamps(files: &[PathBuf]) -> Vec<Stamp> {
     let stamp = |path: &PathBuf| path.metadata().and_then(|facts| Ok((facts.modified()?, facts.len()))).ok();
     files.iter().map(stamp).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn adding_files_keeps_the_old_ones() {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, new] = ["model.bin", "scene.toml"].map(|name| folder.path().join(name));
+        let mut watch = Watch::new(vec![old.clone()]);
+        watch.add(vec![new.clone()]);
+        for file in [old, new] {
+            assert!(!watch.changed(INTERVAL));
+            std::fs::write(file, "mended").unwrap();
+            assert_eq!([watch.changed(INTERVAL), watch.changed(INTERVAL)], [false, true]);
+        }
+    }
 }

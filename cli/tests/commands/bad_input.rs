@@ -67,6 +67,7 @@ fn an_output_never_replaces_an_input_or_another_output() {
         "render crate.obj --out crate.png",
         "render store.toml --out crate.png",
         "run store.toml --save crate.mtl",
+        "view crate.obj --record crate.mtl",
     ] {
         desk.run(words).exits(2).says(&["would replace"]);
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tickwork_sim::value::{self, Value};
-use tickwork_sim::{Command, Event, InputFrame, ObjectId, PlayerId};
+use tickwork_sim::{Command, Event, InputFrame, Layout, ObjectId, PlayerId};
 
 use super::chunk::Chunk;
 use super::sums::Sums;
@@ -34,6 +34,12 @@ pub(crate) struct Happening {
 }
 
 impl Happening {
+    /// Whether a build with this layout has events of its kind.
+    pub fn is_known_to(&self, layout: &Layout) -> bool {
+        let is_kind = |rest: &str| rest.is_empty() || rest.starts_with(' ');
+        layout.events().iter().any(|kind| self.what.strip_prefix(kind.as_str()).is_some_and(is_kind))
+    }
+
     pub fn of(event: &Event) -> Self {
         let kind = event.kind.name();
         let what = match (event.name(), event.player()) {

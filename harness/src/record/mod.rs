@@ -115,6 +115,7 @@ impl Recorder {
     /// ones are.
     pub fn create(path: impl AsRef<Path>, sim: &Sim, options: RecordOptions) -> Result<Self> {
         let path = path.as_ref();
+        refuse_half_a_tick(sim).map_err(|error| error.at(path))?;
         let tape = Tape::start(sim, options, path, false).map_err(|error| error.at(path))?;
         let writer = OutputFile::create(path).map_err(|error| FileError::from(error).at(path))?;
         let (first, flushed) = (path.to_owned(), Instant::now());
@@ -136,6 +137,7 @@ impl<W: Write> Recorder<W> {
     /// # Errors
     /// If the state cannot be stored.
     pub fn new(writer: W, sim: &Sim, options: RecordOptions) -> Result<Self> {
+        refuse_half_a_tick(sim)?;
         Ok(Self::with(writer, None, Tape::start(sim, options, Path::new(""), false)?))
     }
 
@@ -255,7 +257,7 @@ pub(crate) fn write_state(path: &Path, sim: &Sim, options: RecordOptions) -> Res
 
 fn refuse_half_a_tick(sim: &Sim) -> Result {
     let refused =
-        |fault| FileError::refused(format_args!("the sim cannot be saved, since it has failed: {fault}"));
+        |fault| FileError::refused(format_args!("the sim cannot be stored, since it has failed: {fault}"));
     sim.fault().map(refused).map_or(Ok(()), Err)
 }
 

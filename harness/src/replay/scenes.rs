@@ -136,6 +136,7 @@ impl Levels for StoredLevels {
             return replay.level_content(level).map_err(|error| error.to_string());
         }
         let lent = replay.0.baked.lent_levels.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        lent.ok_or("the recorded run never went there: call `Replay::lend_levels`")?.load_at(name, tick)
+        lent.ok_or("the recorded run never went there (a host can add levels with `Replay::lend_levels`)")?
+            .load_at(name, tick)
     }
 }

@@ -1,7 +1,7 @@
 //! A game's types change, and its recordings go on working.
 
 use serde::{Deserialize, Serialize};
-use tickwork_harness::{Player, RecordOptions, Replay, save_bytes};
+use tickwork_harness::{Player, RecordOptions, Replay, diff, save_bytes};
 use tickwork_sim::{Buttons, Game, Rules, Sim, World};
 
 use crate::game::*;
@@ -82,6 +82,9 @@ fn a_new_kind_of_event_is_no_divergence() {
     let report = verified(&recorded(&GAME, 100, false), &noisy);
     assert!(report.ok(), "{report}");
     assert_says(&report, "new or changed: `bang`");
+    let sides = diff(&recorded(&GAME, 100, false), &recorded(&noisy, 100, false), None).unwrap();
+    assert!(sides.same(), "{sides}");
+    assert_says(&sides, "kinds of event differ");
     // One that was recorded and no longer happens is.
     assert_says(&verified(&recorded(&noisy, 100, false), &GAME), "bang hero");
 }

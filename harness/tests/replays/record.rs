@@ -164,5 +164,8 @@ fn a_failed_sim_replaces_no_save() {
         "out of cheese",
     );
     assert!(tickwork_harness::save_bytes(&sim, RecordOptions::default()).is_err());
+    assert_says(&sim.state_bytes().unwrap_err(), "out of cheese");
+    assert_says(&Recorder::create(&path, &sim, RecordOptions::default()).err().unwrap(), "out of cheese");
+    assert!(Recorder::new(Vec::new(), &sim, RecordOptions::default()).is_err());
     assert_eq!(Replay::open(&path).unwrap().start(&GAME).unwrap().checksum(), start(&GAME).checksum());
 }

@@ -21,8 +21,15 @@ fn bad(reason: impl ToString) -> Error {
 }
 
 impl Sim {
-    /// The state without the content, for a peer that has the same scene.
+    /// The state without the content, for a peer that has the same scene. A sim that has [failed](Self::fault) has
+    /// only half a tick to give, and refuses.
     pub fn state_bytes(&self) -> Result<Vec<u8>> {
+        if let Some(fault) = self.fault() {
+            return Err(ErrorKind::Refused(format!(
+                "the sim has failed, so its state is not whole: {fault}"
+            ))
+            .into());
+        }
         let level = self.world().level().map(str::to_owned);
         let body = value::to_bytes(&Message { fingerprint: self.fingerprint(), level, state: self.dump()? })
             .map_err(bad)?;

@@ -68,11 +68,11 @@ impl World {
         let bad = |error: Error| Error::from(ErrorKind::BadState(error.to_string()));
         let (rules, content) = (Arc::clone(&self.rules), Arc::clone(&self.content));
         for (entry, resource) in rules.resources.iter().zip(&mut self.resources.0) {
-            let Some(value) = dump.resources.get(entry.name) else { continue };
-            *resource = entry
-                .ops
-                .read(value, &content)
-                .map_err(|invalid| bad(invalid.into_error(None, entry.name)))?;
+            let read = match dump.resources.get(entry.name) {
+                Some(value) => entry.ops.read(value, &content).map(|value| *resource = value),
+                None => entry.ops.check(resource, &content),
+            };
+            read.map_err(|invalid| bad(invalid.into_error(None, entry.name)))?;
         }
         let mut objects = BTreeMap::<ObjectId, Vec<_>>::new();
         for entry in &rules.components {
