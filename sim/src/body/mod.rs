@@ -33,7 +33,7 @@ use crate::check::{self, Checked, Invalid};
 use crate::content::blueprint::{Assembly, Baking};
 use crate::math::Vec3;
 use crate::scene::{Axes, BodyDef};
-use crate::{Rules, Shape, Velocity, World};
+use crate::{Content, Rules, Shape, Velocity, World};
 
 /// The lightest and the heaviest body, in kilograms. Beyond them, squares of impulses leave the range of `f32`.
 const MASSES: std::ops::RangeInclusive<f32> = 1e-6..=1e12;
@@ -126,6 +126,12 @@ impl Body {
         check::within("mass", self.mass, MASSES)?;
         check::within("damping", self.damping, 0.0..=1e6)?;
         check::within("rolling_resistance", self.rolling_resistance, 0.0..=1.0)
+    }
+
+    /// The acceleration that gravity gives it.
+    #[inline]
+    fn fall(&self, content: &Content) -> Vec3 {
+        if self.gravity { content.settings().gravity } else { Vec3::ZERO }
     }
 
     /// By axis, 1 where it may move and 0 where it may not; and the same for turning.
@@ -237,6 +243,7 @@ fn simulate(world: &mut World, state: &mut Bodies, buffers: &mut Buffers) {
     });
     let Some((found, rest)) = found.split_first_mut() else { return };
     rest.iter().for_each(|more| found.append(more));
+    found.follow_turntables(roster, solver, &tuning);
 
     solver.solve(&mut found.contacts, &mut found.links, &tuning, &world.threads);
     outcome.apply(world, roster, solver, found, &mut state.disturbed);

@@ -211,6 +211,11 @@ impl Roster {
         } else {
             let mut party = Party::other(proxy, world.dt());
             party.changed |= disturbed.binary_search(&proxy.id).is_ok();
+            if proxy.role == Role::Body {
+                // A sleeper is in reach only if it will be once it wakes, and falls as its neighbour does.
+                let falls = world.peek(proxy.id, |body: &Body| body.fall(&world.content) * body.freedom().0);
+                party.acceleration = falls.unwrap_or_default();
+            }
             if party.velocity != Velocity::default() {
                 party.slot = solver.add(
                     Motion::new(party.velocity.linear, party.velocity.spin),
@@ -277,8 +282,7 @@ fn enrol(
     }
     let (dt, inverse_mass, (moves, turns)) = (tuning.dt(), 1.0 / body.mass, body.freedom());
     let inverse_inertia = spread.inverse_inertia(transform.rotation, turns) * inverse_mass;
-    let gravity = if body.gravity { content.settings().gravity } else { Vec3::ZERO };
-    let acceleration = limited(gravity + body.force * inverse_mass) * moves;
+    let acceleration = limited(body.fall(content) + body.force * inverse_mass) * moves;
     let twist = if body.torque == Vec3::ZERO { Vec3::ZERO } else { limited(inverse_inertia * body.torque) };
     let velocity = Velocity { linear: velocity.linear * moves, spin: velocity.spin * turns };
     let kept = if body.damping > 0.0 { exp(-body.damping * tuning.substep()) } else { 1.0 };

@@ -8,10 +8,11 @@ use super::contact::Contact;
 use super::narrow::{Approach, Finder, Patch};
 use super::party::{Part, Party};
 use super::reserve;
-use super::solver::Link;
+use super::roster::{Roster, limited};
+use super::solver::{Drive, Inertia, Link, Motion, Solver, Tuning};
 use crate::geometry::Geometry;
 use crate::math::{Vec3, max, min};
-use crate::{Content, ObjectId};
+use crate::{Content, ObjectId, Velocity};
 
 /// The slack of fresh points, in metres, and at most this share of the smaller body's radius. Larger: a box
 /// overhangs an edge before it tips, and may cross the margin unseen. Smaller: slower.
@@ -78,6 +79,7 @@ impl<'a> Setting<'a> {
             origin: body.center,
             offset,
             travel: (body.velocity.linear - other.velocity.linear - carried) * self.dt,
+            turn: (body.velocity.spin - other.velocity.spin) * self.dt,
             swing: body.swing() + swing + fall,
             thickness: min(body.inner, other.inner),
             up: self.up,
@@ -122,6 +124,28 @@ impl Found {
         }
     }
 
+    /// Gives each contact with a turntable a slot of its own, whose velocity bends round with the point that it is at.
+    /// Along the tangent a body would spiral out, and a change of course once a tick would break its grip.
+    pub fn follow_turntables(&mut self, roster: &Roster, solver: &mut Solver, tuning: &Tuning) {
+        if roster.parties[roster.members.len()..].iter().all(|other| other.velocity.spin == Vec3::ZERO) {
+            return;
+        }
+        for ((contact, link), pair) in self.contacts.iter().zip(&mut self.links).zip(&self.pairs) {
+            let Velocity { linear, spin } = roster.parties[pair.other as usize].velocity;
+            let twist = spin.dot(contact.normal);
+            if !link.b_is_free && twist != 0.0 {
+                // As it is a third of the way through the tick, which brings the point to the end of its arc.
+                let arm = contact.offset.reject_from_normalized(contact.normal);
+                let arm = arm + contact.normal.cross(arm) * (twist * tuning.dt() / 3.0);
+                let inward = limited(arm * -(twist * twist));
+                // A substep accelerates before it moves, and so runs half of one ahead.
+                let velocity = Motion::new(linear - inward * (0.5 * tuning.substep()), spin);
+                let drive = Drive { acceleration: Motion::new(inward, Vec3::ZERO), ..Drive::NONE };
+                link.b = solver.add(velocity, Inertia::default(), drive);
+            }
+        }
+    }
+
     /// Whether the two would have a contact.
     pub fn would_touch(&mut self, body: &Party, other: &Party, setting: &Setting<'_>) -> bool {
         setting.patches(&mut self.finder, body, other, &setting.approach(body, other).0).next().is_some()
@@ -148,12 +172,9 @@ impl Found {
         {
             // The points of something that rolls move over its surface, and cannot be kept.
             let flat = body.lies_flat(patch.normal) && other.lies_flat(patch.normal);
-            // A turntable carries a body along the chord of its arc. Along the tangent it would spiral out.
-            let twist =
-                if other.part == Part::Obstacle { other.velocity.spin.dot(patch.normal) } else { 0.0 };
             self.contacts.push(Contact {
                 slack: if flat { fresh } else { 0.0 },
-                offset: patch.offset + patch.normal.cross(patch.offset) * (0.5 * twist * setting.dt),
+                offset: patch.offset,
                 points: patch.points,
                 count: patch.count,
                 touching,

@@ -7,7 +7,7 @@ use crate::character::{self, Character};
 use crate::geometry::{Geometry, Solid};
 use crate::kinematic::Kinematic;
 use crate::math::Vec3;
-use crate::mover::Mover;
+use crate::mover::{Carried, Mover};
 use crate::{Aabb, Collider, Kind, Object, ObjectId, Parent, Transform, Velocity};
 
 /// What moves a collider.
@@ -77,13 +77,17 @@ impl Proxy {
 
 pub(super) type Parts<'a> = (
     (&'a ObjectId, &'a Object, &'a Transform, &'a Collider),
-    (Option<&'a Velocity>, Option<&'a Parent>),
+    (Option<&'a Velocity>, Option<&'a Parent>, Option<&'a Carried>),
     (Satisfies<&'a Character>, Satisfies<&'a Body>, Satisfies<&'a Mover>, Satisfies<&'a Kinematic>),
 );
 
 #[inline]
 pub(super) fn proxy_of(geometry: &Geometry, parts: <Parts<'_> as hecs::Query>::Item<'_>) -> Option<Proxy> {
-    let ((&id, object, transform, collider), (velocity, parent), (character, body, mover, kinematic)) = parts;
+    let (
+        (&id, object, transform, collider),
+        (velocity, parent, carried),
+        (character, body, mover, kinematic),
+    ) = parts;
     let role = match () {
         () if parent.is_some() || kinematic => Role::Kinematic,
         () if character => Role::Character,
@@ -91,7 +95,12 @@ pub(super) fn proxy_of(geometry: &Geometry, parts: <Parts<'_> as hecs::Query>::I
         () if mover => Role::Mover,
         () => Role::Static,
     };
-    let velocity = parent.map(|parent| parent.achieved).or(velocity.copied()).unwrap_or_default();
+    let own = velocity.copied().unwrap_or_default();
+    let velocity = match (parent, carried) {
+        (Some(parent), _) => parent.achieved,
+        (None, Some(carried)) => carried.plus(own),
+        (None, None) => own,
+    };
     let transform =
         if character { character::capsule_transform(transform, collider.shape) } else { *transform };
     Proxy::new(geometry, id, role, object, &transform, collider, velocity)

@@ -6,8 +6,9 @@ use super::blockers::Blockers;
 use super::component::{Anchor, Source};
 use super::crowd::{Crowd, Member, Neighbour, flat};
 use super::kernel::{self, Buffers, Bump, Drive, Footing, Outcome};
+use super::pressing::bearing;
 use super::{Character, Intent};
-use crate::broad::{Colliders, Proxy};
+use crate::broad::{Colliders, Proxy, Role};
 use crate::geometry::Geometry;
 use crate::math::{Quat, Vec2, Vec3, atan, max, min, vec2, vec3, yaw_of};
 use crate::players::Players;
@@ -247,7 +248,12 @@ impl Actor<'_> {
         let ground = ground.and_then(|object| stage.colliders.get(object));
         character.load = character.load.filter(|load| ground.is_some_and(|ground| ground.id == load.body));
         character.anchor = ground.map(|ground| {
-            let local = ground.transform.to_local(outcome.feet);
+            let local = ground.transform.to_local(match ground.role {
+                Role::Body => {
+                    bearing(stage.colliders.geometry, ground, outcome.feet, character.profile.radius)
+                }
+                _ => outcome.feet,
+            });
             Anchor { local, world: ground.transform.to_world(local) }
         });
         let gait = &mut character.gait;

@@ -3,13 +3,15 @@
 //! Either way the body is told of a bounded force and not of a position that must be reached, so a heavy crate
 //! stays put and a light one is never squeezed through a wall. What bodies do to characters is the solver's work.
 
+use glam::BVec3;
 use serde::{Deserialize, Serialize};
 
 use super::Character;
 use super::actor::Report;
 use crate::broad::{Proxy, Role};
+use crate::geometry::Geometry;
 use crate::math::{Vec3, max, min};
-use crate::{ObjectId, Transform, World, body};
+use crate::{ObjectId, Shape, Transform, World, body};
 
 /// The hardest that a character pushes, in newtons for each of its kilograms: about what its feet could grip.
 const TRACTION: f32 = 10.0;
@@ -17,6 +19,10 @@ const TRACTION: f32 = 10.0;
 const BRISKEST: f32 = 60.0;
 /// The most that a character weighs on a body, in that body's own weights. More: light crates sink and shiver.
 const HEAVIEST: f32 = 6.0;
+/// The cosine of the tilt past which a barrel is on its side.
+const LYING: f32 = 0.7;
+/// An ellipsoid rolls along the axes that are under this many times its shortest. Along the others it tips, as a plank does.
+const ROUND: f32 = 2.0;
 
 /// A character's weight on the body that it stands on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,12 +34,34 @@ pub(super) struct Load {
     rise: f32,
 }
 
+/// The point of a body that bears and carries a character of this `radius` who stands at `point`.
+///
+/// Along any axis on which the body rolls, or is narrower than the character, that is its middle. A weight that
+/// stayed on one side of a ball or a pipe would spin it ever faster, and be thrown by the top of that.
+pub(super) fn bearing(geometry: &Geometry, body: &Proxy, point: Vec3, radius: f32) -> Vec3 {
+    let Transform { position, rotation, scale } = body.transform;
+    let bounds = geometry.place(body.collider.shape, &Transform::IDENTITY.scale(scale)).aabb();
+    let narrow = bounds.size().cmplt(Vec3::splat(2.0 * radius));
+    let rolls = match body.collider.shape {
+        Shape::Sphere { .. } | Shape::Ellipsoid { .. } => {
+            bounds.size().cmplt(Vec3::splat(ROUND * bounds.size().min_element()))
+        }
+        Shape::Capsule { .. } | Shape::Cylinder { .. } if body.transform.up().y.abs() < LYING => {
+            BVec3::new(true, false, true)
+        }
+        _ => BVec3::FALSE,
+    };
+    position
+        + rotation * Vec3::select(narrow | rolls, bounds.center(), rotation.conjugate() * (point - position))
+}
+
 /// Answers a character's touch of a body, which it meets at `velocity`. Returns the impulse of a push.
 pub(super) fn press(world: &mut World, report: &Report, velocity: Vec3) -> Option<f32> {
     let body = *world.colliders().get(report.other).filter(|proxy| proxy.role == Role::Body)?;
     let character = *world.raw::<&Character>(report.character)?;
     if character.ground().is_some_and(|ground| ground.object == body.id) {
-        let load = weigh(world, &character, &body, report.contact.point);
+        let point = bearing(&world.content.geometry, &body, report.contact.point, character.profile.radius);
+        let load = weigh(world, &character, &body, point);
         world.raw::<&mut Character>(report.character)?.load = load;
         return None;
     }

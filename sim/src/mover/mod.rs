@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use self::drift::{Columns, Drift};
 use crate::check::{self, Checked};
 use crate::content::blueprint::{Assembly, Baking};
-use crate::math::Vec3;
 use crate::scene::MoverDef;
 use crate::{Collider, Object, ObjectId, Parent, Rules, Transform, Velocity, World};
 
@@ -30,8 +29,14 @@ impl Mover {
 
 /// The velocity that its floor gave a mover on the last tick. Only one that can be carried has it.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Carried {
-    pub velocity: Vec3,
+pub(crate) struct Carried(Velocity);
+
+impl Carried {
+    /// How a mover with this velocity of its `own` moves through the world.
+    #[inline]
+    pub fn plus(&self, own: Velocity) -> Velocity {
+        Velocity { linear: own.linear + self.0.linear, spin: own.spin + self.0.spin }
+    }
 }
 
 pub(crate) struct Baked(Mover, Velocity);

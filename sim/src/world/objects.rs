@@ -48,11 +48,9 @@ impl World {
         if let Some(achieved) = self.peek(id, |parent: &Parent| parent.achieved) {
             return Ok(achieved);
         }
-        let mut own = self.peek(id, Velocity::clone).unwrap_or_default();
-        if let Some(carried) = self.peek(id, Carried::clone).filter(|_| self.colliders().get(id).is_some()) {
-            own.linear += carried.velocity;
-        }
-        Ok(own)
+        let own = self.peek(id, Velocity::clone).unwrap_or_default();
+        let carried = self.peek(id, Carried::clone).filter(|_| self.colliders().get(id).is_some());
+        Ok(carried.map_or(own, |carried| carried.plus(own)))
     }
 
     /// Where an object is shown: its transform, but for a camera that follows something, which is elsewhere.

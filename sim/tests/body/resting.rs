@@ -1,6 +1,9 @@
 //! Things that stand, stack, slide and roll to rest.
 
+use std::f32::consts::FRAC_PI_2;
+
 use crate::lab::*;
+use crate::support;
 
 #[test]
 fn every_shape_at_any_scale_comes_to_rest_on_the_floor() {
@@ -247,5 +250,46 @@ fn what_lies_across_ridges_rests_on_them() {
             "{shape:?} at {place}: {:?}",
             lab.velocity("it")
         );
+    }
+}
+
+#[test]
+fn a_pebble_stops_rocking() {
+    let forms = [
+        (Shape::Ellipsoid { radii: Vec3::ONE }, vec3(2.0, 1.0, 1.5)),
+        (Shape::Ellipsoid { radii: Vec3::ONE }, vec3(1.3, 1.0, 3.0)),
+        (Shape::Capsule { radius: 1.0, height: 4.0 }, vec3(2.0, 1.0, 1.0)),
+        (Shape::Cylinder { radius: 1.0, height: 3.0 }, vec3(2.0, 1.0, 1.0)),
+    ];
+    for ((shape, scale), size) in forms.into_iter().flat_map(|it| [0.01, 0.03, 0.1].map(|size| (it, size))) {
+        for (floor, tilt) in [(Floor::Slab, 0.26), (Floor::Tiles, 0.6)] {
+            // Each lies on its flattest side, and is tipped along its longest curve.
+            let lying = matches!(shape, Shape::Capsule { .. } | Shape::Cylinder { .. });
+            let turn =
+                Quat::from_rotation_z(tilt) * Quat::from_rotation_x(if lying { FRAC_PI_2 } else { 0.0 });
+            let mut scene = floor.scene(60, Transform::IDENTITY);
+            scene.add(body("it", shape, vec3(0.3, 1.6 * size, 0.6)).rotation(turn).scale(scale * size));
+            let mut lab = Lab::new(scene);
+            let rests = lab.run_until(15.0, |lab| lab.asleep("it"));
+            assert!(rests, "{shape:?} by {} on {floor:?}: {:?}", scale * size, lab.velocity("it"));
+        }
+    }
+}
+
+#[test]
+fn a_crate_keeps_its_seat_on_a_turntable_for_as_long_as_friction_can_hold_it() {
+    // The last needs more than the 4.9 m/s² that it can get.
+    for (spin, radius, holds) in [(0.3, 3.0, true), (1.05, 3.0, true), (-2.0, 1.0, true), (1.5, 3.0, false)] {
+        let mut scene = SceneDef::default();
+        let table =
+            support::block(Vec3::Y * -0.5, vec3(40.0, 1.0, 40.0)).name("table").surface(surface(0.5, 0.0));
+        scene.add(table.motion(KinematicDef::default().spin(Vec3::Y * spin)));
+        let along = BodyDef::default().velocity(Vec3::NEG_Z * spin * radius).spin(Vec3::Y * spin);
+        scene.add(body("it", CUBE, vec3(radius, 0.5, 0.0)).surface(surface(0.5, 0.0)).motion(along));
+        let mut lab = Lab::new(scene);
+        let seat = |lab: &Lab| lab.pose("table").to_local(lab.position("it"));
+        let first = seat(lab.run(1.0));
+        let crept = seat(lab.run(20.0)).distance(first);
+        assert!(if holds { crept < 0.02 } else { crept > 1.0 }, "{spin} rad/s at {radius} m: {crept}");
     }
 }

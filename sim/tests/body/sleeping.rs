@@ -200,11 +200,17 @@ fn rollbacks_reloads_and_threads_change_nothing() {
 #[test]
 fn neighbours_that_are_barely_in_reach_do_not_keep_waking_each_other() {
     for gap in (0..60).map(|step| step as f32 * 5e-4) {
-        // One lands later, so their timers are out of step.
-        let (mut scene, ball) = (flat(), Shape::Sphere { radius: 0.5 });
-        scene.add(body("early", ball, Vec3::Y * 0.5));
-        scene.add(body("late", ball, vec3(0.6, 0.0, 0.8) * (1.0 + gap) + Vec3::Y * 0.9));
-        let mut lab = Lab::new(scene);
-        assert!(lab.run_until(3.0, |lab| lab.asleep("early") && lab.asleep("late")), "{gap} m apart");
+        // They land in turn, so their timers are out of step.
+        let names = ["a", "b", "c", "d", "e", "f", "g"];
+        for row in [&names[..2], &names] {
+            let mut scene = flat();
+            for (place, name) in (0_u8..).zip(row) {
+                let at = vec3(0.6, 0.0, 0.8) * ((1.0 + gap) * f32::from(place));
+                let height = 0.5 + 0.4 * f32::from(place * 3 % 5);
+                scene.add(body(name, Shape::Sphere { radius: 0.5 }, at.with_y(height)));
+            }
+            let rests = Lab::new(scene).run_until(4.0, |lab| row.iter().all(|name| lab.asleep(name)));
+            assert!(rests, "{} of them, {gap} m apart", row.len());
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Characters and rigid bodies.
 
-use tickwork_sim::math::{Vec3, vec3};
+use tickwork_sim::math::{self, Quat, Vec3, vec3};
 use tickwork_sim::scene::{BodyDef, ObjectDef};
 use tickwork_sim::{CharacterState, EventKind, Shape};
 
@@ -144,4 +144,32 @@ fn its_weight_tips_a_plank_that_it_walks_out_on() {
     run.hold(walk(), 0.75);
     run.hold(idle(), 2.0);
     assert!(run.feet().y < 1.5, "{}", run.feet());
+}
+
+/// Balls, pipes and lumps of `radius`, each lying along X.
+fn litter(radius: f32) -> [(Shape, Quat); 5] {
+    let lying = Quat::from_rotation_z(90_f32.to_radians());
+    [
+        (Shape::Sphere { radius }, Quat::IDENTITY),
+        (Shape::Cylinder { radius, height: 2.0 }, lying),
+        (Shape::Capsule { radius, height: 4.0 * radius }, lying),
+        (Shape::Ellipsoid { radii: vec3(1.3, 1.0, 1.1) * radius }, Quat::IDENTITY),
+        (Shape::Box { size: Vec3::splat(2.0 * radius) }, Quat::IDENTITY),
+    ]
+}
+
+#[test]
+fn standing_on_something_that_rolls_does_not_sweep_it_away() {
+    for radius in [0.04, 0.08, 0.11, 0.2, 0.29, 0.35, 0.5] {
+        for ((shape, turn), step) in litter(radius).into_iter().flat_map(|it| (0..6).map(move |at| (it, at)))
+        {
+            let (mass, aside) = ([0.45, 8.0][step % 2], 0.02 + 0.04 * step as f32);
+            let thing = ObjectDef::named("thing").shape(shape).at(Vec3::Y * radius).rotation(turn);
+            let mut run = Course::new(PLAIN)
+                .with(thing.motion(BodyDef::default().mass(mass)))
+                .start(hero(), vec3(0.02, 2.0 * radius + 0.02, aside));
+            let fastest = run.hold(idle(), 3.0).iter().map(|tick| level(tick.moved)).fold(0.0, math::max);
+            ensure!(run, fastest / run.dt() < 1.0, shape, mass, aside, fastest / run.dt());
+        }
+    }
 }

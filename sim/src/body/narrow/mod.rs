@@ -48,6 +48,8 @@ pub(super) struct Approach {
     pub offset: Vec3,
     /// How far the body would move against the other at their present velocities.
     pub travel: Vec3,
+    /// The same of its turning: an axis scaled by an angle.
+    pub turn: Vec3,
     /// How much nearer turning and acceleration may bring them.
     pub swing: f32,
     /// The radius of a ball that fits in the thinner of the two.
@@ -133,7 +135,7 @@ fn meet(body: &Piece<'_>, other: &Piece<'_>, approach: &Approach, points: &mut C
     let body = body.shifted(shift);
     let axis = skim(&body, other, unbury(&body, other, axis), approach);
     let (closed, closing) = (-shift.dot(axis.normal), max(-approach.travel.dot(axis.normal), 0.0));
-    patch::touch(&body, other, &axis, points);
+    patch::touch(&body, other, &axis, approach.turn, points);
     // A blow within the tick spins an ellipsoid about its one point, so it keeps those around that as well.
     let keeps_all = matches!(body.core, Core::Ball);
     points.retain(|point| {

@@ -20,6 +20,10 @@ const DISTANT: f32 = 2e-3;
 const OUTER_LEAD: f32 = 0.004;
 /// The squared sine of the angle under which two segments lie along each other, and touch at two points.
 const ALONGSIDE: f32 = 0.01;
+/// The cosine of the angle within which a contact is with a face, and not with its edge.
+const FLUSH: f32 = 0.999;
+/// The most that a turn is foreseen, in radians. Larger: the estimate of where it leads is no longer good.
+const FARTHEST_TURN: f32 = 0.2;
 /// Room for a clipped polygon and a witness.
 const MAX_CANDIDATES: usize = 25;
 
@@ -176,9 +180,9 @@ impl Candidates {
     }
 }
 
-/// The points of the first piece that face the second along `axis`.
+/// The points of the first piece that face the second along `axis`. It makes `turn` against the second within the tick.
 #[inline]
-pub(super) fn touch(a: &Piece<'_>, b: &Piece<'_>, axis: &Axis, out: &mut Candidates) {
+pub(super) fn touch(a: &Piece<'_>, b: &Piece<'_>, axis: &Axis, turn: Vec3, out: &mut Candidates) {
     let normal = axis.normal;
     (out.normal, out.len, out.merged) = (normal, 0, false);
     let (mut of_a, mut of_b) = (Polygon::EMPTY, Polygon::EMPTY);
@@ -226,6 +230,13 @@ pub(super) fn touch(a: &Piece<'_>, b: &Piece<'_>, axis: &Axis, out: &mut Candida
             p.lerp(q, ((witness - p).dot(q - p) / p.distance_squared(q)).clamp(0.0, 1.0))
         });
         out.push(ContactPoint { anchor: witness - normal * a.radius, separation: axis.separation });
+    }
+    // An oval rocks on a face at a point that runs along it, and the solver holds a point for the whole tick. Taken
+    // at the start, it would lag, and feed the rocking; so it is taken half-way.
+    let (oval, side) = if facing_b > FLUSH { (a, -1.0) } else { (b, 1.0) };
+    if (facing_a > FLUSH || facing_b > FLUSH) && !oval.is_polyhedron() {
+        let run = oval.run(normal * side, (turn * (-0.5 * side)).clamp_length_max(FARTHEST_TURN));
+        out.points[..out.len].iter_mut().for_each(|point| point.anchor += run);
     }
 }
 

@@ -222,6 +222,24 @@ impl<'a> Piece<'a> {
         })
     }
 
+    /// How far the point that is farthest along `direction` runs across it while the piece makes a small `turn`.
+    /// Only the curve of an oval has such a point.
+    #[inline]
+    pub fn run(&self, direction: Vec3, turn: Vec3) -> Vec3 {
+        let radii = match self.core {
+            Core::Ball | Core::Pill(_) => self.scale,
+            Core::Cylinder
+                if self.scale.x != self.scale.z && self.along_axes(direction).y.abs() < FRAC_1_SQRT_2 =>
+            {
+                self.scale.with_y(0.0)
+            }
+            _ => return Vec3::ZERO,
+        };
+        let farthest = |toward| self.axes * ((self.along_axes(toward) * radii).normalize_or_zero() * radii);
+        let next = farthest(direction - turn.cross(direction));
+        (next + turn.cross(next) - farthest(direction)).reject_from_normalized(direction)
+    }
+
     /// An octagon in a cylinder's cap, with a corner at its lowest point unless it is level.
     fn cap(&self, local: Vec3, out: &mut Polygon) {
         /// The sine of the tilt that counts as level. Smaller: the corners wander under a standing barrel.

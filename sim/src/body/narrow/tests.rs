@@ -43,6 +43,7 @@ fn every_pair_of_shapes_touches_at_its_true_distance() {
         let mut gap = f32::MAX;
         body.contacts(&other, 1.0, |nearest| gap = nearest.distance);
         let still = Approach {
+            turn: Vec3::ZERO,
             origin,
             offset: origin,
             travel: Vec3::ZERO,

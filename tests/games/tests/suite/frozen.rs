@@ -34,7 +34,7 @@ fn the_files_are_the_ones_that_were_frozen() {
         .collect();
     files.sort();
     let bytes: Vec<u8> = files.iter().flat_map(|file| std::fs::read(file).unwrap()).collect();
-    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 9_519_830_065_380_738_880));
+    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 10_904_908_431_650_949_188));
 }
 
 #[test]

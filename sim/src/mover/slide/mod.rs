@@ -1,11 +1,13 @@
 //! Movers that have a shape, and so slide along solids.
 //!
-//! A mover's free flight says where it wishes to go. It then goes along with its floor, leaves whatever it
+//! A mover's free flight says where it wishes to go. It then yields to what moves around it, leaves whatever it
 //! overlaps, and moves by as much of the wish as the surfaces leave, always a thin skin away from them. Surfaces
 //! that it starts beside limit the wish before any sweep, so a mover at rest does not move by a bit.
 //!
 //! Movers go one at a time, in id order, each among the others as they then stand. Two thus never end up in one
 //! place, and neither pushes the other.
+
+mod traffic;
 
 use hecs::Entity;
 use smallvec::SmallVec;
@@ -14,7 +16,7 @@ use super::drift::Drift;
 use super::{Carried, Mover};
 use crate::broad::{Colliders, Proxy, Role, Want};
 use crate::geometry::{Impact, Separation, Solid, slack};
-use crate::math::{Vec3, max, min};
+use crate::math::{Quat, Vec3, max};
 use crate::{Collider, Contact, Object, ObjectId, Parent, Transform, Velocity, World, hierarchy};
 
 /// Gap kept between a mover and what it touches, in metres. Smaller: it catches on seams. Larger: the gap shows.
@@ -29,8 +31,6 @@ const MOST_PUSHES: usize = 4;
 const FLOOR: f32 = 0.707;
 /// Metres a second. A mover that is slowing along a surface stops under this, as it does in the open.
 const STILL: f32 = 1e-3;
-/// Metres a second. A floor that sinks faster than this leaves its rider behind.
-const FASTEST_FLOOR: f32 = 30.0;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -66,10 +66,7 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
     if me.ghost {
         slide.offset = flown.position;
     } else {
-        if mover.gravity {
-            slide.ride(up, world.dt());
-            carried.velocity = slide.offset / world.dt();
-        }
+        carried = slide.yield_to_traffic(mover.gravity, up, world.dt());
         slide.push_out();
         slide.travel(flown.position, |_| true);
         velocity.linear = slide.restrain(velocity.linear, up);
@@ -78,7 +75,7 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
             velocity.linear = Vec3::ZERO;
         }
     }
-    end.position += slide.offset;
+    (end.position, end.rotation) = (end.position + slide.offset, slide.rotation);
     let touches: Planes = slide.touching().copied().collect();
     drop(slide);
 
@@ -91,7 +88,7 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
     match world.ecs.query_one_mut::<&mut Carried>(entity) {
         Ok(last) => *last = carried,
         // A game gave it its gravity or its shape.
-        Err(_) if carried.velocity != Vec3::ZERO => world.ecs.insert_one(entity, carried).ok()?,
+        Err(_) if carried.0 != Velocity::default() => world.ecs.insert_one(entity, carried).ok()?,
         Err(_) => {}
     }
     world.update_proxy(id);
@@ -118,8 +115,9 @@ struct Slide<'a> {
     me: &'a Proxy,
     solid: Solid<'a>,
     skin: f32,
-    /// How far it has come.
+    /// How far it has come, and how it is turned.
     offset: Vec3,
+    rotation: Quat,
     planes: Planes,
 }
 
@@ -133,6 +131,7 @@ impl<'a> Slide<'a> {
             solid: me.solid(colliders.geometry),
             skin,
             offset: Vec3::ZERO,
+            rotation: me.transform.rotation,
             planes: Planes::new(),
         }
     }
@@ -200,31 +199,6 @@ impl<'a> Slide<'a> {
         }
     }
 
-    /// Goes along with a moving floor, which has already moved.
-    fn ride(&mut self, up: Vec3, dt: f32) {
-        let mut reach = 0.0;
-        self.colliders.overlapping_live(&self.me.aabb.grown(FASTEST_FLOOR * dt), Want::Solids, |other| {
-            if other.id != self.me.id && matches!(other.role, Role::Kinematic | Role::Mover) {
-                reach = max(reach, other.velocity_at(self.me.transform.position).length() * dt);
-            }
-        });
-        if reach == 0.0 {
-            return;
-        }
-        self.feel(2.0 * self.skin + min(reach, FASTEST_FLOOR * dt));
-        let stood_on = |plane: &&Plane| {
-            let normal = plane.contact.normal;
-            let before = self.gap(plane) + normal.dot(plane.velocity) * dt;
-            matches!(plane.role, Role::Kinematic | Role::Mover)
-                && normal.dot(up) >= FLOOR
-                && before <= 3.0 * self.skin
-        };
-        if let Some(&floor) = self.planes.iter().find(stood_on) {
-            self.planes.clear();
-            self.travel(floor.velocity * dt, |other| other.id != floor.other);
-        }
-    }
-
     /// The share of `delta` that it can move and keep its skin, and the surface that stops it there.
     fn sweep(&self, delta: Vec3, heeds: impl Fn(&Proxy) -> bool) -> Option<(f32, Plane)> {
         let solid = self.solid.moved(self.offset);
@@ -267,7 +241,7 @@ impl<'a> Slide<'a> {
     }
 
     /// What the surfaces that it touches leave of a velocity. One that is drawing away only slows it to its own
-    /// pace, unless it is the floor, which [`ride`](Self::ride) follows.
+    /// pace, unless it is the floor, which it rides.
     fn restrain(&self, mut velocity: Vec3, up: Vec3) -> Vec3 {
         let retreat = |plane: &Plane| {
             let normal = plane.contact.normal;
