@@ -21,6 +21,9 @@ const STILL: (f32, f32) = (0.02, 0.2);
 /// The ball that guards against tunnelling, as a share of the largest that fits in the body. Larger: it catches
 /// on the floor that a hard landing has dented.
 const CORE: f32 = 0.25;
+/// How much faster than a body a character may be sent, in metres a second. Smaller: one that is pushed along sinks
+/// into what pushes it.
+const HEAD_START: f32 = 1.5;
 
 /// What a member's contacts say about it.
 #[derive(Clone, Copy, Default)]
@@ -36,6 +39,9 @@ struct Footing {
 #[derive(Default)]
 pub(super) struct Outcome {
     footings: Vec<Footing>,
+    /// By party, for a character: the fastest that a body which strikes it could send it. A falling ball would
+    /// otherwise squirt it out sideways, as a wedge does.
+    blows: Vec<f32>,
 }
 
 impl Outcome {
@@ -73,7 +79,7 @@ impl Outcome {
                 world
                     .raw::<&mut Character>(id)
                     .into_iter()
-                    .for_each(|character| character.shove(limited(gained)));
+                    .for_each(|character| character.knock(limited(gained), self.blows[party as usize]));
             }
         }
     }
@@ -82,7 +88,10 @@ impl Outcome {
     fn read_contacts(&mut self, world: &mut World, roster: &Roster, solver: &Solver, found: &mut Found) {
         self.footings.clear();
         self.footings.resize(roster.members.len(), Footing::default());
-        let (up, mut at) = (Setting::of(&world.content).up, 0);
+        self.blows.clear();
+        self.blows.reserve(roster.parties.capacity());
+        self.blows.resize(roster.parties.len(), 0.0);
+        let (Setting { up, dt, .. }, mut at) = (Setting::of(&world.content), 0);
         for contacts in found.contacts.chunk_by_mut(|a, b| a.pair() == b.pair()) {
             let (pair, links) = (found.pairs[at], &mut found.links[at..at + contacts.len()]);
             at += contacts.len();
@@ -101,6 +110,11 @@ impl Outcome {
                 footing.restless |= other.restless;
                 if other.part == Part::Body {
                     self.footings[pair.other as usize].grounded |= lift < -STANDING;
+                }
+                if other.part == Part::Character && link.impulse > 0.0 {
+                    let speed = (body.velocity.linear + body.acceleration * dt).length() + body.swing() / dt;
+                    let blow = &mut self.blows[pair.other as usize];
+                    *blow = max(*blow, speed * (1.0 + link.restitution) + HEAD_START);
                 }
                 touching |= touches;
             }

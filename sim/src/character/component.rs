@@ -8,7 +8,7 @@ use super::Profile;
 use super::kernel::{Footing, Gait, Ground};
 use super::pressing::Load;
 use crate::check::{self, Checked, Invalid};
-use crate::math::{Quat, Vec2, Vec3, yaw_of};
+use crate::math::{Quat, Vec2, Vec3, max, yaw_of};
 use crate::scene::Control;
 use crate::{Buttons, ObjectId, PlayerId, PlayerInput, Rng, Transform, limits};
 
@@ -181,6 +181,12 @@ impl Character {
     /// Adds to its velocity, as a blow does. On the ground only the level part counts, as a skid.
     pub fn shove(&mut self, change: Vec3) {
         self.gait.flight += if self.is_grounded() { change.with_y(0.0) } else { change };
+    }
+
+    /// A [`shove`](Self::shove) that leaves it no faster, on the level, than `most` or than it was.
+    pub(crate) fn knock(&mut self, change: Vec3, most: f32) {
+        let level = self.gait.flight.with_y(0.0);
+        self.shove((level + change).clamp_length_max(max(most, level.length())) - level);
     }
 
     /// What it last tried to do, or has been told to do next.

@@ -8,7 +8,6 @@ mod drift;
 mod path;
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use self::drift::Drift;
 use self::path::Path;
@@ -135,7 +134,8 @@ type Parts<'a> = (&'a mut Kinematic, &'a Origin, &'a mut Transform, Option<&'a m
 
 pub(crate) fn step(world: &mut World) {
     let (dt, clock) = (world.dt(), Clock::new(world.content.settings().tick_rate));
-    let mut jumpers = SmallVec::<[ObjectId; 16]>::new();
+    let mut jumpers = std::mem::take(&mut world.scratch.jumpers);
+    jumpers.clear();
     for (parts, object, &id) in world.ecs.query_mut::<(Parts<'_>, &Object, &ObjectId)>() {
         let (kinematic, &origin, transform, parent, velocity) = parts;
         let pose = own_pose(transform, parent);
@@ -151,7 +151,13 @@ pub(crate) fn step(world: &mut World) {
         jumpers.sort_unstable();
         land(world, &jumpers);
     }
+    world.scratch.jumpers = jumpers;
     world.update_proxies::<&Kinematic>();
+}
+
+/// Whether this tick's [`step`] took it from one end of a loop to the other, and so not by the way its velocity says.
+pub(crate) fn has_jumped(world: &World, id: ObjectId) -> bool {
+    hierarchy::lineage(world, id).any(|id| world.scratch.jumpers.binary_search(&id).is_ok())
 }
 
 /// Finishes the jumps of some objects, in id order: what is attached comes along with no speed, and nothing is

@@ -75,6 +75,8 @@ pub(crate) struct Scratch {
     pub builder: hecs::EntityBuilder,
     pub entities: Vec<hecs::Entity>,
     pub ordered: Vec<(ObjectId, hecs::Entity)>,
+    /// The objects that jumped from one end of a loop to the other on this tick.
+    pub jumpers: Vec<ObjectId>,
     /// The static layer, once a game has changed it.
     pub scenery: Mutex<Arc<Scenery>>,
     pub hierarchy: crate::hierarchy::Scratch,

@@ -279,13 +279,18 @@ fn a_pebble_stops_rocking() {
 #[test]
 fn a_crate_keeps_its_seat_on_a_turntable_for_as_long_as_friction_can_hold_it() {
     // The last needs more than the 4.9 m/s² that it can get.
-    for (spin, radius, holds) in [(0.3, 3.0, true), (1.05, 3.0, true), (-2.0, 1.0, true), (1.5, 3.0, false)] {
+    let cases = [(0.3, 3.0, true), (1.05, 3.0, true), (-2.0, 1.0, true), (1.5, 3.0, false)];
+    for ((spin, radius, holds), load) in
+        cases.map(|it| (it, None)).into_iter().chain([(cases[1], Some(10.0))])
+    {
         let mut scene = SceneDef::default();
         let table =
             support::block(Vec3::Y * -0.5, vec3(40.0, 1.0, 40.0)).name("table").surface(surface(0.5, 0.0));
         scene.add(table.motion(KinematicDef::default().spin(Vec3::Y * spin)));
         let along = BodyDef::default().velocity(Vec3::NEG_Z * spin * radius).spin(Vec3::Y * spin);
-        scene.add(body("it", CUBE, vec3(radius, 0.5, 0.0)).surface(surface(0.5, 0.0)).motion(along));
+        scene.add(body("it", CUBE, vec3(radius, 0.5, 0.0)).surface(surface(0.5, 0.0)).motion(along.clone()));
+        let slab = body("load", Shape::Box { size: vec3(1.0, 0.1, 1.0) }, vec3(radius, 1.05, 0.0));
+        scene.objects.extend(load.map(|mass| slab.motion(along.mass(mass))));
         let mut lab = Lab::new(scene);
         let seat = |lab: &Lab| lab.pose("table").to_local(lab.position("it"));
         let first = seat(lab.run(1.0));

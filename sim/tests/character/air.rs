@@ -1,6 +1,6 @@
 //! Jumps, falls and launches.
 
-use tickwork_sim::math::{Quat, Vec3, max, vec3};
+use tickwork_sim::math::{Quat, Vec3, max, rotation, vec3};
 use tickwork_sim::{Buttons, CharacterState, EventKind};
 
 use crate::course::*;
@@ -204,5 +204,58 @@ fn a_jump_may_be_late_by_the_coyote_time_and_early_by_the_buffer() {
         (0..29 - wait).for_each(|_| _ = run.step(idle()));
         run.hold(jump(), 2.0);
         assert_eq!(run.count(EventKind::Land), 1 + usize::from(jumps), "{wait} ticks early");
+    }
+}
+
+/// Adds boxes, each a centre, a size and a turn in degrees.
+fn cluttered(rate: u32, boxes: &[[[f32; 3]; 3]]) -> Course {
+    boxes.iter().fold(Course::new(Setting { rate, ..PLAIN }), |course, &[center, size, turn]| {
+        let [pitch, yaw, roll] = turn.map(f32::to_radians);
+        course.solid(center.into(), size.into(), rotation(pitch, yaw, roll))
+    })
+}
+
+#[test]
+fn one_that_presses_into_a_pocket_or_a_corner_stands_there_and_can_jump() {
+    let pocket = [
+        [[3.13842, 1.1877, -2.83697], [1.66926, 0.36731, 1.33158], [51.39431, 14.01279, 11.14869]],
+        [[3.91647, 0.13507, -1.36069], [0.30231, 0.28965, 2.59674], [49.43946, 33.61903, 53.72063]],
+        [[4.0, 0.0, 0.0], [0.4, 30.0, 40.0], [0.0; 3]],
+    ];
+    let bank = [
+        [[-1.37084, -0.32139, -1.37084], [10.0, 1.0, 10.0], [50.0, 45.0, 0.0]],
+        [[-1.6, 3.0, 0.0], [0.2, 10.0, 12.0], [0.0; 3]],
+        [[0.0, 3.0, -1.6], [12.0, 10.0, 0.2], [0.0; 3]],
+    ];
+    let shelves = [
+        [[1.2616, 1.26611, -0.39047], [1.48933, 0.14336, 1.59938], [0.0, 40.60748, 0.0]],
+        [[1.35549, 0.28278, -0.99412], [1.56769, 0.15724, 0.136], [0.0, 43.97644, 0.0]],
+        [[2.9921, 1.99104, -2.26577], [2.29228, 0.55803, 2.02594], [0.0, 77.61688, 0.0]],
+    ];
+    // Here the wall turns a push into the slope.
+    let nook = [
+        [[-1.80173, 1.89867, -2.31172], [2.77477, 0.18383, 0.74662], [13.72737, 20.7064, 40.795]],
+        [[-3.7386, 1.10894, -2.65223], [2.44379, 0.75868, 2.43205], [14.0226, 18.85084, 35.05298]],
+        [[0.0, 0.0, -4.0], [40.0, 30.0, 0.4], [0.0; 3]],
+    ];
+    // Each with its tick rate, size, start, input, and the tick of a first jump.
+    for (boxes, rate, (radius, height), feet, input, jump) in [
+        (pocket, 60, (0.3, 1.8), vec3(3.5, 1.04157, -2.34354), run().with_yaw(-0.992_94), None),
+        (bank, 60, (0.3, 1.8), Vec3::ZERO, run().with_yaw(30_f32.to_radians()), Some(10)),
+        (shelves, 144, (0.15, 1.8), vec3(2.36815, 0.0, -1.08949), walk().with_yaw(0.270_6), Some(48)),
+        (nook, 60, (0.6, 3.0), vec3(-2.13867, 1.51111, -3.2), run().with_yaw(-0.5378), None),
+    ] {
+        let mut run = cluttered(rate, &boxes).start(hero().radius(radius).height(height), feet);
+        for tick in 0..3 * rate {
+            run.step(if jump == Some(tick) { input.holding(input.buttons | Buttons::JUMP) } else { input });
+        }
+        let landings = run.count(EventKind::Land);
+        ensure!(
+            run,
+            run.hold(input, 1.0).iter().all(|tick| tick.grounded && tick.moved.length() < 1e-4),
+            feet
+        );
+        ensure!(run, run.count(EventKind::Land) == landings, feet);
+        ensure!(run, !run.step(input.holding(input.buttons | Buttons::JUMP)).grounded, feet);
     }
 }

@@ -173,3 +173,16 @@ fn standing_on_something_that_rolls_does_not_sweep_it_away() {
         }
     }
 }
+
+#[test]
+fn a_boulder_on_its_head_sends_it_hardly_faster_than_that_falls() {
+    for (mass, aside) in [500.0, 5000.0].into_iter().flat_map(|mass| [0.05, 0.2, 0.5].map(|x| (mass, x))) {
+        let boulder = ObjectDef::default().shape(Shape::Sphere { radius: 0.4 }).at(vec3(aside, 5.0, 0.0));
+        let mut run =
+            Course::new(PLAIN).with(boulder.motion(BodyDef::default().mass(mass))).start(hero(), Vec3::ZERO);
+        let speeds = (0..120).map(|_| (run.step(idle()), level(run.velocity())).1);
+        let fastest = speeds.fold(0.0, math::max);
+        // A fall of 4.6 m ends at 9.5 m/s.
+        ensure!(run, (1.0..11.0).contains(&fastest), mass, aside, fastest);
+    }
+}

@@ -1,15 +1,14 @@
 use proptest::prelude::*;
-use tickwork_sim::scene::KinematicDef;
 use tickwork_sim::{EventKind, Filter, Object, Rng};
 
 use super::*;
 use crate::support::*;
 
-fn mover(shape: Shape, at: Vec3, motion: MoverDef) -> ObjectDef {
+pub fn mover(shape: Shape, at: Vec3, motion: MoverDef) -> ObjectDef {
     ObjectDef::named("mover").shape(shape).at(at).motion(motion)
 }
 
-fn grounded(sim: &Sim) -> bool {
+pub fn grounded(sim: &Sim) -> bool {
     sim.world().get::<Object>(id(sim, "mover")).unwrap().is_grounded()
 }
 
@@ -96,112 +95,6 @@ fn two_that_meet_head_on_stop_and_one_that_catches_up_follows() {
         assert_eq!(ticks_of(&run(&mut sim, 180), EventKind::Contact).len(), 1);
         assert_eq!([velocity(&sim, "mover"), velocity(&sim, "other")], [Vec3::X * expected; 2]);
         assert!((1.0..1.02).contains(&(position(&sim, "other").x - position(&sim, "mover").x)));
-    }
-}
-
-#[test]
-fn a_platform_carries_it_and_a_wall_pushes_it() {
-    for speed in [Vec3::Y * 2.0, Vec3::NEG_Y * 2.0, vec3(3.0, 0.5, 0.0)] {
-        let platform =
-            block(Vec3::NEG_Y * 0.1, vec3(2.0, 0.2, 2.0)).motion(KinematicDef::default().velocity(speed));
-        let mut sim =
-            start(scene([platform, mover(SHAPES[0], Vec3::Y * 0.5, moving(Vec3::ZERO).gravity(true))]));
-        for tick in 1..=120 {
-            run(&mut sim, 1);
-            let expected = Vec3::Y * 0.5 + speed * tick as f32 / 60.0;
-            assert!(grounded(&sim) && position(&sim, "mover").abs_diff_eq(expected, 2e-3), "{speed} {tick}");
-            let achieved = sim.world().velocity(sim.world().find("mover").unwrap()).unwrap().linear;
-            assert!(achieved.abs_diff_eq(speed, 1e-2), "{speed} {tick} {achieved}");
-        }
-        let rider = id(&sim, "mover");
-        sim.edit(|world| world.teleport(rider, Vec3::Y * 50.0)).unwrap();
-        assert_eq!(sim.world().velocity(rider), sim.world().get(rider));
-    }
-    let pusher =
-        block(Vec3::NEG_X, vec3(1.0, 3.0, 3.0)).motion(KinematicDef::default().velocity(Vec3::X * 2.0));
-    let mut sim =
-        start(scene([floor(), pusher, mover(SHAPES[1], Vec3::Y * 0.5, moving(Vec3::ZERO).gravity(true))]));
-    run(&mut sim, 60);
-    assert!(position(&sim, "mover").abs_diff_eq(vec3(2.0, 0.5, 0.0), 2e-3));
-}
-
-/// A thin box and a sheet, each 8 m square and level.
-fn boards(scene: &mut SceneDef) -> [ObjectDef; 2] {
-    let mesh = Shape::Mesh(scene.add_mesh(sheet(4)));
-    [Shape::Box { size: vec3(2.0, 0.005, 2.0) }, mesh]
-        .map(|shape| ObjectDef::named("board").shape(shape).scale(Vec3::splat(4.0)))
-}
-
-#[test]
-fn a_fast_wall_sweeps_it_along_and_a_fast_lift_carries_it() {
-    let cases = SHAPES.into_iter().flat_map(|shape| [2.0, 8.0, 25.0].map(|speed| (shape, speed)));
-    for ((shape, speed), board) in cases.flat_map(|case| [(case, 0), (case, 1)]) {
-        let small =
-            |at| mover(shape, at, moving(Vec3::ZERO).friction(5.0).gravity(true)).scale(Vec3::splat(0.1));
-        let going = |velocity| KinematicDef::default().velocity(velocity);
-
-        let mut level = scene([floor(), small(Vec3::Y * 0.05)]);
-        let wall = boards(&mut level)[board].clone().rotation(rotation(0.0, 0.0, 90_f32.to_radians()));
-        level.add(wall.at(Vec3::X * -0.7).motion(going(Vec3::X * speed)));
-        let mut sim = start(level);
-        run(&mut sim, 40);
-        let ahead = position(&sim, "mover") - position(&sim, "board");
-        assert!((0.02..0.09).contains(&ahead.x) && ahead.y > 0.04, "{shape:?} {speed} {board} {ahead}");
-
-        let mut level = scene([small(Vec3::Y * [0.0605, 0.0505][board])]);
-        let lift = boards(&mut level)[board].clone();
-        level.add(lift.motion(going(vec3(1.0, speed, 0.0))));
-        let mut sim = start(level);
-        run(&mut sim, 40);
-        let above = position(&sim, "mover") - position(&sim, "board");
-        assert!(
-            grounded(&sim) && above.abs_diff_eq(Vec3::Y * 0.055, 0.01),
-            "{shape:?} {speed} {board} {above}"
-        );
-    }
-}
-
-#[test]
-fn a_turntable_takes_it_round_and_turns_it() {
-    for ((shape, spin), board) in
-        SHAPES.into_iter().flat_map(|it| [(it, 0.3), (it, -2.0)]).flat_map(|case| [(case, 0), (case, 1)])
-    {
-        let seat = vec3(2.3, 0.51, 0.4);
-        let mut level = scene([mover(shape, seat, moving(Vec3::ZERO).gravity(true))]);
-        let table = boards(&mut level)[board].clone();
-        level.add(table.motion(KinematicDef::default().spin(Vec3::Y * spin)));
-        let mut sim = start(level);
-        let seated = |sim: &Sim| transform(sim, "board").rotation.inverse() * position(sim, "mover");
-        let facing =
-            |sim: &Sim| transform(sim, "board").rotation.inverse() * transform(sim, "mover").forward();
-        run(&mut sim, 10);
-        let first = (seated(&sim), facing(&sim));
-        run(&mut sim, 600);
-        assert!(seated(&sim).abs_diff_eq(first.0, 2e-3), "{shape:?} {spin} {board} {}", seated(&sim));
-        assert!(facing(&sim).abs_diff_eq(first.1, 1e-3), "{shape:?} {spin} {board} {}", facing(&sim));
-        assert!((sim.world().velocity(id(&sim, "mover")).unwrap().spin.y - spin).abs() < 1e-3);
-    }
-}
-
-#[test]
-fn a_stack_rides_a_platform_whichever_of_it_moves_first() {
-    let speeds = [vec3(2.0, 0.0, 1.0), vec3(1.0, 1.0, 0.0), vec3(1.0, -1.0, 0.0)];
-    for (speed, heights) in speeds.into_iter().flat_map(|it| [(it, [0.5, 1.5]), (it, [1.5, 0.5])]) {
-        let going = KinematicDef::default().velocity(speed).spin(Vec3::Y * 0.5);
-        let mut level = scene([block(Vec3::NEG_Y * 0.1, vec3(6.0, 0.2, 6.0)).name("deck").motion(going)]);
-        for (name, height) in ["first", "second"].into_iter().zip(heights) {
-            level.add(mover(SHAPES[0], vec3(1.0, height, 0.0), moving(Vec3::ZERO).gravity(true)).name(name));
-        }
-        assert_deterministic(&bake(level.clone()), &tickwork_sim::Plain, 40, |_| Default::default());
-        let mut sim = start(level);
-        run(&mut sim, 300);
-        for (name, height) in ["first", "second"].into_iter().zip(heights) {
-            let seat = transform(&sim, "deck").to_local(position(&sim, name));
-            assert!(
-                seat.abs_diff_eq(vec3(1.0, height + 0.1, 0.0), 0.15),
-                "{speed} {heights:?} {name} {seat}"
-            );
-        }
     }
 }
 

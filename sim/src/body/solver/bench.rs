@@ -63,6 +63,11 @@ impl Bench {
         for drive in &mut self.solver.slots.drives {
             drive.kept = crate::math::powf(drive.kept, share);
         }
+        // A turntable starts half a substep behind.
+        let Slots { first, drives, .. } = &mut self.solver.slots;
+        for at in self.links.iter().filter(|link| !link.b_is_free).map(|link| link.b as usize) {
+            first[at] = first[at].plus(drives[at].acceleration, 0.5 * tuning.substep() * (1.0 - share));
+        }
         self.contacts.iter_mut().for_each(|contact| contact.scale_impulses(share));
         self.solve(&Tuning::new(tuning.dt, tuning.substeps * parts));
         self.contacts.iter_mut().for_each(|contact| contact.scale_impulses(parts as f32));

@@ -9,6 +9,9 @@ use super::planes::{Plane, project};
 use super::walker::{Buffers, MOST_STRIDES, ROUNDS, TOUCHING, Walker};
 use crate::math::{Vec3, max, min};
 
+/// The share of its fall under which a character is hung up on something. Larger: sliding down a crease is hurried.
+const HUNG: f32 = 0.1;
+
 /// How a flight through one tick ends.
 pub(super) enum Arrival {
     Airborne,
@@ -29,15 +32,27 @@ impl Walker<'_> {
         blocked
     }
 
-    /// Flies `wish`, landing only if `falling`. `flight` and `steering` lose what obstacles stop.
-    pub fn fly(&mut self, wish: Vec3, falling: bool, flight: &mut Vec3, steering: &mut Vec3) -> Arrival {
+    /// Flies `wish`, and lands only if that is not upward. `flight` and `steering` lose what obstacles stop.
+    pub fn fly(&mut self, wish: Vec3, flight: &mut Vec3, steering: &mut Vec3) -> Arrival {
+        let (height, free_flight) = (self.at.y, *flight);
+        let arrival = self.soar(wish, flight, steering);
+        let is_hung = wish.y < 0.0 && self.at.y - height > HUNG * wish.y && wish.with_y(0.0) != Vec3::ZERO;
+        if !(is_hung && matches!(arrival, Arrival::Airborne)) {
+            return arrival;
+        }
+        // Pressing on holds nobody up. Falling alone either goes on, or finds what does.
+        *flight = flight.with_y(free_flight.y);
+        self.soar(Vec3::Y * min(wish.y, -8.0 * self.slop), flight, &mut { *steering })
+    }
+
+    fn soar(&mut self, wish: Vec3, flight: &mut Vec3, steering: &mut Vec3) -> Arrival {
         let arrival = self.travel(wish, |walker, left| {
             let planes = &mut walker.buffers.planes;
             planes.iter_mut().for_each(|plane| plane.offset = 0.0);
-            if falling && planes.iter().any(|plane| plane.normal.y > 0.0) {
+            if wish.y <= 0.0 && planes.iter().any(|plane| plane.normal.y > 0.0) {
                 let slip = project(Vec3::NEG_Y, planes, walker.slop).unwrap_or_default();
                 let held = slip.length_squared() <= 1.0 - walker.build.cosine * walker.build.cosine;
-                if let Some(ground) = walker.settle(walker.build.radius * 0.05) {
+                if let Some(ground) = walker.land() {
                     return Some(Arrival::Landed(ground, left));
                 }
                 if held
@@ -60,6 +75,11 @@ impl Walker<'_> {
         walls
             .extend(upright.map(|plane| Plane { normal: plane.normal.with_y(0.0).normalize(), offset: 0.0 }));
         *steering = project(*steering, walls, self.slop).unwrap_or_default();
+    }
+
+    /// Stands on the ground, if that is near enough to land on.
+    pub fn land(&mut self) -> Option<Ground> {
+        self.settle(self.build.radius * 0.05)
     }
 
     /// Stands on the ground, if there is any within `gap` of the feet.
@@ -145,13 +165,14 @@ impl Walker<'_> {
         let Buffers { planes, walls, .. } = &mut *self.buffers;
         let (cosine, slop) = (self.build.cosine, self.slop * 0.25);
         walls.clear();
-        walls.extend(planes.iter().filter(|plane| plane.normal.y > 0.0 && plane.normal.y < cosine).map(
-            |plane| {
+        // Beside a steep slope, walls and overhangs count too, or they would turn the move up it.
+        if planes.iter().any(|plane| plane.normal.y > 0.0 && plane.normal.y < cosine) {
+            walls.extend(planes.iter().filter(|plane| plane.normal.y.abs() < cosine).map(|plane| {
                 let level = plane.normal.with_y(0.0);
-                let offset = plane.offset - plane.normal.y * max(wish.y, 0.0);
+                let offset = plane.offset - max(plane.normal.y * wish.y, 0.0);
                 Plane { normal: level.normalize(), offset: min(offset / level.length(), 0.0) }
-            },
-        ));
+            }));
+        }
         let level = project(wish.with_y(0.0), walls, slop)?;
         let floors = planes.iter().filter(|plane| plane.normal.y >= cosine);
         let lift = floors.map(|floor| floor.depth(level) / floor.normal.y).fold(wish.y, max);

@@ -113,6 +113,10 @@ impl Walker<'_> {
             let stalled = feet.distance_squared(self.at) < self.slop * self.slop;
             let Some(touch) = support else {
                 self.at = feet;
+                // One that has gone nowhere has not stepped off anything, unless it could not land here either.
+                if stalled && let Some(ground) = self.land() {
+                    return Some(ground);
+                }
                 self.slide(stride * (count - done as f32));
                 return None;
             };

@@ -230,7 +230,7 @@ impl Walker<'_> {
         }
         gait.flight += fall;
         let impact = gait.flight + gait.steering + gait.drift;
-        match self.fly(wish, wish.y <= 0.0, &mut gait.flight, &mut gait.steering) {
+        match self.fly(wish, &mut gait.flight, &mut gait.steering) {
             Arrival::Airborne => {
                 gait.footing = Footing::Air;
                 return None;

@@ -4,8 +4,8 @@
 //! overlaps, and moves by as much of the wish as the surfaces leave, always a thin skin away from them. Surfaces
 //! that it starts beside limit the wish before any sweep, so a mover at rest does not move by a bit.
 //!
-//! Movers go one at a time, in id order, each among the others as they then stand. Two thus never end up in one
-//! place, and neither pushes the other.
+//! Movers go one at a time, each among the others as they then stand, so two never end up in one place. Those that
+//! fall go last and from the bottom up, so that each finds its floor already moved.
 
 mod traffic;
 
@@ -16,7 +16,7 @@ use super::drift::Drift;
 use super::{Carried, Mover};
 use crate::broad::{Colliders, Proxy, Role, Want};
 use crate::geometry::{Impact, Separation, Solid, slack};
-use crate::math::{Quat, Vec3, max};
+use crate::math::{Vec3, max};
 use crate::{Collider, Contact, Object, ObjectId, Parent, Transform, Velocity, World, hierarchy};
 
 /// Gap kept between a mover and what it touches, in metres. Smaller: it catches on seams. Larger: the gap shows.
@@ -29,45 +29,59 @@ const MOST_SWEEPS: usize = 4;
 const MOST_PUSHES: usize = 4;
 /// The cosine of the steepest slope that is ground: 45°, and a little for rounding.
 const FLOOR: f32 = 0.707;
+/// The squared cosine of the widest angle by which the level may turn a shove aside. Smaller: a mover that is
+/// pinched shoots out.
+const WEDGED: f32 = 0.1;
 /// Metres a second. A mover that is slowing along a surface stops under this, as it does in the open.
 const STILL: f32 = 1e-3;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    order: Vec<(ObjectId, Entity)>,
+    order: Vec<(f32, ObjectId, Entity)>,
 }
 
 /// Moves every active mover that has a shape and no parent.
 pub(crate) fn step(world: &mut World) {
     let mut order = std::mem::take(&mut world.scratch.slide.order);
-    let movers = world.ecs.query_mut::<(&ObjectId, Entity, &Object)>().with::<(&Mover, &Collider)>();
-    let active = movers.without::<&Parent>().into_iter().filter(|parts| parts.2.is_active());
+    let (colliders, up) = (world.colliders(), (-world.content.settings().gravity).normalize_or(Vec3::Y));
+    let mut movers =
+        world.ecs.query::<(&ObjectId, Entity, &Mover)>().with::<&Collider>().without::<&Parent>();
     order.clear();
-    order.extend(active.map(|(&id, entity, _)| (id, entity)));
-    order.sort_unstable_by_key(|&(id, _)| id);
+    order.extend(movers.iter().filter_map(|(&id, entity, mover)| {
+        let aabb = colliders.get(id)?.aabb;
+        let bottom = aabb.center().dot(up) - 0.5 * aabb.size().dot(up.abs());
+        Some((if mover.gravity { bottom + 0.0 } else { f32::MIN }, id, entity))
+    }));
+    drop(movers);
+    order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     let drift = Drift::new(&world.content);
-    for &(id, entity) in &order {
-        advance(world, &drift, id, entity);
+    for &(_, id, entity) in &order {
+        advance(world, &drift, id, entity, up);
     }
     world.scratch.slide.order = order;
 }
 
-fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Option<()> {
+fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity, up: Vec3) -> Option<()> {
     let (&mover, &start, &before) =
         world.ecs.query_one_mut::<(&Mover, &Transform, &Velocity)>(entity).ok()?;
     let (mut flown, mut velocity) = (Transform { position: Vec3::ZERO, ..start }, before);
     drift.advance(&mut flown, &mut velocity, &mover);
-    let mut end = Transform { rotation: flown.rotation, ..start };
+    let mut me = Proxy { transform: start.rotation(flown.rotation), ..*world.colliders().get(id)? };
+    let carried =
+        if me.ghost { Carried::default() } else { traffic::meet(world, &mut me, mover.gravity, up) };
 
-    let (colliders, up) = (world.colliders(), (-world.content.settings().gravity).normalize_or(Vec3::Y));
-    let me = Proxy { transform: end, ..*colliders.get(id)? };
+    let colliders = world.colliders();
     let mut slide = Slide::new(world, &colliders, &me);
-    let mut carried = Carried::default();
     if me.ghost {
         slide.offset = flown.position;
     } else {
-        carried = slide.yield_to_traffic(mover.gravity, up, world.dt());
-        slide.push_out();
+        // What lies on a rising rider has not risen yet, and will make way by itself.
+        let is_load = |plane: &Plane| {
+            plane.role != Role::Static
+                && plane.role != Role::Kinematic
+                && plane.contact.normal.dot(up) <= -FLOOR
+        };
+        slide.push_out(|plane| carried.0.linear.dot(up) <= 0.0 || !is_load(plane));
         slide.travel(flown.position, |_| true);
         velocity.linear = slide.restrain(velocity.linear, up);
         let speed = velocity.linear.length();
@@ -75,7 +89,7 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity) -> Op
             velocity.linear = Vec3::ZERO;
         }
     }
-    (end.position, end.rotation) = (end.position + slide.offset, slide.rotation);
+    let end = Transform { position: me.transform.position + slide.offset, ..me.transform };
     let touches: Planes = slide.touching().copied().collect();
     drop(slide);
 
@@ -115,9 +129,8 @@ struct Slide<'a> {
     me: &'a Proxy,
     solid: Solid<'a>,
     skin: f32,
-    /// How far it has come, and how it is turned.
+    /// How far it has come.
     offset: Vec3,
-    rotation: Quat,
     planes: Planes,
 }
 
@@ -131,7 +144,6 @@ impl<'a> Slide<'a> {
             solid: me.solid(colliders.geometry),
             skin,
             offset: Vec3::ZERO,
-            rotation: me.transform.rotation,
             planes: Planes::new(),
         }
     }
@@ -185,17 +197,35 @@ impl<'a> Slide<'a> {
     }
 
     /// Leaves what it overlaps, deepest first. Bodies get out of its way by themselves.
-    fn push_out(&mut self) {
+    fn push_out(&mut self, heeds: impl Fn(&Plane) -> bool) {
         self.feel(2.0 * self.skin);
         for _ in 0..MOST_PUSHES {
-            let deepest = self.planes.iter().find(|plane| plane.role != Role::Body);
+            let deepest = self.planes.iter().find(|plane| plane.role != Role::Body && heeds(plane));
             let Some(&plane) = deepest.filter(|plane| self.gap(plane) < 0.5 * self.skin) else { return };
-            let push = plane.contact.normal * (self.skin - self.gap(&plane));
-            // What shoves it must not shove it through a wall.
-            let free = self.sweep(push, |other| other.role == Role::Static && other.id != plane.other);
-            self.offset += push
-                * free.map_or(1.0, |(fraction, _)| if plane.role == Role::Static { 1.0 } else { fraction });
+            let depth = self.skin - self.gap(&plane);
+            match plane.role {
+                Role::Static => self.offset += plane.contact.normal * depth,
+                _ => self.shove(plane.contact.normal, depth),
+            }
             self.feel(2.0 * self.skin);
+        }
+    }
+
+    /// Gets `distance` farther along `normal`, by sliding along the level if that is in the way, and never through it.
+    fn shove(&mut self, normal: Vec3, mut distance: f32) {
+        let mut walls = [Vec3::ZERO; MOST_SWEEPS];
+        for met in 0..MOST_SWEEPS {
+            let way = along(normal, walls[..met].iter().copied());
+            if way.dot(normal) < WEDGED {
+                return;
+            }
+            let delta = way * (distance / way.dot(normal));
+            let Some((fraction, plane)) = self.sweep(delta, |other| other.role == Role::Static) else {
+                self.offset += delta;
+                return;
+            };
+            self.offset += delta * fraction;
+            (distance, walls[met]) = (distance * (1.0 - fraction), plane.contact.normal);
         }
     }
 

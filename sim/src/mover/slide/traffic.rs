@@ -10,10 +10,12 @@ use crate::broad::{Proxy, Role, Want};
 use crate::geometry::Separation;
 use crate::math::{Quat, Vec3};
 use crate::mover::Carried;
-use crate::{Transform, Velocity};
+use crate::{ObjectId, Transform, Velocity, World, kinematic};
 
 /// Metres a second. A floor or a wall that is faster than this may leave a mover behind.
 const FASTEST: f32 = 30.0;
+/// The most sweeps that are spent on handing one shove on. Fewer: a long row of movers is squashed.
+const MOST_SHOVES: u32 = 64;
 
 /// Something that moves near the mover.
 #[derive(Clone, Copy)]
@@ -24,20 +26,58 @@ struct Passer<'a> {
     turn: Quat,
 }
 
-impl<'a> Slide<'a> {
-    /// Goes along with its floor if it `rides`, and ahead of whatever else has come upon it.
-    pub(super) fn yield_to_traffic(&mut self, rides: bool, up: Vec3, dt: f32) -> Carried {
-        let passers = self.passers(dt);
-        let footings = passers.iter().filter(|_| rides).filter_map(|it| Some((it, self.footing(it, up)?)));
-        let floor = footings.min_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
-        let carried = floor.map(|(floor, contact)| self.ride(floor, contact, up, dt)).unwrap_or_default();
-        let is_floor = |passer: &Passer<'_>| floor.is_some_and(|floor| floor.0.proxy.id == passer.proxy.id);
-        for wall in passers.iter().filter(|it| it.proxy.role == Role::Kinematic && !is_floor(it)) {
-            self.give_way(wall);
-        }
-        carried
+/// Takes `me` along with its floor if it `rides`, and ahead of whatever else has come upon it.
+pub(super) fn meet(world: &mut World, me: &mut Proxy, rides: bool, up: Vec3) -> Carried {
+    let (colliders, dt) = (world.colliders(), world.dt());
+    let mut slide = Slide::new(world, &colliders, me);
+    let passers = slide.passers(dt);
+    if passers.is_empty() {
+        return Carried::default();
     }
+    let footings = passers.iter().filter(|_| rides).filter_map(|it| Some((it, slide.footing(it, up)?)));
+    let floor = footings.min_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
+    floor.into_iter().for_each(|(floor, contact)| slide.ride(floor, contact));
+    let (ridden, spin) = (slide.offset, floor.map_or(Vec3::ZERO, |it| up * it.0.proxy.velocity.spin.dot(up)));
+    for Passer { proxy, carry, .. } in &passers {
+        let is_floor = floor.is_some_and(|floor| floor.0.proxy.id == proxy.id);
+        if proxy.role == Role::Kinematic && !is_floor && !kinematic::has_jumped(world, proxy.id) {
+            slide.give_way(proxy, *carry);
+        }
+    }
+    let offset = slide.offset;
+    drop((slide, passers));
 
+    clear_way(world, me, offset - ridden, &mut { MOST_SHOVES });
+    me.transform.position += offset;
+    if spin != Vec3::ZERO {
+        me.transform.rotation = (Quat::from_scaled_axis(spin * dt) * me.transform.rotation).normalize();
+    }
+    Carried(Velocity { linear: ridden / dt, spin })
+}
+
+/// Hands a shove on to the movers that are in its `path`, and they to those in theirs, the farthest moving first.
+fn clear_way(world: &mut World, me: &Proxy, path: Vec3, shoves: &mut u32) -> Option<()> {
+    let mut done = SmallVec::<[ObjectId; 8]>::new();
+    while path != Vec3::ZERO && *shoves > 0 {
+        *shoves -= 1;
+        let colliders = world.colliders();
+        let is_next = |other: &Proxy| other.role == Role::Mover && !done.contains(&other.id);
+        let (fraction, plane) = Slide::new(world, &colliders, me).sweep(path, is_next)?;
+        let (next, away) = (*colliders.get(plane.other)?, -plane.contact.normal);
+        let mut slide = Slide::new(world, &colliders, &next);
+        slide.shove(away, (1.0 - fraction) * path.dot(away));
+        let offset = slide.offset;
+        drop(slide);
+
+        clear_way(world, &next, offset, shoves);
+        world.raw::<&mut Transform>(next.id)?.position += offset;
+        world.update_proxy(next.id);
+        done.push(next.id);
+    }
+    None
+}
+
+impl<'a> Slide<'a> {
     /// In id order.
     fn passers(&self, dt: f32) -> SmallVec<[Passer<'a>; 8]> {
         let (mut found, me) = (SmallVec::<[Passer<'a>; 8]>::new(), self.me);
@@ -74,25 +114,21 @@ impl<'a> Slide<'a> {
         nearest
     }
 
-    /// It turns with the floor about `up`, but does not tilt with it: it rises as the point that bears it does.
-    fn ride(&mut self, floor: &Passer<'_>, contact: Separation, up: Vec3, dt: f32) -> Carried {
+    /// It does not tilt with its floor, and so rises as the point that bears it does. Only the level and what is
+    /// driven can hold it back: anything else that is aboard is about to move too.
+    fn ride(&mut self, floor: &Passer<'_>, contact: Separation) {
         let arm = contact.point - (self.me.transform.position + floor.carry);
         let lift = (arm - floor.turn.conjugate() * arm).dot(contact.normal);
-        self.travel(floor.carry + contact.normal * lift, |other| other.id != floor.proxy.id);
-        let spin = up * floor.proxy.velocity.spin.dot(up);
-        if spin != Vec3::ZERO {
-            self.rotation = (Quat::from_scaled_axis(spin * dt) * self.rotation).normalize();
-            let turned = self.me.transform.rotation(self.rotation);
-            self.solid = self.colliders.geometry.place(self.me.collider.shape, &turned);
-        }
-        Carried(Velocity { linear: self.offset / dt, spin })
+        let is_fixed = |other: &Proxy| matches!(other.role, Role::Static | Role::Kinematic);
+        self.travel(floor.carry + contact.normal * lift, |other| {
+            is_fixed(other) && other.id != floor.proxy.id
+        });
     }
 
-    fn give_way(&mut self, wall: &Passer<'_>) {
-        let (path, solid) = (self.offset - wall.carry, wall.proxy.solid(self.colliders.geometry));
-        let Some(impact) = self.solid.moved(wall.carry).sweep(&solid, path) else { return };
-        let push = impact.normal * (self.skin - (1.0 - impact.fraction) * path.dot(impact.normal));
-        let free = self.sweep(push, |other| other.role == Role::Static);
-        self.offset += push * free.map_or(1.0, |(fraction, _)| fraction);
+    fn give_way(&mut self, wall: &Proxy, carry: Vec3) {
+        let path = self.offset - carry;
+        if let Some(impact) = self.solid.moved(carry).sweep(&wall.solid(self.colliders.geometry), path) {
+            self.shove(impact.normal, self.skin - (1.0 - impact.fraction) * path.dot(impact.normal));
+        }
     }
 }

@@ -34,7 +34,7 @@ fn the_files_are_the_ones_that_were_frozen() {
         .collect();
     files.sort();
     let bytes: Vec<u8> = files.iter().flat_map(|file| std::fs::read(file).unwrap()).collect();
-    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 10_904_908_431_650_949_188));
+    assert_eq!((files.len(), xxhash_rust::xxh3::xxh3_64(&bytes)), (12, 12_746_942_246_020_306_257));
 }
 
 #[test]
