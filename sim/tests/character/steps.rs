@@ -183,3 +183,52 @@ fn a_ledge_is_fallen_from_and_not_snapped_down() {
         ensure!(run, run.feet().y.abs() < 1e-4 && run.count(EventKind::Land) == 1, speed, run.feet());
     }
 }
+
+#[test]
+fn one_that_is_wedged_in_a_slot_walks_out_of_it() {
+    for (setting, width) in settings().flat_map(|it| [0.46, 0.52, 0.58].map(|width| (it, width))) {
+        for degrees in [0.0_f32, 40.0, 70.0, 180.0] {
+            let mut run = Course::empty(setting)
+                .between(vec3(-20.0, -3.0, -20.0), vec3(20.0, 0.0, -width / 2.0))
+                .between(vec3(-20.0, -3.0, width / 2.0), vec3(20.0, 0.0, 20.0))
+                .start(hero(), Vec3::Y * 0.1);
+            run.hold(idle(), 1.0);
+            ensure!(run, run.feet().y < -0.1 && run.character().is_grounded(), width, run.feet());
+            let ticks = run.hold(walk().with_yaw(setting.yaw + degrees.to_radians()), 1.0);
+            let is_steady =
+                |tick: &Tick| tick.grounded && tick.moved.y > -1e-3 && level(tick.moved) < 2.55 * run.dt();
+            ensure!(run, ticks.iter().all(is_steady), width, degrees, ticks);
+            ensure!(run, run.feet().y.abs() < 1e-3 && level(run.feet()) > 2.3, width, degrees, run.feet());
+        }
+    }
+}
+
+#[test]
+fn a_wedged_character_stays_still_under_a_way_out_that_is_too_low() {
+    for setting in settings() {
+        let mut run = Course::empty(setting)
+            .between(vec3(-20.0, -3.0, -20.0), vec3(20.0, 0.0, -0.28))
+            .between(vec3(-20.0, -3.0, 0.28), vec3(20.0, 0.0, 20.0))
+            .between(vec3(-20.0, 1.66, -20.0), vec3(20.0, 3.0, 20.0))
+            .start(hero(), Vec3::Y * -0.17);
+        run.hold(idle(), 1.0);
+        let ticks = run.hold(walk().with_yaw(setting.yaw), 1.0);
+        ensure!(run, ticks.iter().all(|tick| tick.grounded && tick.moved.length() < 1e-3), ticks);
+    }
+}
+
+#[test]
+fn a_gap_between_a_ramp_a_wall_and_a_rail_is_no_trap() {
+    for setting in settings() {
+        let tilt = tickwork_sim::math::Quat::from_rotation_z(44_f32.to_radians());
+        let mut run = Course::empty(setting)
+            .solid(vec3(0.0, -0.1, -5.1) + tilt * vec3(0.0, -0.5, 0.0), vec3(10.0, 1.0, 10.0), tilt)
+            .between(vec3(-1.3, -5.0, -10.0), vec3(-0.3, 5.0, 5.0))
+            .between(vec3(-0.3, 1.0, 0.32), vec3(5.0, 1.2, 0.5))
+            .start(hero(), vec3(0.001, 0.02, 0.019));
+        run.hold(idle(), 1.0);
+        ensure!(run, run.character().ground().is_some_and(|ground| ground.normal == Vec3::Y), run.feet());
+        run.hold(walk().with_yaw(setting.yaw), 1.0);
+        ensure!(run, run.feet().z < -2.0 && run.character().is_grounded(), run.feet());
+    }
+}

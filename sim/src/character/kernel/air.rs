@@ -4,7 +4,7 @@
 //! rules keep level motion from turning into a climb or a slip: a steep slope stops it as a wall would,
 //! and a walkable one lifts the capsule straight up.
 
-use super::ground::{Ground, Reach};
+use super::ground::{Climb, Ground, Reach};
 use super::planes::{Plane, project};
 use super::walker::{Buffers, MOST_STRIDES, ROUNDS, TOUCHING, Walker};
 use crate::math::{Vec3, max, min};
@@ -85,7 +85,7 @@ impl Walker<'_> {
     /// Stands on the ground, if there is any within `gap` of the feet.
     pub fn settle(&mut self, gap: f32) -> Option<Ground> {
         self.cover(self.stride_bounds(gap), 0.0);
-        let reach = Reach { base: self.at.y, slope: gap, step: self.build.radius + gap, climbs: true };
+        let reach = Reach { base: self.at.y, slope: gap, step: self.build.radius + gap, climb: Climb::Steps };
         let touch = self.support(self.at, reach)?;
         if (touch.feet - self.at.y).abs() > gap {
             return None;

@@ -22,6 +22,15 @@ use crate::{Aabb, ObjectId};
 const LEVEL: f32 = 0.001;
 /// How far above a step's height, in metres, a slope must still be rising to count as a slope.
 const PAST_CREST: f32 = 0.02;
+/// The shares of a stride that are tried in turn, until one fits.
+const ATTEMPTS: [(f32, Climb); 6] = [
+    (1.0, Climb::Steps),
+    (1.0, Climb::None),
+    (0.4, Climb::Steps),
+    (0.1, Climb::Steps),
+    (0.1, Climb::None),
+    (0.0, Climb::Steps),
+];
 
 /// What a character stands on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,9 +43,9 @@ pub struct Ground {
 }
 
 /// Where a stride ends.
-struct Footfall {
-    feet: Vec3,
-    support: Option<Touch>,
+pub(super) struct Footfall {
+    pub feet: Vec3,
+    pub support: Option<Touch>,
 }
 
 /// The heights at which one stride can find ground.
@@ -48,8 +57,16 @@ pub(super) struct Reach {
     pub slope: f32,
     /// How far the bearing point may rise or sink at a step.
     pub step: f32,
-    /// Whether it may rise on a point that is not walkable.
-    pub climbs: bool,
+    pub climb: Climb,
+}
+
+/// On which points that are not walkable a stride may rise.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Climb {
+    None,
+    Steps,
+    /// The edge of a walkable face too, though there is no ground under the capsule.
+    Lips,
 }
 
 impl Walker<'_> {
@@ -58,6 +75,12 @@ impl Walker<'_> {
         let rise = min(max(self.build.step, run * self.tangent), self.build.height) + LEVEL;
         let Aabb { min, max } = self.bounds();
         Aabb::new(min - Vec3::Y * rise, max + Vec3::Y * rise)
+    }
+
+    /// Has at hand all that a stride of `run` metres can meet, whichever way walls turn it.
+    pub fn cover_stride(&mut self, run: f32, spare: f32) {
+        let (region, sideways) = (self.stride_bounds(run), Vec3::new(1.1, 0.0, 1.1) * run);
+        self.cover(Aabb::new(region.min - sideways, region.max + sideways), spare);
     }
 
     /// The usual case, in one pass: a short move over nothing but walkable faces. Resting on the highest of
@@ -93,15 +116,11 @@ impl Walker<'_> {
         let count = max((wish.length() / self.stride_length()).ceil(), 1.0);
         let stride = wish / count;
         for done in 1..=min(count, MOST_STRIDES as f32) as u32 {
-            let run = stride.length();
             let spare = if count > 1.0 { self.stride_length() } else { 0.0 };
-            let region = self.stride_bounds(run);
-            let sideways = Vec3::new(1.1, 0.0, 1.1) * run;
-            self.cover(Aabb::new(region.min - sideways, region.max + sideways), spare);
+            self.cover_stride(stride.length(), spare);
 
-            let attempts = [(1.0, true), (1.0, false), (0.4, true), (0.1, true), (0.1, false), (0.0, true)];
             let footfall =
-                attempts.iter().find_map(|&(share, climbs)| self.stride(stride * share, &ground, climbs));
+                ATTEMPTS.iter().find_map(|&(share, climb)| self.stride(stride * share, &ground, climb));
             // A wall leaves the speed at which it was reached, so a crate that gives way can be followed.
             let walls = &mut self.buffers.walls;
             walls.iter_mut().for_each(|wall| wall.offset = min(wall.offset, 0.0) * count / dt);
@@ -135,15 +154,15 @@ impl Walker<'_> {
     }
 
     /// The nearest place to `wish` where the capsule fits, if a few rounds of adding walls find one.
-    fn stride(&mut self, wish: Vec3, ground: &Ground, climbs: bool) -> Option<Footfall> {
+    pub fn stride(&mut self, wish: Vec3, ground: &Ground, climb: Climb) -> Option<Footfall> {
         self.buffers.walls.clone_from(&self.buffers.fences);
         let base = self.at.y + self.build.radius * (1.0 - ground.normal.y);
         let mut shift = wish;
         for _ in 0..ROUNDS {
             let run = shift.length();
             let step = max(self.build.step, run * min(self.tangent, 1.0)) + LEVEL;
-            let support = self
-                .support(self.at + shift, Reach { base, slope: run * self.tangent + LEVEL, step, climbs });
+            let support =
+                self.support(self.at + shift, Reach { base, slope: run * self.tangent + LEVEL, step, climb });
             let feet = (self.at + shift).with_y(support.map_or(self.at.y, |touch| touch.feet));
             self.probe(feet, TOUCHING);
 
@@ -237,8 +256,11 @@ impl Walker<'_> {
             let is_seam = touch.face < self.build.cosine && self.buffers.touches.iter().any(lies_on);
             return !is_seam && (low || !is_lip(touch) && touch.feet <= self.at.y + reach.slope);
         }
-        if !low || !reach.climbs && touch.feet > self.at.y + LEVEL {
+        if !low || reach.climb == Climb::None && touch.feet > self.at.y + LEVEL {
             return false;
+        }
+        if reach.climb == Climb::Lips && touch.face >= self.build.cosine {
+            return true;
         }
         let touches = &self.buffers.touches;
         let below = |other: &&Touch| other.feet <= touch.feet && self.is_walkable(other.normal);

@@ -11,6 +11,7 @@ mod overlap;
 mod packet;
 mod planes;
 mod walker;
+mod wedge;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -37,7 +38,7 @@ pub(crate) enum Footing {
     Placed,
     Air,
     Ground(Ground),
-    /// Between steep surfaces that hold it up together. It can jump, but moves as in the air.
+    /// Between steep surfaces that hold it up together. It can jump and step up, but moves as in the air.
     Wedged(Ground),
 }
 
@@ -217,6 +218,12 @@ impl Walker<'_> {
         if let Footing::Ground(ground) = gait.footing {
             self.walk_on(ground, wish, drive.dt, gait, drive.carry / drive.dt);
             gait.grace = if gait.footing == Footing::Air { drive.grace } else { 0 };
+            return None;
+        }
+        if let Footing::Wedged(wedge) = gait.footing
+            && let Some(footing) = self.clamber(wish, &wedge)
+        {
+            gait.footing = footing;
             return None;
         }
 

@@ -1,0 +1,53 @@
+//! Stepping out of a wedge: a slot between two floors, or a gap between a ramp and a wall.
+//!
+//! A step needs ground under the capsule, and a wedge has none. So the edge of a walkable face bears a wedged
+//! capsule without it, but only on a way that ends on that face. A climb that led nowhere would slip back and
+//! start again, as a tremble.
+
+use super::Footing;
+use super::ground::{Climb, Footfall, Ground};
+use super::nearby::Touch;
+use super::walker::Walker;
+use crate::math::Vec3;
+
+/// The length of a stride when looking ahead, in radii.
+const LOOK: f32 = 0.1;
+/// How many of them may be needed to reach walkable ground.
+const LOOKS: u32 = 15;
+
+impl Walker<'_> {
+    /// Goes one stride of `wish` up the lip of a walkable face, if there is a way out over one.
+    pub fn clamber(&mut self, wish: Vec3, wedge: &Ground) -> Option<Footing> {
+        if wish.length() <= self.slop || !self.leads_out(wish.normalize(), wedge) {
+            return None;
+        }
+        let (feet, touch) = self.rise(wish.clamp_length_max(self.stride_length()), wedge)?;
+        let ground = self.stand_on(feet, &touch);
+        Some(match self.is_walkable(ground.normal) {
+            true => Footing::Ground(ground),
+            false => Footing::Wedged(Ground { normal: Vec3::Y, ..ground }),
+        })
+    }
+
+    /// Whether keeping to `heading` would rise all the way to walkable ground.
+    fn leads_out(&mut self, heading: Vec3, wedge: &Ground) -> bool {
+        let (start, bumps) = (self.at, self.bumps.clone());
+        let mut is_out = false;
+        for _ in 0..LOOKS {
+            let Some((feet, touch)) = self.rise(heading * (self.build.radius * LOOK), wedge) else { break };
+            (self.at, is_out) = (feet, self.is_walkable(touch.normal));
+            if is_out {
+                break;
+            }
+        }
+        (self.at, self.bumps) = (start, bumps);
+        is_out
+    }
+
+    /// Where a stride would end, and on what, if that is higher.
+    fn rise(&mut self, wish: Vec3, wedge: &Ground) -> Option<(Vec3, Touch)> {
+        self.cover_stride(wish.length(), self.stride_length());
+        let Footfall { feet, support } = self.stride(wish, wedge, Climb::Lips)?;
+        support.filter(|_| feet.y > self.at.y).map(|touch| (feet, touch))
+    }
+}
