@@ -184,14 +184,18 @@ fn a_ledge_is_fallen_from_and_not_snapped_down() {
     }
 }
 
+/// Two floors at height 0, with a slot between them along X.
+fn slot(setting: Setting, width: f32) -> Course {
+    Course::empty(setting)
+        .between(vec3(-20.0, -3.0, -20.0), vec3(20.0, 0.0, -width / 2.0))
+        .between(vec3(-20.0, -3.0, width / 2.0), vec3(20.0, 0.0, 20.0))
+}
+
 #[test]
 fn one_that_is_wedged_in_a_slot_walks_out_of_it() {
     for (setting, width) in settings().flat_map(|it| [0.46, 0.52, 0.58].map(|width| (it, width))) {
         for degrees in [0.0_f32, 40.0, 70.0, 180.0] {
-            let mut run = Course::empty(setting)
-                .between(vec3(-20.0, -3.0, -20.0), vec3(20.0, 0.0, -width / 2.0))
-                .between(vec3(-20.0, -3.0, width / 2.0), vec3(20.0, 0.0, 20.0))
-                .start(hero(), Vec3::Y * 0.1);
+            let mut run = slot(setting, width).start(hero(), Vec3::Y * 0.1);
             run.hold(idle(), 1.0);
             ensure!(run, run.feet().y < -0.1 && run.character().is_grounded(), width, run.feet());
             let ticks = run.hold(walk().with_yaw(setting.yaw + degrees.to_radians()), 1.0);
@@ -206,9 +210,7 @@ fn one_that_is_wedged_in_a_slot_walks_out_of_it() {
 #[test]
 fn a_wedged_character_stays_still_under_a_way_out_that_is_too_low() {
     for setting in settings() {
-        let mut run = Course::empty(setting)
-            .between(vec3(-20.0, -3.0, -20.0), vec3(20.0, 0.0, -0.28))
-            .between(vec3(-20.0, -3.0, 0.28), vec3(20.0, 0.0, 20.0))
+        let mut run = slot(setting, 0.56)
             .between(vec3(-20.0, 1.66, -20.0), vec3(20.0, 3.0, 20.0))
             .start(hero(), Vec3::Y * -0.17);
         run.hold(idle(), 1.0);
@@ -220,7 +222,7 @@ fn a_wedged_character_stays_still_under_a_way_out_that_is_too_low() {
 #[test]
 fn a_gap_between_a_ramp_a_wall_and_a_rail_is_no_trap() {
     for setting in settings() {
-        let tilt = tickwork_sim::math::Quat::from_rotation_z(44_f32.to_radians());
+        let tilt = Quat::from_rotation_z(44_f32.to_radians());
         let mut run = Course::empty(setting)
             .solid(vec3(0.0, -0.1, -5.1) + tilt * vec3(0.0, -0.5, 0.0), vec3(10.0, 1.0, 10.0), tilt)
             .between(vec3(-1.3, -5.0, -10.0), vec3(-0.3, 5.0, 5.0))

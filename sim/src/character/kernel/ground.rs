@@ -8,7 +8,8 @@
 //! What can bear it is a matter of the shapes under it alone:
 //! - any point where the capsule's own surface is walkable;
 //! - a steeper point if it is part of a step: there is ground under the capsule no more than a step below,
-//!   and the point is the edge of a walkable face, or the obstacle crests within the height of a step.
+//!   and the point is the edge of a walkable face, or the obstacle crests within the height of a step;
+//! - for a capsule that steps out of a wedge, the edge of a walkable face with no ground below.
 
 use serde::{Deserialize, Serialize};
 
@@ -120,7 +121,7 @@ impl Walker<'_> {
             self.cover_stride(stride.length(), spare);
 
             let footfall =
-                ATTEMPTS.iter().find_map(|&(share, climb)| self.stride(stride * share, &ground, climb));
+                ATTEMPTS.iter().find_map(|&(share, climb)| self.stride(stride * share, ground.normal, climb));
             // A wall leaves the speed at which it was reached, so a crate that gives way can be followed.
             let walls = &mut self.buffers.walls;
             walls.iter_mut().for_each(|wall| wall.offset = min(wall.offset, 0.0) * count / dt);
@@ -154,9 +155,9 @@ impl Walker<'_> {
     }
 
     /// The nearest place to `wish` where the capsule fits, if a few rounds of adding walls find one.
-    pub fn stride(&mut self, wish: Vec3, ground: &Ground, climb: Climb) -> Option<Footfall> {
+    pub fn stride(&mut self, wish: Vec3, ground_normal: Vec3, climb: Climb) -> Option<Footfall> {
         self.buffers.walls.clone_from(&self.buffers.fences);
-        let base = self.at.y + self.build.radius * (1.0 - ground.normal.y);
+        let base = self.at.y + self.build.radius * (1.0 - ground_normal.y);
         let mut shift = wish;
         for _ in 0..ROUNDS {
             let run = shift.length();

@@ -220,14 +220,12 @@ impl Walker<'_> {
             gait.grace = if gait.footing == Footing::Air { drive.grace } else { 0 };
             return None;
         }
-        if let Footing::Wedged(wedge) = gait.footing
-            && let Some(footing) = self.clamber(wish, &wedge)
-        {
+        let (start, was_wedged) = (self.at, matches!(gait.footing, Footing::Wedged(_)));
+        if was_wedged && let Some(footing) = self.clamber(wish) {
             gait.footing = footing;
             return None;
         }
 
-        let (start, was_wedged) = (self.at, matches!(gait.footing, Footing::Wedged(_)));
         let fall = drive.gravity * drive.dt;
         // The mean of the velocities before and after: the exact parabola, at any tick rate. A fall too short to
         // tell from rounding is lengthened, or a wedged character would seem to hang free.

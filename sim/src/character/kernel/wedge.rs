@@ -17,11 +17,11 @@ const LOOKS: u32 = 15;
 
 impl Walker<'_> {
     /// Goes one stride of `wish` up the lip of a walkable face, if there is a way out over one.
-    pub fn clamber(&mut self, wish: Vec3, wedge: &Ground) -> Option<Footing> {
-        if wish.length() <= self.slop || !self.leads_out(wish.normalize(), wedge) {
+    pub fn clamber(&mut self, wish: Vec3) -> Option<Footing> {
+        if wish.length() <= self.slop || !self.leads_out(wish.normalize()) {
             return None;
         }
-        let (feet, touch) = self.rise(wish.clamp_length_max(self.stride_length()), wedge)?;
+        let (feet, touch) = self.rise(wish.clamp_length_max(self.stride_length()))?;
         let ground = self.stand_on(feet, &touch);
         Some(match self.is_walkable(ground.normal) {
             true => Footing::Ground(ground),
@@ -30,11 +30,11 @@ impl Walker<'_> {
     }
 
     /// Whether keeping to `heading` would rise all the way to walkable ground.
-    fn leads_out(&mut self, heading: Vec3, wedge: &Ground) -> bool {
+    fn leads_out(&mut self, heading: Vec3) -> bool {
         let (start, bumps) = (self.at, self.bumps.clone());
         let mut is_out = false;
         for _ in 0..LOOKS {
-            let Some((feet, touch)) = self.rise(heading * (self.build.radius * LOOK), wedge) else { break };
+            let Some((feet, touch)) = self.rise(heading * (self.build.radius * LOOK)) else { break };
             (self.at, is_out) = (feet, self.is_walkable(touch.normal));
             if is_out {
                 break;
@@ -45,9 +45,9 @@ impl Walker<'_> {
     }
 
     /// Where a stride would end, and on what, if that is higher.
-    fn rise(&mut self, wish: Vec3, wedge: &Ground) -> Option<(Vec3, Touch)> {
+    fn rise(&mut self, wish: Vec3) -> Option<(Vec3, Touch)> {
         self.cover_stride(wish.length(), self.stride_length());
-        let Footfall { feet, support } = self.stride(wish, wedge, Climb::Lips)?;
+        let Footfall { feet, support } = self.stride(wish, Vec3::Y, Climb::Lips)?;
         support.filter(|_| feet.y > self.at.y).map(|touch| (feet, touch))
     }
 }
