@@ -3,17 +3,21 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use crate::check::{self, Invalid};
-use crate::contact::Contacts;
-use crate::level::Level;
-use crate::object::Origin;
-use crate::players::Players;
-use crate::rules::System;
-use crate::state::ids::Ids;
+use crate::geometry::collider;
+use crate::scene::check::{self, Invalid};
+use crate::scene::components::Origin;
+use crate::systems::contact::Contacts;
+use crate::systems::{
+    animation, body, camera, character, confine, contact, kinematic, mover, overlap, projectile, spawner,
+};
+use crate::world::level::Level;
+use crate::world::players::Players;
+use crate::world::rules::System;
+use crate::world::state::ids::Ids;
+use crate::world::{hierarchy, level, players};
 use crate::{
     Collider, Error, ErrorKind, InputFrame, Look, Object, Parent, Result, Rng, Rules, Transform, Velocity,
-    World, animation, body, camera, character, collider, confine, contact, hierarchy, kinematic, level,
-    mover, overlap, players, projectile, spawner,
+    World,
 };
 
 /// Turns a state into the next one. The world already has the new tick's number and commands.

@@ -10,8 +10,8 @@ use parry3d::shape::ConvexPolyhedron;
 
 use super::Mesh;
 use crate::Aabb;
-use crate::body::Moments;
 use crate::math::Vec3;
+use crate::systems::body::Moments;
 
 /// More: every query on a rounded hull slows in step. Fewer: it shrinks; a ball of 256 is about 1% small.
 const MOST_CORNERS: usize = 256;

@@ -3,11 +3,16 @@
 //! [`Geometry`] holds what is baked once: each mesh with its tree, and each hull. [`Geometry::place`] turns
 //! a shape and a transform into a [`Solid`], which answers every question in world space.
 
+pub(crate) mod bounds;
+pub(crate) mod collider;
 mod depth;
 mod gjk;
 mod hull;
+pub(crate) mod mass;
 mod mesh;
+pub(crate) mod narrow;
 mod pair;
+pub(crate) mod pruning;
 mod round;
 mod solid;
 mod sweep;

@@ -32,10 +32,10 @@ table_ids!(MeshId: "meshes", ModelId: "models", TextureId: "textures", SoundId: 
 #[non_exhaustive]
 pub struct MeshDef {
     /// The corners.
-    #[serde(with = "crate::packed")]
+    #[serde(with = "crate::base::packed")]
     pub points: Vec<Vec3>,
     /// Three corners each, anticlockwise from the front.
-    #[serde(with = "crate::packed")]
+    #[serde(with = "crate::base::packed")]
     pub triangles: Vec<[u32; 3]>,
 }
 

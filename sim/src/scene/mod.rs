@@ -13,6 +13,9 @@
 
 mod animation;
 mod assets;
+pub(crate) mod check;
+pub(crate) mod components;
+pub(crate) mod content;
 mod error;
 mod look;
 mod motion;

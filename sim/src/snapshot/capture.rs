@@ -4,10 +4,11 @@ use std::sync::{Arc, PoisonError};
 
 use super::{DebugKind, DebugLine, Instance, PlacedLight, Scenery, Snapshot};
 use crate::math::Vec3;
-use crate::object::Origin;
+use crate::scene::components::Origin;
 use crate::scene::{Light, LightKind};
-use crate::state::ids::Ids;
-use crate::{Content, Look, Object, ObjectId, Transform, World, animation, camera, tick, value};
+use crate::systems::{animation, camera};
+use crate::world::state::ids::Ids;
+use crate::{Content, Look, Object, ObjectId, Transform, World, tick, value};
 
 /// The length at which a contact's normal is drawn, in metres.
 const NORMAL_LENGTH: f32 = 0.25;

@@ -6,9 +6,9 @@
 use std::f32::consts::TAU;
 
 use super::{DebugKind, DebugLine};
-use crate::broad::{Proxy, Want};
 use crate::geometry::{Convex, Form, Solid, box_corners};
 use crate::math::{Quat, Vec3, sin_cos};
+use crate::world::broad::{Proxy, Want};
 use crate::{Aabb, Object, ObjectId, Projectile, Transform, World};
 
 /// Lines in a circle.

@@ -2,8 +2,8 @@
 
 use hecs::Entity;
 
-use crate::content::scenery::Static;
-use crate::rules::registry::position;
+use crate::scene::content::scenery::Static;
+use crate::world::rules::registry::position;
 use crate::{Data, Error, ErrorKind, ObjectId, Projectile, Result, Spawner, World};
 
 impl World {

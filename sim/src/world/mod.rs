@@ -1,27 +1,37 @@
 //! The world: the state, and what a game's systems may do with it.
 
+pub(crate) mod broad;
 mod components;
 mod each;
+pub(crate) mod error;
+pub(crate) mod event;
+pub(crate) mod hierarchy;
+pub(crate) mod input;
+pub(crate) mod level;
 mod objects;
+pub(crate) mod players;
+pub(crate) mod query;
+pub(crate) mod rules;
 mod spawn;
+pub(crate) mod state;
 pub(crate) mod writes;
 
 use std::sync::{Arc, Mutex};
 
 pub use self::each::{ObjectIds, Query};
 use self::writes::Writes;
-use crate::broad::BroadPhase;
-use crate::check::Invalid;
-use crate::contact::Touches;
-use crate::event::{Events, Payload};
 use crate::math::Vec3;
-use crate::players::Received;
-use crate::rules::Bound;
-use crate::rules::registry::position;
+use crate::scene::check::Invalid;
 use crate::snapshot::{Scenery, SoundCue};
-use crate::state::Tables;
-use crate::state::ids::Directory;
-use crate::state::resources::Resources;
+use crate::systems::contact::Touches;
+use crate::world::broad::BroadPhase;
+use crate::world::event::{Events, Payload};
+use crate::world::players::Received;
+use crate::world::rules::Bound;
+use crate::world::rules::registry::position;
+use crate::world::state::Tables;
+use crate::world::state::ids::Directory;
+use crate::world::state::resources::Resources;
 use crate::{Content, Data, Detail, Error, Event, EventKind, ObjectId, Result, Rng, Rules, Threads};
 
 /// The state of a sim, as its game sees it.
@@ -79,14 +89,14 @@ pub(crate) struct Scratch {
     pub jumpers: Vec<ObjectId>,
     /// The static layer, once a game has changed it.
     pub scenery: Mutex<Arc<Scenery>>,
-    pub hierarchy: crate::hierarchy::Scratch,
-    pub animation: crate::animation::Scratch,
-    pub body: crate::body::Scratch,
-    pub character: crate::character::Scratch,
-    pub overlap: crate::overlap::Scratch,
-    pub projectile: crate::projectile::Scratch,
-    pub slide: crate::mover::slide::Scratch,
-    pub spawner: crate::spawner::Scratch,
+    pub hierarchy: crate::world::hierarchy::Scratch,
+    pub animation: crate::systems::animation::Scratch,
+    pub body: crate::systems::body::Scratch,
+    pub character: crate::systems::character::Scratch,
+    pub overlap: crate::systems::overlap::Scratch,
+    pub projectile: crate::systems::projectile::Scratch,
+    pub slide: crate::systems::mover::slide::Scratch,
+    pub spawner: crate::systems::spawner::Scratch,
 }
 
 impl World {
@@ -192,7 +202,7 @@ impl World {
     ) -> Result {
         let at = position::<T, _>(&self.rules.events).ok_or_else(|| Error::unregistered::<T>("event"))?;
         let name = self.rules.events[at].name;
-        crate::check::finite(&payload).map_err(|invalid| invalid.into_error(None, name))?;
+        crate::scene::check::finite(&payload).map_err(|invalid| invalid.into_error(None, name))?;
         let payload = Payload::new(&payload).map_err(|why| Invalid::new("", why).into_error(None, name))?;
         self.events.push(EventKind::Game(name), object, other).with(Detail::Game(payload));
         Ok(())
@@ -217,7 +227,8 @@ impl World {
 
     /// Starts one of the scene's sounds at a point; see [`play_sound`](Self::play_sound).
     pub fn play_sound_at(&mut self, name: &str, position: Vec3) -> Result {
-        crate::check::position("position", position).map_err(|invalid| invalid.into_error(None, "sound"))?;
+        crate::scene::check::position("position", position)
+            .map_err(|invalid| invalid.into_error(None, "sound"))?;
         self.cue(name, None, position, Vec3::ZERO);
         Ok(())
     }

@@ -1,12 +1,15 @@
 //! What can be asked of any object.
 
 use crate::math::Vec3;
-use crate::mover::{self, Carried};
-use crate::object::Origin;
 use crate::scene::Motion;
+use crate::scene::check;
+use crate::scene::components::Origin;
+use crate::systems::mover::{self, Carried};
+use crate::systems::{camera, character};
+use crate::world::hierarchy;
 use crate::{
     Bounds, Character, Collider, Kind, Look, Object, ObjectId, Parent, Result, Shape, Transform, Velocity,
-    World, camera, character, check, hierarchy,
+    World,
 };
 
 impl World {

@@ -9,14 +9,16 @@ use std::sync::Arc;
 
 use hecs::Entity;
 
-use crate::check::{self, unknown};
-use crate::content::blueprint::{Assembly, Motion};
 use crate::math::Quat;
-use crate::object::Origin;
-use crate::state::ids::Ids;
+use crate::scene::check::{self, unknown};
+use crate::scene::components::Origin;
+use crate::scene::content::blueprint::{Assembly, Motion};
+use crate::systems::body;
+use crate::world::hierarchy;
+use crate::world::state::ids::Ids;
 use crate::{
     Content, Detail, Error, ErrorKind, EventKind, Kind, Look, Object, ObjectId, Parent, Result, Rng,
-    Transform, Velocity, World, body, hierarchy,
+    Transform, Velocity, World,
 };
 
 /// Where and how a blueprint is made.

@@ -5,7 +5,10 @@
 //! can move a collider is also *unsettled* until the next call that changes the world. Only the last can be,
 //! since the borrow has ended by then, and queries in between look at that one object directly.
 
-use crate::{ObjectId, Parent, Result, Transform, World, body, check, hierarchy};
+use crate::scene::check;
+use crate::systems::body;
+use crate::world::hierarchy;
+use crate::{ObjectId, Parent, Result, Transform, World};
 
 /// How far a quaternion's squared length may be from 1 before it is scaled back. Tighter: writing back an
 /// unchanged rotation would change its bits.

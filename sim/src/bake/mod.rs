@@ -1,0 +1,196 @@
+//! From a scene to its content.
+
+mod digest;
+mod family;
+mod looks;
+mod validate;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::family::Families;
+use crate::Content;
+use crate::geometry::Geometry;
+use crate::math::{Vec3, max};
+use crate::scene::check::{self, Checked, Invalid};
+use crate::scene::components::Origin;
+use crate::scene::content::blueprint::{Baking, Blueprint, Motion};
+use crate::scene::content::scenery::Statics;
+use crate::scene::{self, MeshId, Place, SceneDef, SceneError};
+use crate::systems::{animation, body, camera, character, kinematic, mover, projectile, spawner};
+use crate::{Aabb, Bounds, Collider, Kind, ObjectId, Shape, limits};
+
+/// How far under the lowest static shape the default bounds end, in metres.
+const FLOOR_MARGIN: f32 = 100.0;
+
+pub(crate) fn bake(scene: SceneDef) -> Result<Content, SceneError> {
+    validate::scene(&scene)?;
+    let mut families = Families::flatten(&scene)?;
+    for blueprint in &families.blueprints {
+        let source = &blueprint.source;
+        validate::object(&scene, source.def(&scene)).map_err(|invalid| source.locate(&scene, invalid))?;
+    }
+    families.link(&scene)?;
+    let geometry = geometry(&scene, &families.blueprints)?;
+    let mesh_bounds: Vec<_> = scene.meshes.iter().map(|mesh| Bounds::fit(&mesh.points)).collect();
+    for blueprint in &mut families.blueprints {
+        parts(&scene, &geometry, &mesh_bounds, blueprint)
+            .map_err(|invalid| blueprint.source.locate(&scene, invalid))?;
+    }
+    let appearances = looks::assign(&scene, &families.prefabs, &mut families.blueprints);
+    let cast = Cast::of(&scene, &mut families);
+    let Families { blueprints, prefabs, kinds, .. } = families;
+    let names: BTreeMap<_, _> = blueprints.iter().filter_map(|it| it.name.clone().zip(it.id)).collect();
+    let has_lens = |it: &Blueprint| it.source.def(&scene).camera.is_some();
+    let cameras = (0..)
+        .zip(&blueprints)
+        .filter(|(_, it)| has_lens(it))
+        .filter_map(|(at, it)| Some((it.id?, Origin(at))));
+    let mut content = Content {
+        cameras: cameras.collect(),
+        statics: Statics::new(&scene, &blueprints, &cast.scenery, &geometry),
+        bounds: world_bounds(&scene, &blueprints, &geometry),
+        starters: cast.starters,
+        hash: 0,
+        look_hash: 0,
+        stored: false,
+        scene,
+        blueprints,
+        prefabs,
+        names,
+        kinds,
+        geometry,
+        mesh_bounds,
+        appearances,
+    };
+    for origin in content.origins() {
+        let Some(lens) = &content.def(origin).camera else { continue };
+        camera::check(&content, lens).map_err(|invalid| content.locate(origin, invalid.under("camera")))?;
+    }
+    (content.hash, content.look_hash) = digest::hashes(&content, &cast.decorations);
+    Ok(content)
+}
+
+/// Builds the meshes' trees and hulls. A bad mesh is blamed on the first object that uses it.
+fn geometry(scene: &SceneDef, blueprints: &[Blueprint]) -> Result<Geometry, SceneError> {
+    let blame = |mesh: MeshId, message: String| {
+        let uses = |shape| matches!(shape, Shape::Mesh(used) | Shape::Hull(used) if used == mesh);
+        match blueprints.iter().find(|blueprint| blueprint.source.def(scene).shape.is_some_and(uses)) {
+            Some(blueprint) => blueprint.source.locate(scene, Invalid::new("shape", message)),
+            None => Invalid::new(format!("meshes.{}", mesh.0), message).at(Place::Scene),
+        }
+    };
+    for (at, mesh) in (0..).zip(&scene.meshes) {
+        validate::mesh(mesh).map_err(|message| blame(MeshId(at), message))?;
+    }
+    let shapes = blueprints.iter().filter_map(|blueprint| blueprint.source.def(scene).shape);
+    let hulls: BTreeSet<_> =
+        shapes.filter_map(|shape| if let Shape::Hull(mesh) = shape { Some(mesh) } else { None }).collect();
+    Geometry::new(&scene.meshes, &Vec::from_iter(hulls)).map_err(|(mesh, message)| blame(mesh, message))
+}
+
+/// Has each system check and prepare its part of a blueprint. Their errors name the whole key.
+fn parts(
+    scene: &SceneDef,
+    geometry: &Geometry,
+    mesh_bounds: &[Bounds],
+    blueprint: &mut Blueprint,
+) -> Checked {
+    let def = blueprint.source.def(scene);
+    let baking = &Baking { scene, mesh_bounds, def, start: blueprint.start };
+    if let Some(shape) = def.shape {
+        let reach = geometry.place(shape, &blueprint.start).aabb();
+        let far = |corner: Vec3| check::position("", corner * 0.5).is_err();
+        if far(reach.min) || far(reach.max) {
+            return Err(Invalid::new(
+                "shape",
+                "once scaled and placed it reaches far past the 10 km limit on coordinates",
+            ));
+        }
+    }
+    blueprint.motion = match &def.motion {
+        scene::Motion::Static => Motion::Static,
+        scene::Motion::Mover(it) => Motion::Mover(mover::bake(baking, it)?),
+        scene::Motion::Kinematic(it) => Motion::Kinematic(Box::new(kinematic::bake(baking, it)?)),
+        scene::Motion::Character(it) => Motion::Character(Box::new(character::bake(baking, it)?)),
+        scene::Motion::Body(it) => Motion::Body(Box::new(body::bake(baking, it)?)),
+        scene::Motion::Projectile(it) => Motion::Projectile(projectile::bake(baking, it)?),
+    };
+    blueprint.spawner = def.spawner.as_ref().map(|it| spawner::bake(baking, it).map(Box::new)).transpose()?;
+    blueprint.animation =
+        def.animation.as_ref().map(|it| animation::bake(baking, it).map(Box::new)).transpose()?;
+    let shape = match &blueprint.motion {
+        Motion::Character(baked) => Some(baked.capsule()),
+        // These find what they touch by themselves, and nothing collides with them.
+        Motion::Projectile(_) => None,
+        _ if def.spawner.is_some() => None,
+        _ => def.shape,
+    };
+    let collider = |shape| Collider {
+        shape,
+        surface: def.surface,
+        layers: def.layers,
+        collides_with: def.collides_with,
+    };
+    blueprint.collider = shape.map(collider);
+    blueprint.object.ghost |= def.spawner.is_some();
+    Ok(())
+}
+
+/// The scene's objects by where they live.
+struct Cast {
+    /// In the state, by slot.
+    starters: Vec<Origin>,
+    /// In the content, by id. Decorations come last, so that adding one changes no other id.
+    scenery: Vec<Origin>,
+    /// By blueprint: whether it is scenery that is only seen.
+    decorations: Vec<bool>,
+}
+
+impl Cast {
+    /// Sorts the objects, and gives each its id.
+    fn of(scene: &SceneDef, families: &mut Families) -> Self {
+        let blueprints = &mut families.blueprints;
+        let (mut live, mut decorations) = (vec![false; blueprints.len()], vec![false; blueprints.len()]);
+        for at in families.downward.iter().map(|origin| origin.0 as usize) {
+            let it = &blueprints[at];
+            live[at] = !matches!(it.motion, Motion::Static)
+                || it.spawner.is_some()
+                || it.animation.is_some()
+                || it.joint.is_some()
+                || !it.source.def(scene).components.is_empty()
+                || it.parent.is_some_and(|parent| live[parent.0 as usize]);
+        }
+        for at in families.downward.iter().rev().map(|origin| origin.0 as usize) {
+            let (it, def) = (&blueprints[at], blueprints[at].source.def(scene));
+            decorations[at] = at >= families.first_object
+                && !live[at]
+                && def.shape.is_none()
+                && it.object.kind == Kind::NONE
+                && (it.name.is_none() || def.camera.is_some() || def.light.is_some())
+                && it.children.iter().all(|child| decorations[child.0 as usize]);
+        }
+        let objects = (families.first_object as u32..blueprints.len() as u32).map(Origin);
+        let (starters, mut scenery): (Vec<_>, Vec<_>) = objects.partition(|origin| live[origin.0 as usize]);
+        scenery.sort_by_key(|origin| decorations[origin.0 as usize]);
+        for (slot, origin) in (0..).zip(&starters) {
+            blueprints[origin.0 as usize].id = Some(ObjectId::live(slot, 0));
+        }
+        for (index, origin) in (0..).zip(&scenery) {
+            blueprints[origin.0 as usize].id = Some(ObjectId::scenery(index));
+        }
+        Self { starters, scenery, decorations }
+    }
+}
+
+fn world_bounds(scene: &SceneDef, blueprints: &[Blueprint], geometry: &Geometry) -> Aabb {
+    scene.settings.bounds.unwrap_or_else(|| {
+        let fixed = blueprints.iter().filter(|it| it.id.is_some() && matches!(it.motion, Motion::Static));
+        let boxes = fixed.filter_map(|it| Some(geometry.place(it.collider?.shape, &it.start).aabb()));
+        let all = boxes.fold(Aabb::EMPTY, |all, aabb| all.union(&aabb));
+        let mut bounds = Aabb::around(Vec3::ZERO, Vec3::splat(limits::COORDINATE));
+        if !all.is_empty() {
+            bounds.min.y = max(bounds.min.y, all.min.y - FLOOR_MARGIN);
+        }
+        bounds
+    })
+}

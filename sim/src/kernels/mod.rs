@@ -1,0 +1,5 @@
+//! The algorithms of the systems: slices in, slices out. None knows `World`, a scene or another kernel.
+
+pub(crate) mod character;
+pub(crate) mod dynamics;
+pub mod rig;

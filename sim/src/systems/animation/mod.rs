@@ -1,0 +1,196 @@
+//! Animation that is part of the simulation.
+//!
+//! A tick only moves each [`Animator`]'s clocks and weights, and reports the markers that it passes. A pose
+//! is worked out when something asks: one joint for an attachment, or all of them by a renderer.
+
+mod animator;
+mod api;
+pub(crate) mod clock;
+mod gait;
+mod playbook;
+mod ramp;
+mod request;
+mod schedule;
+mod track;
+
+pub use self::animator::Animator;
+use self::animator::Samples;
+pub use self::api::AnimatorMut;
+use self::playbook::Playbook;
+pub use self::ramp::Ease;
+pub use self::request::{Change, ClipKey, Play};
+use self::track::Cue;
+use crate::math::{Mat4, Quat};
+use crate::rig::{ClipSample, Rig};
+use crate::scene::check::{Checked, Invalid};
+use crate::scene::components::Origin;
+use crate::scene::content::blueprint::{Assembly, Baking};
+use crate::scene::{AnimationDef, SceneDef, SoundId};
+use crate::snapshot::{DebugKind, DebugLine, Instance, SoundCue};
+use crate::{Character, Content, Detail, EventKind, Object, ObjectId, Rules, Transform, World};
+
+pub(crate) type Baked = Playbook;
+
+pub(crate) fn register(rules: &mut Rules) {
+    rules.built_in_component::<Animator>("animation", |it, _| it.check());
+}
+
+/// Errors name the whole key, as in `animation.speed`.
+pub(crate) fn bake(baking: &Baking<'_>, def: &AnimationDef) -> Checked<Baked> {
+    let model =
+        baking.model().ok_or_else(|| Invalid::new("animation", "needs a `model` to take its clips from"))?;
+    let missing = || Invalid::new("animation.morph_to", "refers to a model that the scene does not have");
+    let morph_to =
+        def.morph_to.map(|id| baking.scene.models.get(id.index()).ok_or_else(missing)).transpose()?;
+    for (index, marker) in def.markers.iter().enumerate() {
+        check_sound(baking.scene, &format!("animation.markers.{index}.sound"), marker.sound)?;
+    }
+    let book = Playbook::new(def, model, morph_to, baking.scene.settings.tick_rate);
+    let mut book = book.map_err(|invalid| invalid.under("animation"))?;
+    book.gaits.fit(&baking.def.motion);
+    Ok(book)
+}
+
+pub(crate) fn check_sound(scene: &SceneDef, key: &str, sound: Option<SoundId>) -> Checked {
+    match sound {
+        Some(sound) if sound.index() >= scene.sounds.len() => {
+            Err(Invalid::new(key, "refers to a sound that the scene does not have"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
+    assembly.builder.add(Animator::new(baked));
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    reports: Vec<Report>,
+}
+
+/// An event that waits to be put in the order of its object.
+struct Report {
+    /// The object, and then the order in which its animator spoke.
+    order: (ObjectId, usize),
+    kind: EventKind,
+    detail: Detail,
+    sound: Option<SoundId>,
+}
+
+fn playbook(content: &Content, origin: Origin) -> Option<&Playbook> {
+    content.blueprint(origin).animation.as_deref()
+}
+
+pub(crate) fn step(world: &mut World) {
+    let mut reports = std::mem::take(&mut world.scratch.animation.reports);
+    let animated = world.ecs.query_mut::<(&mut Animator, &Origin, &Object, &ObjectId, Option<&Character>)>();
+    for (animator, &origin, object, &id, character) in animated {
+        let Some(book) = playbook(&world.content, origin).filter(|_| object.is_active()) else { continue };
+        if let Some(character) = character {
+            animator.follow(book, character.state(), character.pace());
+        }
+        animator.step(book, &mut |cue| {
+            let (kind, detail, sound) = match cue {
+                Cue::Marker(marker) => (EventKind::Marker, Detail::Name(marker.name.clone()), marker.sound),
+                Cue::End { clip } => (EventKind::ClipEnd, Detail::Clip(clip), None),
+            };
+            reports.push(Report { order: (id, reports.len()), kind, detail, sound });
+        });
+    }
+    reports.sort_unstable_by_key(|report| report.order);
+    for Report { order: (id, _), kind, detail, sound } in reports.drain(..) {
+        let sound = cue(world, id, sound);
+        world.events.push(kind, id, None).with(detail).sound = sound;
+    }
+    world.scratch.animation.reports = reports;
+}
+
+/// A sound that starts at an object.
+pub(crate) fn cue(world: &World, id: ObjectId, sound: Option<SoundId>) -> Option<SoundCue> {
+    let (sound, position) = (sound?, world.transform(id).ok()?.position);
+    Some(SoundCue { sound, position, velocity: world.velocity(id).unwrap_or_default().linear })
+}
+
+/// The error lists the bones that the rig has.
+pub(crate) fn find_joint(rig: &Rig, name: &str) -> Result<u32, String> {
+    rig.bone(name)
+}
+
+/// An object's clips; none if it has no animator.
+fn samples(world: &World, id: ObjectId, origin: Origin) -> Samples {
+    let book = playbook(&world.content, origin);
+    book.and_then(|book| world.peek(id, |animator: &Animator| animator.samples(book))).unwrap_or_default()
+}
+
+/// Where a joint is in its object's space, after `Blueprint::model_offset`; at rest if the object has no animator.
+pub(crate) fn joint(world: &World, id: ObjectId, joint: u32) -> Transform {
+    let posed = world.peek(id, Origin::clone).and_then(|origin| {
+        let matrix = world.content.model(origin)?.rig.pose_joint(&samples(world, id, origin), joint);
+        Some(world.content.blueprint(origin).model_offset().compose(&decompose(&matrix)))
+    });
+    posed.unwrap_or_default()
+}
+
+/// The transform nearest to a matrix, and finite whatever the matrix: clips hide a part by scaling it to 0.
+fn decompose(matrix: &Mat4) -> Transform {
+    /// Metres, and times. Larger: products of these could overflow.
+    const MOST: f32 = 1e12;
+    if !matrix.to_cols_array().iter().all(|number| number.abs() < MOST) {
+        return Transform::IDENTITY;
+    }
+    let (scale, rotation, position) = matrix.to_scale_rotation_translation();
+    let rotation = crate::math::Vec4::from(rotation).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4);
+    Transform { position, rotation, scale }
+}
+
+/// Fills in the clips and morph weights of the instances, which are in id order.
+pub(crate) fn capture(
+    world: &World,
+    instances: &mut [Instance],
+    clips: &mut Vec<ClipSample>,
+    morphs: &mut Vec<f32>,
+) {
+    if world.ecs.query::<&Animator>().iter().next().is_none() {
+        return;
+    }
+    for instance in instances {
+        world.peek(instance.id, |animator: &Animator| {
+            let origin = world.peek(instance.id, Origin::clone)?;
+            let book = playbook(&world.content, origin)?;
+            let starts = (clips.len() as u32, morphs.len() as u32);
+            // A spawner is drawn as its item, whose model may be another.
+            if world.content.appearances()[instance.appearance.0 as usize].model
+                == world.content.def(origin).model
+            {
+                clips.extend_from_slice(&animator.samples(book));
+                animator.morph_weights(book, morphs);
+            }
+            (instance.clips, instance.morphs) = (starts.0..clips.len() as u32, starts.1..morphs.len() as u32);
+            Some(())
+        });
+    }
+}
+
+/// Adds a line from each joint of each animated model to its parent.
+pub(crate) fn skeletons(world: &World, lines: &mut Vec<DebugLine>) {
+    let mut query = world.ecs.query::<(&ObjectId, &Animator, &Origin, &Object, &Transform)>();
+    let mut animated: Vec<_> = query.iter().filter(|(.., object, _)| object.is_active()).collect();
+    animated.sort_unstable_by_key(|(id, ..)| **id);
+    let mut pose = Vec::new();
+    for (_, animator, &origin, _, transform) in animated {
+        let Some(book) = playbook(&world.content, origin) else { continue };
+        book.rig.pose(&animator.samples(book), &mut pose);
+        let model = transform.compose(&world.content.blueprint(origin).model_offset());
+        let place = |joint: &Mat4| model.to_world(joint.w_axis.truncate());
+        let bones = book.rig.joints.iter().zip(&pose).filter_map(|(joint, matrix)| {
+            let (from, to) = (place(&pose[joint.parent? as usize]), place(matrix));
+            (from != to && (from - to).is_finite()).then_some(DebugLine {
+                from,
+                to,
+                kind: DebugKind::Skeleton,
+            })
+        });
+        lines.extend(bones);
+    }
+}

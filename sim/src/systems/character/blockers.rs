@@ -1,0 +1,103 @@
+//! The world's colliders, as one character's kernel sees them.
+
+use smallvec::SmallVec;
+
+use super::vicinity::Vicinity;
+use crate::geometry::MeshMemo;
+use crate::kernels::character::{self as kernel, Obstacle, Surroundings};
+use crate::math::max;
+use crate::world::broad::{Colliders, Proxy, Role, Want};
+use crate::{Aabb, Collider, ObjectId};
+
+/// Up to this many solids of the state are searched as a list, which spares every character a walk through a
+/// tree that is mostly other characters.
+const SHORT_LIST: usize = 24;
+
+/// The solids of the state that are not characters, summed up once a tick.
+pub(super) struct Moving<'a> {
+    /// The first of them.
+    listed: [Option<&'a Proxy>; SHORT_LIST],
+    count: usize,
+    fastest_platform: f32,
+}
+
+impl<'a> Moving<'a> {
+    pub fn survey(colliders: &'a Colliders<'a>) -> Self {
+        let mut survey = Self { count: 0, ..Self::unsurveyed() };
+        let obstacles = colliders.live().filter(|proxy| proxy.role != Role::Character && !proxy.ghost);
+        for proxy in obstacles.take(colliders.census().obstacles as usize) {
+            if let Some(place) = survey.listed.get_mut(survey.count) {
+                *place = Some(proxy);
+            }
+            survey.count += 1;
+            if role_of(proxy) == kernel::Role::Platform {
+                let (pivot, Aabb { min: low, max: high }) = (proxy.transform.position, proxy.aabb);
+                let arm = (high - pivot).abs().max((low - pivot).abs()).length();
+                let speed = proxy.velocity.linear.length() + proxy.velocity.spin.length() * arm;
+                survey.fastest_platform = max(survey.fastest_platform, speed);
+            }
+        }
+        survey
+    }
+
+    /// Ignores speeds, for a question that takes no time.
+    pub fn unsurveyed() -> Self {
+        Self { listed: [None; SHORT_LIST], count: usize::MAX, fastest_platform: 0.0 }
+    }
+}
+
+fn role_of(proxy: &Proxy) -> kernel::Role {
+    match proxy.role {
+        Role::Static | Role::Character => kernel::Role::Fixed,
+        Role::Kinematic => kernel::Role::Platform,
+        Role::Mover | Role::Body => kernel::Role::Body,
+    }
+}
+
+/// What blocks one character.
+pub(super) struct Blockers<'a> {
+    pub colliders: &'a Colliders<'a>,
+    pub moving: &'a Moving<'a>,
+    /// The character's own; `None` for a ghost.
+    pub collider: Option<Collider>,
+    /// What is attached to the character, in order: a sword does not block its bearer.
+    pub gear: &'a [(ObjectId, ObjectId)],
+    pub vicinity: Option<&'a Vicinity>,
+}
+
+impl Surroundings for Blockers<'_> {
+    fn each(&self, region: &Aabb, visit: &mut dyn FnMut(&Obstacle<'_>)) {
+        let Some(collider) = &self.collider else { return };
+        let mut found = SmallVec::<[&Proxy; 128]>::new();
+        let blocks = |proxy: &Proxy| {
+            proxy.role != Role::Character
+                && collider.meets(&proxy.collider)
+                && self.gear.iter().all(|&(_, item)| item != proxy.id)
+        };
+        let mut offer = |proxy| {
+            if blocks(proxy) {
+                found.push(proxy);
+            }
+        };
+        self.colliders.recall_static(self.vicinity.map(|it| &it.solids), region, Want::Solids, &mut offer);
+        match self.moving.listed.get(..self.moving.count) {
+            Some(all) => {
+                all.iter().flatten().copied().filter(|proxy| proxy.aabb.overlaps(region)).for_each(offer)
+            }
+            None => self.colliders.overlapping_live(region, Want::Solids, offer),
+        }
+        found.sort_unstable_by_key(|proxy| proxy.id);
+        for proxy in &found {
+            let (solid, pivot) = (proxy.solid(self.colliders.geometry), proxy.transform.position);
+            visit(&Obstacle { id: proxy.id, role: role_of(proxy), solid, pivot, velocity: proxy.velocity });
+        }
+    }
+
+    fn memo(&self) -> Option<&MeshMemo> {
+        self.vicinity.map(|it| &it.triangles)
+    }
+
+    fn fastest_platform(&self) -> f32 {
+        self.moving.fastest_platform
+    }
+}

@@ -1,0 +1,125 @@
+//! Characters: upright capsules that walk.
+//!
+//! A tick has three passes. Each character takes its intent and says where it would like to go. Then each,
+//! on any thread, gives way to the others ([`crowd`]) and moves through the level ([`kernel`]), reading only
+//! what was fixed before the pass and writing only to itself. Last, in order of id, their reports become
+//! events and pushes on bodies.
+
+mod actor;
+mod blockers;
+mod component;
+mod crowd;
+mod pressing;
+mod profile;
+mod system;
+mod vicinity;
+
+use self::blockers::{Blockers, Moving};
+pub use self::component::{Character, CharacterState, Intent};
+pub use self::profile::Profile;
+pub(crate) use self::system::{Scratch, step};
+pub use crate::kernels::character::Ground;
+use crate::math::{Vec3, max, pitch_of};
+use crate::scene::check::{self, Checked};
+use crate::scene::content::blueprint::{Assembly, Baking};
+use crate::scene::{CharacterDef, Control};
+use crate::{Collider, Object, ObjectId, Result, Rules, Shape, Transform, Velocity, World};
+
+pub(crate) struct Baked {
+    profile: Profile,
+    control: Control,
+}
+
+impl Baked {
+    pub fn capsule(&self) -> Shape {
+        self.profile.shape()
+    }
+}
+
+pub(crate) fn register(rules: &mut Rules) {
+    rules.built_in_component::<Character>("character", |character, _| character.check());
+}
+
+pub(crate) fn bake(baking: &Baking<'_>, def: &CharacterDef) -> Checked<Baked> {
+    let model = baking.model().map(|model| model.bounds.aabb.size() * baking.start.scale);
+    let profile = Profile::new(def, model);
+    let checked = check::scale("body_scale", def.body_scale)
+        .and(profile.check())
+        .and(component::check_control(def.control));
+    checked.map_err(|invalid| invalid.under("character"))?;
+    Ok(Baked { profile, control: def.control })
+}
+
+pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
+    let seed = u64::from(assembly.rng.bits()) << 32 | u64::from(assembly.rng.bits());
+    let pitch = pitch_of(assembly.transform.forward());
+    assembly.transform.rotation = actor::upright(assembly.transform.rotation);
+    assembly.velocity = Some(Velocity::default());
+    assembly.builder.add(Character::new(baked.profile, baked.control, pitch, seed));
+}
+
+/// Where a character's capsule is: upright on its feet, and unscaled.
+#[inline]
+pub(crate) fn capsule_transform(transform: &Transform, capsule: Shape) -> Transform {
+    let height = if let Shape::Capsule { height, .. } = capsule { height } else { 0.0 };
+    Transform::at(transform.position + Vec3::Y * (height * 0.5))
+}
+
+/// Any object was just teleported.
+pub(crate) fn teleported(world: &mut World, id: ObjectId) {
+    if let Some((character, object, velocity)) = world.raw::<(&mut Character, &mut Object, &mut Velocity)>(id)
+    {
+        character.place();
+        (object.grounded, *velocity) = (false, Velocity::default());
+    }
+}
+
+impl World {
+    /// Gives a character's capsule a new radius and height if there is room for it, and says whether there was.
+    /// To stand up from a crouch, call it on every tick until it says so.
+    ///
+    /// The feet stay where they are, and the eyes keep their share of the height. There is always room to shrink.
+    /// A wider capsule has room if it need move no farther than it grew. Other characters take no room: they
+    /// give way.
+    ///
+    /// # Errors
+    /// If the object is not a character, or the sizes are not those of a capsule.
+    pub fn resize(&mut self, id: ObjectId, radius: f32, height: f32) -> Result<bool> {
+        let old = self.with(id, |character: &Character| character.profile)?;
+        let new = Profile { radius, height, eye_height: old.eye_height * (height / old.height), ..old };
+        new.check()
+            .map_err(|invalid| invalid.under("profile").into_error(Some(self.label(id)), "character"))?;
+        if (radius > old.radius || height > old.height) && !self.has_room(id, &new, radius - old.radius)? {
+            return Ok(false);
+        }
+        self.get_mut::<Character>(id)?.profile = new;
+        if let Ok(collider) = self.get_mut::<Collider>(id) {
+            collider.shape = new.shape();
+        }
+        Ok(true)
+    }
+
+    fn has_room(&mut self, id: ObjectId, profile: &Profile, widening: f32) -> Result<bool> {
+        let feet = self.with(id, |transform: &Transform| transform.position)?;
+        let mut scratch = std::mem::take(&mut self.scratch.character);
+        let colliders = self.colliders();
+        system::list_gear(self, &colliders, &mut scratch.gear);
+        let blockers = Blockers {
+            colliders: &colliders,
+            moving: &Moving::unsurveyed(),
+            collider: colliders.get(id).filter(|proxy| !proxy.ghost).map(|proxy| proxy.collider),
+            gear: system::gear_of(&scratch.gear, id),
+            vicinity: None,
+        };
+        // Out of a square corner, the way is √2 times the widening.
+        let room = crate::kernels::character::has_room(
+            &blockers,
+            &mut scratch.buffers,
+            profile.build(),
+            feet,
+            max(widening, 0.0) * 1.5,
+        );
+        self.scratch.character = scratch;
+        Ok(room)
+    }
+}

@@ -1,0 +1,13 @@
+//! The built-in systems, a folder each. One joins a kernel to the world, and brings its own methods of `World`.
+
+pub(crate) mod animation;
+pub(crate) mod body;
+pub(crate) mod camera;
+pub(crate) mod character;
+pub(crate) mod confine;
+pub(crate) mod contact;
+pub(crate) mod kinematic;
+pub(crate) mod mover;
+pub(crate) mod overlap;
+pub(crate) mod projectile;
+pub(crate) mod spawner;

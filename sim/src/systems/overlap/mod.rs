@@ -1,0 +1,231 @@
+//! What is inside ghosts.
+//!
+//! The state holds the pairs that overlap. Each tick finds them anew and compares, so a new pair is an `enter`
+//! and a missing one an `exit`. A pair that overlaps at neither end of the tick is swept along the straight line
+//! between, and if it met on the way it is both. A teleport is no such line, since games move things before it
+//! starts or after it ends.
+//!
+//! Searches start from what is in the state, so a static ghost costs nothing until something comes near it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Solid;
+use crate::math::Vec3;
+use crate::scene::check::{Checked, Invalid};
+use crate::systems::projectile::Flight;
+use crate::world::broad::{Colliders, Proxy, Role, Want};
+use crate::world::hierarchy;
+use crate::{Aabb, EventKind, Object, ObjectId, ObjectIds, Rules, World};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Pair {
+    ghost: ObjectId,
+    other: ObjectId,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Overlaps {
+    /// In order.
+    pairs: Vec<Pair>,
+}
+
+reusing_clone!(Overlaps { pairs });
+
+impl Overlaps {
+    fn check(&self) -> Checked {
+        if self.pairs.is_sorted_by(|a, b| a < b) {
+            Ok(())
+        } else {
+            Err(Invalid::new("pairs", "are out of order"))
+        }
+    }
+}
+
+/// How a pair stands at the end of a tick in which it met.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Meeting {
+    Inside,
+    Passed,
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    /// Where each collider in the state was before anything moved, in id order; empty if there is no ghost.
+    starts: Vec<(ObjectId, Vec3)>,
+    met: Vec<(Pair, Meeting)>,
+    before: Vec<Pair>,
+}
+
+pub(crate) fn register(rules: &mut Rules) {
+    rules.built_in_resource::<Overlaps>("overlaps", |overlaps, _| overlaps.check());
+}
+
+/// Whether any enabled ghost has a shape.
+pub(crate) fn any_ghost(world: &World) -> bool {
+    !world.content.statics.ghosts.proxies.is_empty() || world.colliders().census().ghosts > 0
+}
+
+/// Notes where everything is, before any of it moves.
+pub(crate) fn begin(world: &mut World) {
+    let mut starts = std::mem::take(&mut world.scratch.overlap.starts);
+    starts.clear();
+    if any_ghost(world) {
+        starts.extend(world.colliders().live().map(|proxy| (proxy.id, proxy.transform.position)));
+        starts.sort_unstable_by_key(|start| start.0);
+    }
+    world.scratch.overlap.starts = starts;
+}
+
+/// An object has jumped since [`begin`], and meets nothing on the way.
+pub(crate) fn jumped(world: &mut World, id: ObjectId) {
+    let landed = world.colliders().get(id).map(|proxy| proxy.transform.position);
+    let starts = &mut world.scratch.overlap.starts;
+    if let (Ok(at), Some(landed)) = (starts.binary_search_by_key(&id, |start| start.0), landed) {
+        starts[at].1 = landed;
+    }
+}
+
+pub(crate) fn step(world: &mut World) {
+    let mut scratch = std::mem::take(&mut world.scratch.overlap);
+    let Scratch { starts, met, before } = &mut scratch;
+    met.clear();
+    if !starts.is_empty() || !world.content.statics.ghosts.proxies.is_empty() {
+        Search { world, colliders: world.colliders(), starts }.run(met);
+    }
+    met.sort_unstable();
+    let pairs = &mut world.resources.get_mut::<Overlaps>().pairs;
+    before.clone_from(pairs);
+    pairs.clear();
+    pairs.extend(met.iter().filter(|met| met.1 == Meeting::Inside).map(|met| met.0));
+
+    // Exits go first, so that what passes from one room to the next has left before it enters.
+    for &pair in before.iter().filter(|&&pair| met.binary_search(&(pair, Meeting::Inside)).is_err()) {
+        exit(world, pair);
+    }
+    for &(pair, meeting) in met.iter().filter(|met| before.binary_search(&met.0).is_err()) {
+        world.events.push(EventKind::Enter, pair.ghost, pair.other);
+        if meeting == Meeting::Passed {
+            exit(world, pair);
+        }
+    }
+    world.scratch.overlap = scratch;
+}
+
+/// Ends the overlaps of what has just been despawned or disabled, on the same tick.
+pub(crate) fn sweep_up(world: &mut World) {
+    let mut pairs = std::mem::take(&mut world.resources.get_mut::<Overlaps>().pairs);
+    pairs.retain(|&pair| {
+        let stays =
+            [pair.ghost, pair.other].into_iter().all(|id| world.peek(id, Object::is_active) == Some(true));
+        if !stays {
+            exit(world, pair);
+        }
+        stays
+    });
+    world.resources.get_mut::<Overlaps>().pairs = pairs;
+}
+
+fn exit(world: &mut World, Pair { ghost, other }: Pair) {
+    let silent = |id| world.peek(id, |object: &Object| object.ignore_collisions) == Some(true);
+    if !silent(ghost) && !silent(other) {
+        world.events.push(EventKind::Exit, ghost, other);
+    }
+}
+
+struct Search<'a> {
+    world: &'a World,
+    colliders: Colliders<'a>,
+    starts: &'a [(ObjectId, Vec3)],
+}
+
+impl Search<'_> {
+    fn run(&self, met: &mut Vec<(Pair, Meeting)>) {
+        let live = || self.colliders.live().filter(|proxy| !proxy.ignore_collisions);
+        let live_ghosts = live().any(|proxy| proxy.ghost);
+        // The tree holds things where they ended, so a search for them must allow for the longest move.
+        let longest = |most: Vec3, proxy| most.max(self.moved(proxy).abs());
+        let drift = if live_ghosts { live().fold(Vec3::ZERO, longest) } else { Vec3::ZERO };
+        let widened = |path: Aabb| Aabb::new(path.min - drift, path.max + drift);
+        for proxy in live() {
+            let path = proxy.aabb.swept(-self.moved(proxy));
+            self.colliders
+                .overlapping_static(&path, Want::Ghosts, |ghost| met.extend(self.meet(ghost, proxy)));
+            if proxy.ghost {
+                let mut visit = |other: &Proxy| met.extend(self.meet(proxy, other));
+                self.colliders.overlapping_static(&path, Want::Both, &mut visit);
+                self.colliders.overlapping_live(&widened(path), Want::Both, &mut visit);
+            }
+        }
+        for flight in self.world.scratch.projectile.flights().filter(|flight| !flight.ignore_collisions) {
+            let mut visit = |ghost: &Proxy| met.extend(self.meet_flight(ghost, flight));
+            self.colliders.overlapping_static(&flight.aabb(), Want::Ghosts, &mut visit);
+            if live_ghosts {
+                self.colliders.overlapping_live(&widened(flight.aabb()), Want::Ghosts, &mut visit);
+            }
+        }
+    }
+
+    /// How far it went during this tick.
+    fn moved(&self, proxy: &Proxy) -> Vec3 {
+        if proxy.role == Role::Kinematic {
+            // A looping path jumps from its end to its start, and its velocity leaves the jump out.
+            return proxy.velocity.linear * self.world.dt();
+        }
+        let start = self.starts.binary_search_by_key(&proxy.id, |start| start.0);
+        start.map_or(Vec3::ZERO, |at| proxy.transform.position - self.starts[at].1)
+    }
+
+    fn meet(&self, ghost: &Proxy, other: &Proxy) -> Option<(Pair, Meeting)> {
+        let (ours, theirs) = (self.moved(ghost), self.moved(other));
+        let candidates = (ghost.role != Role::Static || other.role != Role::Static)
+            && !other.ignore_collisions
+            && ghost.collider.meets(&other.collider)
+            && ghost.aabb.swept(-ours).overlaps(&other.aabb.swept(-theirs));
+        let holds =
+            |above: &Proxy, below: &Proxy| hierarchy::lineage(self.world, below.id).any(|id| id == above.id);
+        if !candidates || holds(ghost, other) || holds(other, ghost) {
+            return None;
+        }
+        self.test(ghost, other.id, &other.solid(self.colliders.geometry), theirs - ours)
+    }
+
+    fn meet_flight(&self, ghost: &Proxy, flight: &Flight) -> Option<(Pair, Meeting)> {
+        let layers = ghost.collider.layers;
+        let candidates = flight.collides_with.meets(layers)
+            && flight.layers.meets(ghost.collider.collides_with)
+            && !flight.hit_boxes.meets(layers);
+        if !candidates || flight.spares(self.world, ghost.id) {
+            return None;
+        }
+        let ball = Solid::Sphere { center: flight.origin + flight.delta, radius: flight.radius };
+        self.test(ghost, flight.id, &ball, flight.delta - self.moved(ghost))
+    }
+
+    /// `solid` is where it ended, and `travel` is how it got there, as the ghost saw it.
+    fn test(
+        &self,
+        ghost: &Proxy,
+        other: ObjectId,
+        solid: &Solid<'_>,
+        travel: Vec3,
+    ) -> Option<(Pair, Meeting)> {
+        let (pair, volume) = (Pair { ghost: ghost.id, other }, ghost.solid(self.colliders.geometry));
+        if ghost.ignore_collisions {
+            None
+        } else if solid.overlaps(&volume) {
+            Some((pair, Meeting::Inside))
+        } else {
+            let passed = travel != Vec3::ZERO && solid.moved(-travel).sweep(&volume, travel).is_some();
+            passed.then_some((pair, Meeting::Passed))
+        }
+    }
+}
+
+impl World {
+    /// What has entered a ghost and not yet left it, in id order.
+    pub fn inside(&self, ghost: ObjectId) -> ObjectIds {
+        let pairs = &self.resources.get::<Overlaps>().pairs;
+        let from = pairs.partition_point(|pair| pair.ghost < ghost);
+        pairs[from..].iter().take_while(|pair| pair.ghost == ghost).map(|pair| pair.other).collect()
+    }
+}

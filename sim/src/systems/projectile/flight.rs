@@ -1,0 +1,172 @@
+//! One projectile's path over one tick, and what it meets.
+//!
+//! Everything else has already moved. So a path is swept against a moving target as the target saw it: from a
+//! start that is carried along with it. A door that swings shut thus meets a slow arrow instead of jumping it.
+
+use super::Projectile;
+use crate::geometry::slack;
+use crate::math::{Vec3, max};
+use crate::scene::content::scenery::Grove;
+use crate::world::broad::{Colliders, Proxy, Role, Want};
+use crate::world::hierarchy;
+use crate::{Aabb, Layers, Object, ObjectId, World};
+
+/// The most of a target's motion over a tick that is allowed for, in metres along each axis. Larger: one fast
+/// object makes every projectile search a large box.
+const MOST_DRIFT: f32 = 2.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Flight {
+    pub id: ObjectId,
+    pub origin: Vec3,
+    /// After the sweep, only as far as its hit.
+    pub delta: Vec3,
+    pub radius: f32,
+    pub layers: Layers,
+    pub collides_with: Layers,
+    pub hit_boxes: Layers,
+    pub shooter: Option<ObjectId>,
+    pub ignore_collisions: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Strike {
+    pub target: ObjectId,
+    pub point: Vec3,
+    pub normal: Vec3,
+    /// The whole tick's motion, as the target saw it.
+    pub travel: Vec3,
+    pub is_body: bool,
+    pub silent: bool,
+    fraction: f32,
+}
+
+/// All that can be hit.
+pub(super) struct Targets<'a> {
+    world: &'a World,
+    colliders: Colliders<'a>,
+    /// Holds every collider that can move, wherever it was during the tick.
+    live: Aabb,
+    /// The farthest that any of them moved.
+    drift: Vec3,
+    dt: f32,
+}
+
+impl<'a> Targets<'a> {
+    pub fn new(world: &'a World) -> Self {
+        let (colliders, dt) = (world.colliders(), world.dt());
+        let (mut live, mut drift) = (Aabb::EMPTY, Vec3::ZERO);
+        for proxy in colliders.live() {
+            let moved = drift_of(proxy, dt);
+            (live, drift) = (live.union(&proxy.aabb.swept(-moved)), drift.max(moved.abs()));
+        }
+        Self { world, colliders, live, drift, dt }
+    }
+}
+
+fn drift_of(proxy: &Proxy, dt: f32) -> Vec3 {
+    (proxy.velocity.linear * dt).clamp(Vec3::splat(-MOST_DRIFT), Vec3::splat(MOST_DRIFT))
+}
+
+impl Flight {
+    #[inline]
+    pub(super) fn new(
+        id: ObjectId,
+        object: &Object,
+        projectile: &Projectile,
+        origin: Vec3,
+        delta: Vec3,
+    ) -> Self {
+        let &Projectile { radius, layers, collides_with, hit_boxes, shooter, .. } = projectile;
+        Self {
+            id,
+            origin,
+            delta,
+            // A ray that ended a tick within rounding of a mesh could start the next one behind it.
+            radius: max(radius, 4.0 * slack(origin.abs() + delta.abs())),
+            layers,
+            collides_with,
+            hit_boxes,
+            shooter,
+            ignore_collisions: object.ignore_collisions,
+        }
+    }
+
+    /// Holds all that it passes through.
+    #[inline]
+    pub fn aabb(&self) -> Aabb {
+        Aabb::around(self.origin, Vec3::splat(self.radius)).swept(self.delta)
+    }
+
+    /// Whether `id` is the shooter, or is attached to it.
+    pub fn spares(&self, world: &World, id: ObjectId) -> bool {
+        self.shooter.is_some_and(|shooter| hierarchy::lineage(world, id).any(|ancestor| ancestor == shooter))
+    }
+
+    /// Finds the first thing that it hits, and stops there.
+    #[inline]
+    pub(super) fn sweep(&mut self, targets: &Targets<'_>) -> Option<Strike> {
+        let mut first = None;
+        self.search(targets, &mut first);
+        first.inspect(|strike| self.delta *= strike.fraction)
+    }
+
+    #[inline]
+    fn search(&self, targets: &Targets<'_>, first: &mut Option<Strike>) {
+        let (content, radius) = (&targets.world.content, Vec3::splat(self.radius));
+        let hit_boxes = self.hit_boxes != Layers::NONE;
+        self.search_grove(targets, &content.statics.solids, first);
+        if hit_boxes {
+            self.search_grove(targets, &content.statics.ghosts, first);
+        }
+        if targets.live.is_empty() {
+            return;
+        }
+        let path = Aabb::around(self.origin, radius)
+            .swept(self.delta * first.as_ref().map_or(1.0, |it| it.fraction));
+        if path.overlaps(&targets.live) {
+            let reach = Aabb::new(path.min - targets.drift, path.max + targets.drift);
+            targets.colliders.overlapping_live(
+                &reach,
+                if hit_boxes { Want::Both } else { Want::Solids },
+                |proxy| {
+                    self.try_target(targets, proxy, drift_of(proxy, targets.dt), first);
+                },
+            );
+        }
+    }
+
+    #[inline]
+    fn search_grove(&self, targets: &Targets<'_>, grove: &Grove, first: &mut Option<Strike>) {
+        grove.tree.sweep(self.origin, self.delta, Vec3::splat(self.radius), |leaf| {
+            let proxy = &grove.proxies[leaf as usize];
+            if !targets.world.directory.is_changed(proxy.id) {
+                self.try_target(targets, proxy, Vec3::ZERO, first);
+            }
+            first.as_ref().map_or(1.0, |first| first.fraction)
+        });
+    }
+
+    fn try_target(&self, targets: &Targets<'_>, proxy: &Proxy, drift: Vec3, first: &mut Option<Strike>) {
+        let stopping = if proxy.ghost { self.hit_boxes } else { self.collides_with };
+        if !stopping.meets(proxy.collider.layers) || !self.layers.meets(proxy.collider.collides_with) {
+            return;
+        }
+        let travel = self.delta - drift;
+        if let Some(impact) =
+            proxy.solid(targets.colliders.geometry).sweep_sphere(self.origin + drift, travel, self.radius)
+            && first.as_ref().is_none_or(|first| (impact.fraction, proxy.id) < (first.fraction, first.target))
+            && !self.spares(targets.world, proxy.id)
+        {
+            *first = Some(Strike {
+                target: proxy.id,
+                point: impact.point,
+                normal: impact.normal,
+                travel,
+                is_body: proxy.role == Role::Body,
+                silent: proxy.ignore_collisions,
+                fraction: impact.fraction,
+            });
+        }
+    }
+}

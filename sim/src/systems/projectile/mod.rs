@@ -1,0 +1,331 @@
+//! Projectiles: small spheres that are swept along their paths, and are gone at their first hit.
+//!
+//! They are not in the broad phase, so nothing collides with them, and thousands cost it nothing. A tick moves and
+//! sweeps each one in a single pass over their storage, on any number of threads. Those that hit or ran out of time
+//! then leave storage in the same order, which the cache likes, and only their events and ids go in id order.
+
+mod flight;
+
+use hecs::Entity;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+pub(crate) use self::flight::Flight;
+use self::flight::{Strike, Targets};
+use crate::math::{Quat, Vec3};
+use crate::scene::ProjectileDef;
+use crate::scene::check::{self, Checked};
+use crate::scene::content::blueprint::{Assembly, Baking};
+use crate::systems::{body, contact, overlap};
+use crate::world::hierarchy;
+use crate::{
+    Aabb, Contact, Detail, Error, EventKind, Hit, Kind, Layers, Object, ObjectId, Parent, Result, Rules,
+    Transform, Velocity, World, limits,
+};
+
+/// Flights that are worth handing to another thread.
+const GRAIN: usize = 512;
+
+/// The component of a projectile. It flies by its [`Velocity`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Projectile {
+    /// Metres, whatever the object's scale; 0 makes it a ray.
+    pub radius: f32,
+    /// Kilograms: with its speed, the impulse of its hit.
+    pub mass: f32,
+    /// Whether it falls.
+    pub gravity: bool,
+    /// How many more ticks it flies.
+    pub ticks_left: u64,
+    /// It passes through this object, and through everything that is attached to it.
+    pub shooter: Option<ObjectId>,
+    /// The layers that it is on.
+    pub layers: Layers,
+    /// The layers of the solids that stop it.
+    pub collides_with: Layers,
+    /// The layers of the ghosts that stop it.
+    pub hit_boxes: Layers,
+}
+
+impl Projectile {
+    fn check(&self) -> Checked {
+        check::within("radius", self.radius, 0.0..=limits::COORDINATE)?;
+        check::within("mass", self.mass, 0.0..=1e9)
+    }
+}
+
+pub(crate) struct Baked {
+    pub projectile: Projectile,
+    pub velocity: Vec3,
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pieces: Vec<Piece>,
+    /// Each end's id, piece and place.
+    order: Vec<(ObjectId, u32, u32)>,
+}
+
+impl Scratch {
+    /// This tick's flights, in no fixed order. They are kept only while there is a ghost to cross.
+    pub fn flights(&self) -> impl Iterator<Item = &Flight> {
+        self.pieces.iter().flat_map(|piece| &piece.flights)
+    }
+}
+
+/// What one piece of the job found.
+#[derive(Default)]
+struct Piece {
+    flights: Vec<Flight>,
+    ends: Vec<End>,
+}
+
+/// A projectile that is gone.
+struct End {
+    id: ObjectId,
+    /// `None` if things may be attached to it, so that it needs a full despawn.
+    lone: Option<Entity>,
+    kind: Kind,
+    shooter: Option<ObjectId>,
+    mass: f32,
+    silent: bool,
+    strike: Option<Strike>,
+}
+
+pub(crate) fn register(rules: &mut Rules) {
+    rules.built_in_component::<Projectile>("projectile", |projectile, _| projectile.check());
+}
+
+pub(crate) fn bake(baking: &Baking<'_>, def: &ProjectileDef) -> Checked<Baked> {
+    let ticks = baking.scene.settings.ticks(def.lifetime);
+    let projectile = Projectile {
+        radius: def.radius,
+        mass: def.mass,
+        gravity: def.gravity,
+        ticks_left: ticks,
+        shooter: None,
+        layers: baking.def.layers,
+        collides_with: baking.def.collides_with,
+        hit_boxes: def.hit_boxes,
+    };
+    check::rate("velocity", def.velocity)
+        .and(check::within("lifetime", def.lifetime, 0.0..=1e9))
+        .and(projectile.check())
+        .map_err(|invalid| invalid.under("projectile"))?;
+    Ok(Baked { projectile, velocity: def.velocity })
+}
+
+pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
+    assembly.builder.add(baked.projectile);
+    assembly.velocity = Some(Velocity { linear: baked.velocity, spin: Vec3::ZERO });
+    assembly.collider = None; // Its shape is only drawn.
+}
+
+type Parts<'a> = (&'a ObjectId, &'a Object, &'a mut Projectile, &'a mut Transform, &'a mut Velocity);
+
+pub(crate) fn step(world: &mut World) -> Result {
+    let mut scratch = std::mem::take(&mut world.scratch.projectile);
+    let Scratch { pieces, order } = &mut scratch;
+    let count = fly_all(world, pieces);
+    // Attached objects have already followed their parents on this tick, but projectiles had not moved by then.
+    if count > 0 && world.ecs.query::<&Parent>().iter().any(|parent| world.has::<Projectile>(parent.id)) {
+        hierarchy::follow_again(world);
+    }
+    order.clear();
+    order.reserve(count);
+    for (piece, Piece { ends, .. }) in (0..).zip(&*pieces) {
+        order.extend((0..).zip(ends).map(|(at, end)| (end.id, piece, at)));
+        for entity in ends.iter().rev().filter_map(|end| end.lone) {
+            world.ecs.despawn(entity).expect("it was just swept");
+        }
+    }
+    order.sort_unstable_by_key(|&(id, ..)| id);
+    let result =
+        order.iter().try_for_each(|&(_, piece, at)| finish(world, &pieces[piece as usize].ends[at as usize]));
+    world.scratch.projectile = scratch;
+    result
+}
+
+/// Moves and sweeps every projectile that is not held, and counts them.
+fn fly_all(world: &World, pieces: &mut Vec<Piece>) -> usize {
+    for piece in pieces.iter_mut() {
+        piece.flights.clear();
+        piece.ends.clear();
+    }
+    let count = world.ecs.query::<&Projectile>().without::<&Parent>().iter().len();
+    if count == 0 {
+        return 0;
+    }
+    let air = Air::new(world);
+    let share = count.div_ceil(world.threads.pieces(count, GRAIN));
+    let mut all = world.ecs.query::<Parts<'_>>().without::<&Parent>();
+    let mut batches: SmallVec<[_; 32]> = all.iter_batched(share as u32).collect();
+    world.threads.for_each(
+        &mut batches,
+        pieces,
+        if share == count { usize::MAX } else { 1 },
+        |piece, batches| {
+            // Room for all, so that the tick on which more end than ever before allocates nothing.
+            piece.ends.reserve(share);
+            for batch in batches {
+                batch.for_each(|parts| air.fly(parts, piece));
+            }
+        },
+    );
+    count
+}
+
+/// What is the same for every projectile of a tick.
+struct Air<'a> {
+    targets: Targets<'a>,
+    directory: &'a crate::world::state::ids::Directory,
+    dt: f32,
+    /// The velocity that a tick of gravity adds.
+    fall: Vec3,
+    bounds: Aabb,
+    has_ghosts: bool,
+}
+
+impl<'a> Air<'a> {
+    fn new(world: &'a World) -> Self {
+        Self {
+            targets: Targets::new(world),
+            directory: &world.directory,
+            dt: world.dt(),
+            fall: world.content.settings().gravity * world.dt(),
+            bounds: world.content.bounds(),
+            has_ghosts: overlap::any_ghost(world),
+        }
+    }
+
+    #[inline]
+    fn fly(&self, parts: <Parts<'_> as hecs::Query>::Item<'_>, piece: &mut Piece) {
+        let (&id, object, projectile, transform, velocity) = parts;
+        let mut strike = None;
+        if object.is_active() {
+            let before = velocity.linear;
+            if projectile.gravity {
+                self.drop_by_a_tick(transform, velocity);
+            }
+            // The mean velocity keeps it on the true parabola at any tick rate.
+            let delta = (before + velocity.linear) * (0.5 * self.dt);
+            let mut flight = Flight::new(id, object, projectile, transform.position, delta);
+            transform.position += delta;
+            if !object.ghost {
+                strike = flight.sweep(&self.targets);
+            }
+            if self.has_ghosts {
+                piece.flights.push(flight);
+            }
+        } else if (self.bounds.min.cmplt(transform.position) & transform.position.cmplt(self.bounds.max))
+            .all()
+        {
+            // Only what the bounds disabled goes on ageing: otherwise every stray shot would stay for ever.
+            return;
+        }
+        projectile.ticks_left = projectile.ticks_left.saturating_sub(1);
+        if strike.is_some() || projectile.ticks_left == 0 {
+            let (lone, &mut Projectile { shooter, mass, .. }) = (
+                self.directory.entity(id).filter(|_| self.directory.children(id).next().is_none()),
+                projectile,
+            );
+            piece.ends.push(End {
+                id,
+                lone,
+                kind: object.kind,
+                shooter,
+                mass,
+                silent: object.ignore_collisions,
+                strike,
+            });
+        }
+    }
+
+    fn drop_by_a_tick(&self, transform: &mut Transform, velocity: &mut Velocity) {
+        let (before, fastest) = (velocity.linear, Vec3::splat(limits::SPEED));
+        velocity.linear = (before + self.fall).clamp(-fastest, fastest);
+        if let (Some(from), Some(to)) = (before.try_normalize(), velocity.linear.try_normalize()) {
+            transform.rotation = (turn_between(from, to) * transform.rotation).normalize();
+        }
+    }
+}
+
+/// The shortest turn from one unit vector to another, however small.
+fn turn_between(from: Vec3, to: Vec3) -> Quat {
+    let halfway = from.cross(to).extend(1.0 + from.dot(to)).try_normalize();
+    Quat::from_vec4(halfway.unwrap_or_else(|| from.any_orthonormal_vector().extend(0.0)))
+}
+
+fn finish(world: &mut World, end: &End) -> Result {
+    let &End { id, kind, shooter, mass, silent, .. } = end;
+    if let Some(strike) = &end.strike {
+        let impulse = strike.travel * (mass / world.dt());
+        if strike.is_body {
+            body::push(world, strike.target, impulse, strike.point);
+        }
+        if !silent && !strike.silent {
+            let contact = Contact { point: strike.point, normal: strike.normal, impulse: impulse.length() };
+            world.events.push(EventKind::Hit, id, strike.target).with(Detail::Hit(Hit {
+                contact,
+                kind,
+                shooter,
+            }));
+            contact::stamp(world, strike.target);
+        }
+    }
+    if end.lone.is_none() {
+        return world.despawn(id);
+    }
+    world.retire(id, kind);
+    Ok(())
+}
+
+impl World {
+    /// Spawns a prefab at `origin`, facing along `direction` and moving that way at the prefab's own speed. If it
+    /// is a projectile it passes through `shooter` and all that is attached to it, and its `hit` names the shooter.
+    ///
+    /// ```
+    /// use tickwork_sim::{ObjectId, Result, World};
+    ///
+    /// fn fire(world: &mut World, turret: ObjectId) -> Result<ObjectId> {
+    ///     let pose = world.transform(turret)?;
+    ///     world.shoot("bullet", pose.position, pose.forward(), turret)
+    /// }
+    /// ```
+    pub fn shoot(
+        &mut self,
+        prefab: &str,
+        origin: Vec3,
+        direction: Vec3,
+        shooter: impl Into<Option<ObjectId>>,
+    ) -> Result<ObjectId> {
+        let heading = direction.try_normalize();
+        let heading =
+            heading.ok_or_else(|| Error::refused(format!("cannot shoot in the direction {direction}")))?;
+        let id = self.spawn(prefab, Transform::at(origin).rotation(level_facing(heading)))?;
+        if let Some((velocity, projectile)) = self.raw::<(&mut Velocity, Option<&mut Projectile>)>(id) {
+            let fastest = Vec3::splat(limits::SPEED);
+            velocity.linear = (heading * velocity.linear.length()).clamp(-fastest, fastest);
+            match projectile {
+                Some(projectile) => projectile.shooter = shooter.into(),
+                None => _ = self.update_proxy(id),
+            }
+        }
+        Ok(id)
+    }
+}
+
+/// [`facing`](crate::math::facing) for a unit vector, by half-angle identities in place of five calls to `libm`.
+fn level_facing(heading: Vec3) -> Quat {
+    let level = (heading.x * heading.x + heading.z * heading.z).sqrt();
+    // Unscaled sine and cosine of half the yaw; the second form keeps its digits when it faces backwards.
+    let (yaw_sin, yaw_cos) = match heading {
+        _ if level < 1e-6 => (0.0, 1.0),
+        Vec3 { x, z, .. } if z <= 0.0 => (-x, level - z),
+        Vec3 { x, z, .. } => (level + z, -x),
+    };
+    let (pitch_sin, pitch_cos) = (heading.y, 1.0 + level);
+    Quat::from_xyzw(yaw_cos * pitch_sin, yaw_sin * pitch_cos, -yaw_sin * pitch_sin, yaw_cos * pitch_cos)
+        .normalize()
+}

@@ -1,0 +1,241 @@
+//! Spawners: an item is showing, is taken, and after a wait is showing again.
+//!
+//! A spawner is no collider. While its item shows, it looks for characters in reach, so one that was
+//! already standing there when the item came back takes it like any other. Reach is tested along the
+//! tick's motion, and of several characters the nearest wins, then the lowest id.
+
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Solid;
+use crate::math::{Quat, Vec3, max};
+use crate::scene::check::{self, Checked, Invalid};
+use crate::scene::components::Origin;
+use crate::scene::content::blueprint::{Assembly, Baking};
+use crate::scene::{Motion, SoundId, SpawnerDef};
+use crate::systems::animation;
+use crate::world::broad::{Proxy, Want};
+use crate::world::hierarchy;
+use crate::{
+    Aabb, Character, Detail, EventKind, Kind, Object, ObjectId, Parent, Result, Rules, Sphere, Transform,
+    Velocity, World, limits, tick,
+};
+
+/// How fast an item turns, in radians a second.
+const SPIN: f32 = std::f32::consts::FRAC_PI_4;
+
+/// A game's say in who may collect: see [`Rules::may_collect`].
+pub(crate) type Rule = dyn Fn(&World, Claim) -> bool + Send + Sync;
+
+/// A character that is touching an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Claim {
+    /// Where the item is.
+    pub spawner: ObjectId,
+    /// The item's prefab.
+    pub item: Kind,
+    /// Who would take it.
+    pub character: ObjectId,
+}
+
+/// The component of an object that offers an item. While the item is away, the object is not `visible`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spawner {
+    /// Ticks from a pickup until the item is back; 0 counts as 1.
+    pub respawn_ticks: u64,
+    item: Kind,
+    /// Ticks until the item is back; 0 while it shows.
+    wait: u64,
+    /// Whether the pickup hid the object: one that was invisible anyway stays so.
+    hidden: bool,
+}
+
+impl Spawner {
+    /// The prefab that it shows.
+    pub fn item(&self) -> Kind {
+        self.item
+    }
+
+    /// Whether its item is there to be taken.
+    pub fn is_showing(&self) -> bool {
+        self.wait == 0
+    }
+
+    /// Ticks until its item is back; 0 while it shows.
+    pub fn ticks_left(&self) -> u64 {
+        self.wait
+    }
+
+    /// Brings its item back the next time that spawners are updated.
+    pub fn restock(&mut self) {
+        self.wait = self.wait.min(1);
+    }
+}
+
+pub(crate) struct Baked {
+    start: Spawner,
+    /// In the spawner's space.
+    reach: Sphere,
+    /// Whether `reach` is the item's own, and so grows with the spawner's scale.
+    fitted: bool,
+    /// False if it has a way of moving of its own.
+    spins: bool,
+    sound: Option<SoundId>,
+}
+
+pub(crate) fn register(rules: &mut Rules) {
+    rules.built_in_component::<Spawner>("spawner", |_, _| Ok(()));
+}
+
+impl Rules {
+    /// Adds a condition on pickups: a medkit only for the hurt, a flag only for the other team. A character
+    /// that is refused is asked about again on each tick that it stays in reach.
+    pub fn may_collect(&mut self, rule: impl Fn(&World, Claim) -> bool + Send + Sync + 'static) {
+        self.may_collect.push(Box::new(rule));
+    }
+}
+
+/// Errors name the whole key, as in `spawner.item`.
+pub(crate) fn bake(baking: &Baking<'_>, def: &SpawnerDef) -> Checked<Baked> {
+    let scene = baking.scene;
+    let missing = || check::unknown("prefab", &def.item, scene.prefabs.keys().map(String::as_str));
+    let item = scene.prefabs.get(&def.item).ok_or_else(|| Invalid::new("spawner.item", missing()))?;
+    animation::clock::check_seconds(def.respawn)
+        .map_err(|message| Invalid::new("spawner.respawn", message))?;
+    check::within("spawner.radius", def.radius, 0.0..=limits::COORDINATE)?;
+    animation::check_sound(scene, "spawner.sound", def.sound)?;
+    let fitted =
+        baking.bounds_of(item).filter(|_| def.radius == 0.0).map(|it| placed(it.sphere, &item.transform));
+    let respawn_ticks = scene.settings.ticks(def.respawn);
+    Ok(Baked {
+        start: Spawner { respawn_ticks, item: Kind::new(&def.item), wait: 0, hidden: false },
+        reach: fitted.unwrap_or(Sphere { center: Vec3::ZERO, radius: def.radius }),
+        fitted: fitted.is_some(),
+        spins: baking.def.motion == Motion::Static,
+        sound: def.sound,
+    })
+}
+
+fn placed(sphere: Sphere, by: &Transform) -> Sphere {
+    Sphere { center: by.to_world(sphere.center), radius: sphere.radius * by.scale.abs().max_element() }
+}
+
+pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
+    assembly.builder.add(baked.start);
+    if baked.spins {
+        assembly.velocity = Some(Velocity { linear: Vec3::ZERO, spin: Vec3::Y * SPIN });
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    /// This tick's respawns and pickups: the spawner, and who took its item.
+    news: Vec<(ObjectId, Option<ObjectId>)>,
+}
+
+/// Turns the items. It comes before attached objects are placed, so that a spawner's children keep up.
+pub(crate) fn spin(world: &mut World) {
+    let (dt, mut last) = (world.dt(), (Vec3::ZERO, Quat::IDENTITY));
+    let parts =
+        world.ecs.query_mut::<(&Origin, &Object, &mut Transform, Option<&mut Parent>, &mut Velocity)>();
+    for (&origin, object, transform, parent, velocity) in parts.with::<&Spawner>() {
+        if object.is_active() && world.content.blueprint(origin).spawner.as_ref().is_some_and(|it| it.spins) {
+            if last.0.to_array().map(f32::to_bits) != velocity.spin.to_array().map(f32::to_bits) {
+                last = (velocity.spin, Quat::from_scaled_axis(velocity.spin * dt));
+            }
+            let pose = hierarchy::own_pose(transform, parent);
+            (pose.rotation, velocity.linear) = ((last.1 * pose.rotation).normalize(), Vec3::ZERO);
+        }
+    }
+}
+
+pub(crate) fn step(world: &mut World) -> Result {
+    let mut news = std::mem::take(&mut world.scratch.spawner.news);
+    news.clear();
+    let mut showing = false;
+    for (&id, spawner, object) in world.ecs.query_mut::<(&ObjectId, &mut Spawner, &mut Object)>() {
+        if object.is_active() && spawner.wait > 0 {
+            spawner.wait -= 1;
+            if spawner.wait == 0 {
+                object.visible |= std::mem::take(&mut spawner.hidden);
+                news.push((id, None));
+            }
+        }
+        showing |= spawner.wait == 0;
+    }
+    news.sort_unstable();
+    if showing {
+        tick::catching(|| {
+            find_takers(world, &mut news);
+            Ok(())
+        })?;
+    }
+    news.sort_unstable();
+    news.iter().for_each(|&(id, taker)| announce(world, id, taker));
+    world.scratch.spawner.news = news;
+    Ok(())
+}
+
+/// Adds the pickups to `news`, which holds the respawns in order.
+fn find_takers(world: &World, news: &mut Vec<(ObjectId, Option<ObjectId>)>) {
+    let (colliders, dt, respawns) = (world.colliders(), world.dt(), news.len());
+    let mut speeds = world.ecs.query::<&Velocity>().with::<&Character>();
+    let Some(fastest) = speeds.iter().map(|it| it.linear.abs().max_element()).reduce(max) else { return };
+    type Parts<'a> = (&'a ObjectId, &'a Spawner, &'a Origin, &'a Object, &'a Transform, Option<&'a Parent>);
+    for (&id, spawner, &origin, object, transform, parent) in &mut world.ecs.query::<Parts<'_>>() {
+        let open = spawner.is_showing() && object.is_active() && !object.ignore_collisions;
+        let Some(baked) = world.content.blueprint(origin).spawner.as_ref().filter(|_| open) else { continue };
+        let scaled = placed(baked.reach, transform);
+        let reach = if baked.fitted { scaled } else { Sphere { radius: baked.reach.radius, ..scaled } };
+        // An item that has only just come back was not there to be run through.
+        let seconds = if news[..respawns].binary_search(&(id, None)).is_ok() { 0.0 } else { dt };
+        let own = parent.map_or_else(
+            || if baked.spins { Vec3::ZERO } else { world.velocity(id).unwrap_or_default().linear },
+            |it| it.achieved.linear,
+        );
+        let region = Aabb::around(reach.center, (own.abs() + fastest) * seconds + reach.radius);
+        let mut nearest: Option<(u32, ObjectId)> = None;
+        colliders.overlapping_live(&region, Want::Both, |proxy| {
+            let claim = Claim { spawner: id, item: spawner.item, character: proxy.id };
+            if is_eligible(world, origin, proxy)
+                && reaches(&proxy.solid(colliders.geometry), reach, (proxy.velocity.linear - own) * seconds)
+                && world.rules.may_collect.iter().all(|rule| rule(world, claim))
+            {
+                // Distances are never negative, so their bits are in their order.
+                let rank = (proxy.transform.position.distance_squared(reach.center).to_bits(), proxy.id);
+                nearest = Some(nearest.map_or(rank, |best| best.min(rank)));
+            }
+        });
+        news.extend(nearest.map(|(_, taker)| (id, Some(taker))));
+    }
+}
+
+fn is_eligible(world: &World, spawner: Origin, proxy: &Proxy) -> bool {
+    let def = world.content.def(spawner);
+    !proxy.ignore_collisions
+        && def.layers.meets(proxy.collider.collides_with)
+        && def.collides_with.meets(proxy.collider.layers)
+        && world.has::<Character>(proxy.id)
+}
+
+/// Whether a capsule that has just moved by `travel` is in a sphere, or passed through it.
+fn reaches(capsule: &Solid<'_>, Sphere { center, radius }: Sphere, travel: Vec3) -> bool {
+    Solid::Sphere { center, radius }.overlaps(capsule)
+        || travel != Vec3::ZERO && capsule.sweep_sphere(center, travel, radius).is_some()
+}
+
+/// Reports a respawn, or carries out a pickup.
+fn announce(world: &mut World, id: ObjectId, taker: Option<ObjectId>) {
+    let Some((spawner, object, &origin)) = world.raw::<(&mut Spawner, &mut Object, &Origin)>(id) else {
+        return;
+    };
+    let item = Detail::Kind(spawner.item);
+    if taker.is_none() {
+        world.events.push(EventKind::Respawn, id, None).with(item);
+        return;
+    }
+    (spawner.wait, spawner.hidden) = (spawner.respawn_ticks.max(1), std::mem::take(&mut object.visible));
+    let sound = world.content.blueprint(origin).spawner.as_ref().and_then(|baked| baked.sound);
+    let sound = animation::cue(world, id, sound);
+    world.events.push(EventKind::Pickup, id, taker).with(item).sound = sound;
+}

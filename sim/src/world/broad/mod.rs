@@ -1,0 +1,242 @@
+//! The broad phase: which colliders are near a box or a path.
+//!
+//! Static colliders are in the content's baked trees. The rest are here, under parry's `Bvh`. Its leaves are
+//! padded, so most ticks change no node, and a leaf is never removed: it waits for the next collider, since
+//! inserting one allocates. The tree is scratch, and what it finds depends on its history; so every candidate is
+//! tested against its exact box, which leaves only the *order* of the visits open. Callers must sort, or
+//! break ties by id.
+
+mod proxy;
+mod search;
+
+use hecs::Entity;
+use parry3d::bounding_volume::Aabb as ParryAabb;
+use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
+
+use self::proxy::{Parts, proxy_of};
+pub(crate) use self::proxy::{Proxy, Role};
+pub(crate) use self::search::{Colliders, Want};
+use crate::geometry::Geometry;
+use crate::math::Vec3;
+use crate::scene::check;
+use crate::{Aabb, Collider, ObjectId, Threads, Transform, Velocity, World};
+
+/// Metres added around a leaf. Smaller: more leaves change each tick. Larger: more false candidates.
+const PADDING: f32 = 0.1;
+/// Seconds of travel added ahead of a character's leaf, since it mostly goes on as it went.
+const LEAD: f32 = 0.25;
+/// The tree is refitted after as many changes as it has leaves, and built again after this many refits.
+const REFITS_PER_REBUILD: u32 = 4;
+/// The fewest proxies that are worth handing to another thread.
+const GRAIN: usize = 128;
+
+/// The colliders that are in the state.
+#[derive(Default)]
+pub(crate) struct BroadPhase {
+    tree: Bvh,
+    workspace: BvhWorkspace,
+    /// By leaf.
+    proxies: Vec<Option<Proxy>>,
+    padded: Vec<Aabb>,
+    spare: Vec<u32>,
+    /// By [`key`]: the object's leaf, plus one.
+    leaves: Vec<u32>,
+    /// Leaves from here on are not in the tree yet.
+    planted: usize,
+    census: Census,
+    /// For each piece of a job, the proxies that have left their leaves.
+    escapees: Vec<Vec<Proxy>>,
+    changes: usize,
+    refits: u32,
+    /// False after a restore, when the proxies are of some other state.
+    valid: bool,
+}
+
+/// How many proxies there are of the sorts that systems would otherwise search for on every tick.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Census {
+    pub ghosts: isize,
+    /// Solids that are not characters.
+    pub obstacles: isize,
+}
+
+impl Census {
+    #[inline]
+    fn add(&mut self, proxy: Option<&Proxy>, count: isize) {
+        match proxy {
+            Some(Proxy { ghost: true, .. }) => self.ghosts += count,
+            None | Some(Proxy { role: Role::Character, .. }) => {}
+            Some(_) => self.obstacles += count,
+        }
+    }
+}
+
+fn key(id: ObjectId) -> usize {
+    id.index() * 2 + usize::from(id.is_scenery())
+}
+
+fn to_parry(aabb: &Aabb) -> ParryAabb {
+    ParryAabb::new(aabb.min, aabb.max)
+}
+
+impl BroadPhase {
+    pub fn invalidate(&mut self) {
+        self.valid = false;
+    }
+
+    fn leaf(&self, id: ObjectId) -> Option<usize> {
+        (*self.leaves.get(key(id))? as usize).checked_sub(1)
+    }
+
+    /// Says whether the object had a proxy.
+    pub fn remove(&mut self, id: ObjectId) -> bool {
+        let Some(leaf) = self.leaf(id) else { return false };
+        self.census.add(self.proxies[leaf].as_ref(), -1);
+        (self.proxies[leaf], self.leaves[key(id)]) = (None, 0);
+        self.spare.push(leaf as u32);
+        true
+    }
+
+    /// Call [`commit`](Self::commit) after a run of these.
+    #[inline]
+    fn set(&mut self, id: ObjectId, proxy: Option<Proxy>) {
+        let Some(proxy) = proxy else {
+            self.remove(id);
+            return;
+        };
+        let leaf = self.leaf(id).unwrap_or_else(|| self.claim_leaf(id));
+        let padded = &mut self.padded[leaf];
+        if !padded.encloses(&proxy.aabb) {
+            let lead = if proxy.role == Role::Character { proxy.velocity.linear * LEAD } else { Vec3::ZERO };
+            *padded = proxy.aabb.grown(PADDING).swept(lead.clamp(Vec3::NEG_ONE, Vec3::ONE));
+            self.changes += 1;
+            if leaf < self.planted {
+                self.tree.insert(to_parry(padded), leaf as u32);
+            }
+        }
+        self.census.add(self.proxies[leaf].as_ref(), -1);
+        self.census.add(Some(&proxy), 1);
+        self.proxies[leaf] = Some(proxy);
+    }
+
+    /// Gives proxies new poses and velocities. It is [`World::update_proxies`] for a system that has just
+    /// written those for some of its objects, and nothing else.
+    pub fn relocate(
+        &mut self,
+        geometry: &Geometry,
+        moved: impl Iterator<Item = (ObjectId, Transform, Velocity)>,
+    ) {
+        for (id, transform, velocity) in moved {
+            if let Some(proxy) = self.leaf(id).and_then(|leaf| self.proxies[leaf]) {
+                let aabb = geometry.place(proxy.collider.shape, &transform).aabb();
+                self.set(id, Some(Proxy { aabb, transform, velocity, ..proxy }));
+            }
+        }
+        self.commit();
+    }
+
+    /// The same for the proxies of one role, on any number of threads. `moved` changes only where one is, its shape
+    /// and its velocity. Most stay within their leaves, and then within the cache of the thread that moved them.
+    pub fn relocate_all(&mut self, role: Role, threads: &Threads, moved: impl Fn(&mut Proxy) + Sync) {
+        let (mut escapees, leaves, padded) = (std::mem::take(&mut self.escapees), &self.leaves, &self.padded);
+        let pieces = threads.for_each(&mut self.proxies, &mut escapees, GRAIN, |escapees, proxies| {
+            escapees.clear();
+            escapees.reserve(proxies.len());
+            for proxy in proxies.iter_mut().flatten().filter(|proxy| proxy.role == role) {
+                moved(proxy);
+                let leaf = leaves[key(proxy.id)] as usize - 1;
+                escapees.extend((!padded[leaf].encloses(&proxy.aabb)).then_some(*proxy));
+            }
+        });
+        pieces.iter().flatten().for_each(|proxy| self.set(proxy.id, Some(*proxy)));
+        self.escapees = escapees;
+        self.commit();
+    }
+
+    /// The same for one object's velocity alone.
+    pub fn set_velocity(&mut self, id: ObjectId, velocity: Velocity) {
+        if let Some(proxy) = self.leaf(id).and_then(|leaf| self.proxies[leaf].as_mut()) {
+            proxy.velocity = velocity;
+        }
+    }
+
+    fn claim_leaf(&mut self, id: ObjectId) -> usize {
+        let leaf = self.spare.pop().map_or(self.proxies.len(), |leaf| leaf as usize);
+        if leaf == self.proxies.len() {
+            self.proxies.push(None);
+            self.padded.push(Aabb::EMPTY);
+        }
+        if self.leaves.len() <= key(id) {
+            self.leaves.resize(key(id) + 1, 0);
+        }
+        self.leaves[key(id)] = leaf as u32 + 1;
+        leaf
+    }
+
+    /// Plants new leaves, and mends the tree once it has grown loose.
+    fn commit(&mut self) {
+        let count = self.padded.len();
+        if count > 2 * self.planted {
+            self.tree =
+                Bvh::from_iter(BvhBuildStrategy::Binned, self.padded.iter().map(to_parry).enumerate());
+            self.changes = 0;
+        } else {
+            (self.planted..count)
+                .for_each(|leaf| self.tree.insert(to_parry(&self.padded[leaf]), leaf as u32));
+        }
+        self.planted = count;
+        if self.changes > count {
+            (self.changes, self.refits) = (0, self.refits.wrapping_add(1));
+            if self.refits.is_multiple_of(REFITS_PER_REBUILD) {
+                self.tree.rebuild(&mut self.workspace, BvhBuildStrategy::Binned);
+            }
+            self.tree.refit(&mut self.workspace);
+        }
+    }
+}
+
+impl World {
+    /// Brings every proxy up to date after a restore. It does nothing otherwise.
+    pub(crate) fn validate_proxies(&mut self) {
+        if self.broad.valid {
+            return;
+        }
+        for leaf in 0..self.broad.proxies.len() {
+            let Some(id) = self.broad.proxies[leaf].as_ref().map(|proxy| proxy.id) else { continue };
+            if !self.directory.entity(id).is_some_and(|entity| self.ecs.satisfies::<&Collider>(entity)) {
+                self.broad.remove(id);
+            }
+        }
+        self.broad.valid = true;
+        self.update_proxies::<()>();
+    }
+
+    /// Updates the proxies of the objects that match `Q`. A system that moves colliders ends with this.
+    pub(crate) fn update_proxies<Q: hecs::Query>(&mut self) {
+        for parts in self.ecs.query_mut::<Parts<'_>>().with::<Q>() {
+            self.broad.set(*parts.0.0, proxy_of(&self.content.geometry, parts));
+        }
+        self.broad.commit();
+    }
+
+    /// Updates one object's proxy, and says whether it has or had one.
+    pub(crate) fn update_proxy(&mut self, id: ObjectId) -> bool {
+        let proxy = self.directory.entity(id).and_then(|entity| self.fresh_proxy(entity));
+        let involved = proxy.is_some() || self.broad.leaf(id).is_some();
+        self.broad.set(id, proxy);
+        self.broad.commit();
+        involved
+    }
+
+    /// From values that a game may have just written, and that are not checked yet.
+    fn fresh_proxy(&self, entity: Entity) -> Option<Proxy> {
+        let mut query = self.ecs.query_one::<Parts<'_>>(entity);
+        let parts = query.get().ok()?;
+        let (_, _, transform, collider) = parts.0;
+        let usable = check::position("", transform.position * 0.5).is_ok()
+            && check::scale("", transform.scale).is_ok()
+            && transform.rotation.length_squared().is_normal()
+            && crate::geometry::collider::check(collider, &self.content).is_ok();
+        if usable { proxy_of(&self.content.geometry, parts) } else { None }
+    }
+}

@@ -1,0 +1,224 @@
+//! Searches of the static and the moving colliders as one set.
+
+use parry3d::partitioning::{BvhNode, TraversalAction};
+
+use super::{BroadPhase, Census, Proxy};
+use crate::geometry::{Geometry, Memo};
+use crate::math::Vec3;
+use crate::world::state::ids::Directory;
+use crate::{Aabb, Content, ObjectId, World};
+
+/// Whether a search wants solids, ghosts or both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Want {
+    Solids,
+    Ghosts,
+    Both,
+}
+
+impl Want {
+    #[inline]
+    fn takes(self, ghost: bool) -> bool {
+        self == Self::Both || ghost == (self == Self::Ghosts)
+    }
+}
+
+/// Static and moving colliders as one set. Searches visit them in no fixed order.
+#[derive(Clone, Copy)]
+pub(crate) struct Colliders<'a> {
+    pub geometry: &'a Geometry,
+    content: &'a Content,
+    directory: &'a Directory,
+    broad: &'a BroadPhase,
+    /// The object that a game just wrote, whose proxy in the tree is out of date.
+    unsettled: Option<(ObjectId, Option<Proxy>)>,
+}
+
+impl<'a> Colliders<'a> {
+    /// For the sim's own systems, which can go on changing `world.ecs` while they hold this.
+    pub fn new(content: &'a Content, directory: &'a Directory, broad: &'a BroadPhase) -> Self {
+        debug_assert!(broad.valid, "`validate_proxies` follows every restore");
+        Self { geometry: &content.geometry, content, directory, broad, unsettled: None }
+    }
+
+    /// An object's proxy, if it is active and has a shape.
+    pub fn get(&self, id: ObjectId) -> Option<&Proxy> {
+        match &self.unsettled {
+            Some((unsettled, proxy)) if *unsettled == id => proxy.as_ref(),
+            _ if id.is_scenery() && !self.directory.is_changed(id) => self.content.statics.proxy(id),
+            _ => self.broad.proxies[self.broad.leaf(id)?].as_ref().filter(|proxy| proxy.id == id),
+        }
+    }
+
+    /// The colliders that are in the state: all that can move.
+    pub fn live(&self) -> impl Iterator<Item = &Proxy> {
+        self.broad
+            .proxies
+            .iter()
+            .flatten()
+            .filter(|proxy| self.is_settled(proxy))
+            .chain(self.unsettled_proxy())
+    }
+
+    /// Of [`live`](Self::live).
+    pub fn census(&self) -> Census {
+        let mut census = self.broad.census;
+        if let Some((id, fresh)) = &self.unsettled {
+            census.add(
+                self.broad
+                    .leaf(*id)
+                    .and_then(|leaf| self.broad.proxies[leaf].as_ref())
+                    .filter(|stale| stale.id == *id),
+                -1,
+            );
+            census.add(fresh.as_ref(), 1);
+        }
+        census
+    }
+
+    /// How many places [`live`](Self::live) looks through. It depends on history: no result may.
+    pub fn live_capacity(&self) -> usize {
+        self.broad.proxies.len()
+    }
+
+    /// Visits each collider whose box meets `aabb`.
+    #[inline]
+    pub fn overlapping<'s>(&'s self, aabb: &Aabb, want: Want, mut visit: impl FnMut(&'s Proxy)) {
+        self.overlapping_static(aabb, want, &mut visit);
+        self.overlapping_live(aabb, want, &mut visit);
+    }
+
+    /// The part of [`overlapping`](Self::overlapping) that is in the content. Its order is fixed, but for the
+    /// objects that a game has moved into the state.
+    #[inline]
+    pub fn overlapping_static<'s>(&'s self, aabb: &Aabb, want: Want, visit: impl FnMut(&'s Proxy)) {
+        self.recall_static::<0>(None, aabb, want, visit);
+    }
+
+    /// [`overlapping_static`](Self::overlapping_static), from `memo` where that has the answer.
+    #[inline]
+    pub fn recall_static<'s, const N: usize>(
+        &'s self,
+        memo: Option<&Memo<N>>,
+        aabb: &Aabb,
+        want: Want,
+        mut visit: impl FnMut(&'s Proxy),
+    ) {
+        for grove in self.groves(want) {
+            grove.tree.recall(memo, aabb, |leaf| {
+                let proxy = &grove.proxies[leaf as usize];
+                if proxy.aabb.overlaps(aabb) && !self.directory.is_changed(proxy.id) {
+                    visit(proxy);
+                }
+            });
+        }
+    }
+
+    /// The part of [`overlapping`](Self::overlapping) that is in the state.
+    #[inline]
+    pub fn overlapping_live<'s>(&'s self, aabb: &Aabb, want: Want, visit: impl FnMut(&'s Proxy)) {
+        self.search_live(want, |bounds| bounds.overlaps(aabb), visit);
+    }
+
+    /// Visits colliders that a box of `half_extent` may meet on its way from `origin` by `delta`. `visit` returns
+    /// the fraction of the way past which nothing matters any more. It may be called for others too.
+    pub fn sweep<'s>(
+        &'s self,
+        origin: Vec3,
+        delta: Vec3,
+        half_extent: Vec3,
+        want: Want,
+        mut visit: impl FnMut(&'s Proxy) -> f32,
+    ) {
+        let reach = std::cell::Cell::new(1.0);
+        for grove in self.groves(want) {
+            grove.tree.sweep(origin, delta, half_extent, |leaf| {
+                let proxy = &grove.proxies[leaf as usize];
+                if !self.directory.is_changed(proxy.id) {
+                    reach.set(visit(proxy));
+                }
+                reach.get()
+            });
+        }
+        let path = Path::new(origin, delta, half_extent);
+        self.search_live(want, |bounds| path.meets(bounds, reach.get()), |proxy| reach.set(visit(proxy)));
+    }
+
+    #[inline]
+    fn search_live<'s>(
+        &'s self,
+        want: Want,
+        meets: impl Fn(&Aabb) -> bool,
+        mut visit: impl FnMut(&'s Proxy),
+    ) {
+        let mut offer = |proxy: &'s Proxy| {
+            if want.takes(proxy.ghost) && meets(&proxy.aabb) {
+                visit(proxy);
+            }
+        };
+        self.broad.tree.traverse(|node| {
+            if !meets(&box_of(node)) {
+                return TraversalAction::Prune;
+            }
+            let proxy = node.leaf_data().and_then(|leaf| self.broad.proxies[leaf as usize].as_ref());
+            proxy.filter(|proxy| self.is_settled(proxy)).into_iter().for_each(&mut offer);
+            TraversalAction::Continue
+        });
+        self.unsettled_proxy().into_iter().for_each(offer);
+    }
+
+    fn groves(&self, want: Want) -> impl Iterator<Item = &'a crate::scene::content::scenery::Grove> {
+        let statics = &self.content.statics;
+        [(&statics.solids, false), (&statics.ghosts, true)].into_iter().filter_map(move |(grove, ghost)| {
+            (want.takes(ghost) && !grove.proxies.is_empty()).then_some(grove)
+        })
+    }
+
+    #[inline]
+    fn is_settled(&self, proxy: &Proxy) -> bool {
+        self.unsettled.as_ref().is_none_or(|(id, _)| *id != proxy.id)
+    }
+
+    fn unsettled_proxy(&self) -> Option<&Proxy> {
+        self.unsettled.as_ref()?.1.as_ref()
+    }
+}
+
+impl World {
+    /// Everything that can be collided with, as it is now.
+    pub(crate) fn colliders(&self) -> Colliders<'_> {
+        let unsettled = self
+            .writes
+            .unsettled
+            .map(|id| (id, self.directory.entity(id).and_then(|it| self.fresh_proxy(it))));
+        Colliders { unsettled, ..Colliders::new(&self.content, &self.directory, &self.broad) }
+    }
+}
+
+fn box_of(node: &BvhNode) -> Aabb {
+    Aabb::new(node.mins(), node.maxs())
+}
+
+/// A moving box, for the slab test.
+struct Path {
+    origin: Vec3,
+    inverse: Vec3,
+    margin: Vec3,
+}
+
+impl Path {
+    fn new(origin: Vec3, delta: Vec3, half_extent: Vec3) -> Self {
+        // A tiny step in place of none keeps 0 × ∞ out of the test, and the margin covers its rounding.
+        let tiny = Vec3::splat(1e-20);
+        let margin = half_extent + 1e-3 + 1e-6 * (origin.abs() + delta.abs());
+        Self { origin, inverse: Vec3::select(delta.abs().cmplt(tiny), tiny, delta).recip(), margin }
+    }
+
+    #[inline]
+    fn meets(&self, aabb: &Aabb, reach: f32) -> bool {
+        let low = (aabb.min - self.margin - self.origin) * self.inverse;
+        let high = (aabb.max + self.margin - self.origin) * self.inverse;
+        let (enter, leave) = (low.min(high).max_element(), low.max(high).min_element());
+        enter <= leave && leave >= 0.0 && enter <= reach
+    }
+}

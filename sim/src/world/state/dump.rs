@@ -1,0 +1,137 @@
+//! The state as named values: what is stored, diffed and inspected.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::Ids;
+use crate::scene::check::Invalid;
+use crate::scene::components::Origin;
+use crate::value::Value;
+use crate::{
+    Body, Character, Collider, Error, ErrorKind, Kinematic, Look, Mover, Object, ObjectId, Projectile,
+    Result, Rng, Transform, World,
+};
+
+/// A whole state, by name, with no Rust type left in it. Static objects appear only if a game changed them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StateDump {
+    /// The tick that it holds.
+    pub tick: u64,
+    /// Each component that some object has, with its objects in id order.
+    pub components: BTreeMap<String, Vec<(ObjectId, Value)>>,
+    /// Each resource.
+    pub resources: BTreeMap<String, Value>,
+}
+
+fn ways_of_moving(object: &hecs::EntityBuilder) -> usize {
+    let ways = [
+        object.has::<Mover>(),
+        object.has::<Kinematic>(),
+        object.has::<Character>(),
+        object.has::<Body>(),
+        object.has::<Projectile>(),
+    ];
+    ways.into_iter().filter(|&has| has).count()
+}
+
+impl World {
+    pub(crate) fn dump(&self) -> Result<StateDump> {
+        let mut objects: Vec<_> =
+            self.ecs.iter().filter_map(|it| Some((*it.get::<&ObjectId>()?, it))).collect();
+        objects.sort_unstable_by_key(|&(id, _)| id);
+        let mut dump = StateDump { tick: self.tick, ..StateDump::default() };
+        for entry in &self.rules.components {
+            let rows = objects.iter().filter_map(|&(id, entity)| {
+                let unwritable = |error| Invalid::from(error).into_error(Some(self.label(id)), entry.name);
+                Some(entry.ops.value(entity)?.map(|value| (id, value)).map_err(unwritable))
+            });
+            let rows: Vec<_> = rows.collect::<Result<_>>()?;
+            if !rows.is_empty() {
+                dump.components.insert(entry.name.to_owned(), rows);
+            }
+        }
+        for (entry, resource) in self.rules.resources.iter().zip(&self.resources.0) {
+            let value = entry
+                .ops
+                .value(resource)
+                .map_err(|error| Invalid::from(error).into_error(None, entry.name))?;
+            dump.resources.insert(entry.name.to_owned(), value);
+        }
+        Ok(dump)
+    }
+
+    /// Fills a world that has no objects yet. `shuffle` seeds the order in which they are stored.
+    pub(crate) fn load(&mut self, dump: &StateDump, shuffle: Option<u64>) -> Result {
+        let bad = |error: Error| Error::from(ErrorKind::BadState(error.to_string()));
+        let (rules, content) = (Arc::clone(&self.rules), Arc::clone(&self.content));
+        for (entry, resource) in rules.resources.iter().zip(&mut self.resources.0) {
+            let read = match dump.resources.get(entry.name) {
+                Some(value) => entry.ops.read(value, &content).map(|value| *resource = value),
+                None => entry.ops.check(resource, &content),
+            };
+            read.map_err(|invalid| bad(invalid.into_error(None, entry.name)))?;
+        }
+        let mut objects = BTreeMap::<ObjectId, Vec<_>>::new();
+        for entry in &rules.components {
+            for (id, value) in dump.components.get(entry.name).into_iter().flatten() {
+                objects.entry(*id).or_default().push((entry, value));
+            }
+        }
+        if !self.resources.get::<Ids>().admits(&objects) {
+            return Err(ErrorKind::BadState("its objects do not match its ids".to_owned()).into());
+        }
+        let mut objects = Vec::from_iter(objects);
+        if let Some(seed) = shuffle {
+            Rng::new(seed).shuffle(&mut objects);
+        }
+        let mut builder = hecs::EntityBuilder::new();
+        for (id, components) in objects {
+            builder.add(id).add(Look::default());
+            // A peer's scene may have other decorations, which shift the blueprints of its objects but no id.
+            let authored = content.authored(id).map(|origin| builder.add(origin)).is_some();
+            for (entry, value) in components {
+                if authored && entry.type_id == std::any::TypeId::of::<Origin>() {
+                    continue;
+                }
+                let column = entry.ops.read(value, false, &content);
+                let column =
+                    column.map_err(|invalid| bad(invalid.into_error(Some(content.label(id)), entry.name)))?;
+                entry.ops.add(&column, 0, &mut builder);
+            }
+            if !(builder.has::<Transform>() && builder.has::<Object>() && builder.has::<Origin>()) {
+                return Err(
+                    ErrorKind::BadState(format!("{} is not a whole object", content.label(id))).into()
+                );
+            }
+            if ways_of_moving(&builder) > usize::from(!id.is_scenery()) {
+                let cause = format!("{} has a way of moving too many", content.label(id));
+                return Err(ErrorKind::BadState(cause).into());
+            }
+            self.ecs.spawn(builder.build());
+        }
+        self.tick = dump.tick;
+        self.derive_from_state();
+        Ok(())
+    }
+
+    /// An object's components by their registered names, for inspectors.
+    pub fn describe(&self, id: ObjectId) -> Result<Vec<(&'static str, Value)>> {
+        let Some(entity) = self.directory.entity(id).and_then(|entity| self.ecs.entity(entity).ok()) else {
+            let (transform, object) = (self.get::<Transform>(id)?, self.get::<Object>(id)?);
+            let collider = self.get::<Collider>(id).ok().map(|it| ("collider", Value::of(&it)));
+            let parts = [("transform", Value::of(&transform)), ("object", Value::of(&object))]
+                .into_iter()
+                .chain(collider);
+            return Ok(parts.filter_map(|(name, value)| Some((name, value.ok()?))).collect());
+        };
+        Ok(self
+            .rules
+            .components
+            .iter()
+            .filter_map(|entry| Some((entry.name, entry.ops.value(entity)?.ok()?)))
+            .collect())
+    }
+}
