@@ -27,7 +27,7 @@ pub use self::diff::{Diff, diff};
 pub use self::error::{FileError, FileErrorKind};
 pub use self::explain::{Divergence, FieldChange};
 pub use self::fuzz::{FuzzFailure, FuzzOptions, FuzzReport, assert_invariants, fuzz};
-pub use self::output::OutputFile;
+pub use self::output::{OutputFile, OutputKind};
 pub use self::player::Player;
 pub use self::record::{RecordOptions, Recorder, save_bytes, write_save};
 pub use self::replay::{Replay, ReplayInfo, Sizes};

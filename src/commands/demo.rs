@@ -6,7 +6,7 @@ use super::input::{Feed, Input, Stored};
 use super::run::Run;
 use super::{Program, args, outputs};
 use crate::content::InputScript;
-use crate::harness::{self, RecordOptions, Replay, VerifyOptions};
+use crate::harness::{self, OutputFile, OutputKind, RecordOptions, Replay, VerifyOptions};
 
 pub(super) fn demo(program: &Program, args: &args::Demo) -> Outcome {
     let name = program.built_in.as_deref().unwrap_or_default();
@@ -17,10 +17,12 @@ pub(super) fn demo(program: &Program, args: &args::Demo) -> Outcome {
     }
     let threads = args.common.threads.pool();
     sim.set_threads(threads.clone());
-    let scratch =
-        || std::env::temp_dir().join(format!("{}-demo-{}.replay", program.name, std::process::id()));
-    let path = args.record.clone().unwrap_or_else(scratch);
-    outputs::clear([&*path], [])?;
+    let scratch = |number: u32| {
+        let run = u64::from(std::process::id()) + u64::from(number - 1);
+        std::env::temp_dir().join(format!("{}-demo-{run}.replay", program.name))
+    };
+    let path = args.record.clone().unwrap_or_else(|| OutputFile::unused(scratch));
+    outputs::clear([(&*path, OutputKind::Replay)], [])?;
 
     exit::catch_signals();
     let mut run = Run::default();

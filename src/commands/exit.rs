@@ -1,5 +1,6 @@
 //! How a command ends: its exit status, its failure, or a signal.
 
+use std::ffi::c_int;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -79,12 +80,36 @@ const GRACE: Duration = Duration::from_secs(1);
 
 static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
-/// From now on Ctrl-C and SIGTERM only ask the command to stop, so that it can finish its files.
+/// The signals that ask a program to end: Ctrl-C, `kill`, the quit key and a closed terminal.
+#[cfg(unix)]
+fn ending_signals() -> Vec<c_int> {
+    use signal_hook::consts::{SIGHUP, SIGQUIT};
+    // Under `nohup` a run is meant to outlive its terminal, and a handler would undo that.
+    [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)).collect()
+}
+
+#[cfg(windows)]
+fn ending_signals() -> Vec<c_int> {
+    vec![SIGINT, SIGTERM, signal_hook::consts::SIGBREAK]
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "only the C library says what a signal is set to do")]
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut present: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut present) == 0
+            && present.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// From now on a signal to end only asks the command to stop, so that it can finish its files.
 pub(super) fn catch_signals() {
     INTERRUPTED.get_or_init(|| {
         let (asked, impatient) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
         // Where a handler is refused, the signal keeps its usual meaning.
-        for signal in [SIGINT, SIGTERM] {
+        for signal in ending_signals() {
             let _ = flag::register_conditional_default(signal, Arc::clone(&impatient));
             let _ = flag::register(signal, Arc::clone(&asked));
         }

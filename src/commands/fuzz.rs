@@ -9,14 +9,13 @@ use super::exit::{Failure, Outcome, Status};
 use super::input::Input;
 use super::{Program, args, outputs};
 use crate::content::InputScript;
-use crate::harness::{self, FuzzOptions, OutputFile};
+use crate::harness::{self, FuzzOptions, OutputFile, OutputKind};
 
 pub(super) fn fuzz(program: &Program, args: &args::Fuzz) -> Outcome {
     let input = Input::open(program, &args.scene, None)?;
     let (sim, _) = input.start(program, None)?;
     let replay = args.out.clone().unwrap_or_else(|| unused_name(&args.scene));
-    let script = replay.with_extension("inputs.toml");
-    outputs::clear([&*replay, &*script], input.files())?;
+    outputs::clear([(&*replay, OutputKind::Replay)], input.files())?;
 
     let options = args
         .ticks
@@ -34,7 +33,12 @@ pub(super) fn fuzz(program: &Program, args: &args::Fuzz) -> Outcome {
     let inputs = InputScript::from_frames(sim.tick(), &failure.frames);
     let recorded = failure.record(&replay, &sim, input.record_options(None));
     drop(quiet);
-    let written = OutputFile::write_whole(&script, inputs.to_toml(sim.input_names()).as_bytes());
+    let script = OutputFile::unused(|number| match number {
+        1 => replay.with_extension("inputs.toml"),
+        _ => replay.with_extension(format!("{number}.inputs.toml")),
+    });
+    let written =
+        OutputFile::write_whole(&script, OutputKind::Unnamed, inputs.to_toml(sim.input_names()).as_bytes());
     if args.common.json {
         (json["run"], json["tick"]) = (json!(failure.run), json!(failure.tick));
         (json["invariant"], json["message"]) = (json!(failure.invariant), json!(failure.message));
@@ -65,12 +69,10 @@ pub(super) fn fuzz(program: &Program, args: &args::Fuzz) -> Outcome {
 /// In the working folder, and never an earlier failure's.
 fn unused_name(scene: &Path) -> PathBuf {
     let stem = scene.file_stem().unwrap_or_default().display();
-    let name = |number: u32| match number {
+    OutputFile::unused(|number| match number {
         1 => PathBuf::from(format!("{stem}-failure.replay")),
         _ => PathBuf::from(format!("{stem}-failure-{number}.replay")),
-    };
-    let free = |path: &PathBuf| !path.exists() && !path.with_extension("inputs.toml").exists();
-    (1..u32::MAX).map(name).find(free).unwrap_or_else(|| name(u32::MAX))
+    })
 }
 
 type Hook = Box<dyn Fn(&std::panic::PanicHookInfo<'_>) + Send + Sync>;

@@ -2,46 +2,69 @@
 
 use std::path::{Path, PathBuf};
 
+use super::console::warn_of;
 use super::exit::Failure;
-use crate::harness::OutputFile;
+use crate::harness::{OutputFile, OutputKind};
 
 /// Whether a path stands for standard output.
 pub(super) fn is_standard_output(path: &Path) -> bool {
     path == Path::new("-") || path == Path::new("/dev/stdout")
 }
 
-/// Refuses an output that is an input or another output, or that can't be made.
+/// Refuses an output that is an input or another output, that may not replace what is there, or that can't be made.
+/// If all are fine, it moves aside what earlier runs left in their way, and says where that went.
 pub(super) fn clear<'a>(
-    outputs: impl IntoIterator<Item = &'a Path>,
+    outputs: impl IntoIterator<Item = (&'a Path, OutputKind)>,
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<(), Failure> {
     let is_device = |path: &Path| path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
     let files: Vec<_> =
-        outputs.into_iter().filter(|path| !is_device(path) && !is_standard_output(path)).collect();
+        outputs.into_iter().filter(|(path, _)| !is_device(path) && !is_standard_output(path)).collect();
     if files.is_empty() {
         return Ok(());
     }
-    let mut taken: Vec<_> =
-        inputs.into_iter().map(|path| (resolved(path), "an input of this command")).collect();
-    for path in &files {
+    refuse_clashes(&files, inputs)?;
+    for &(path, kind) in &files {
+        OutputFile::check(path, kind).map_err(|error| Failure::writing(path, error))?;
+    }
+    for (path, kind) in files {
+        warn_of(OutputFile::make_room(path, kind).map_err(|error| Failure::writing(path, error))?);
+    }
+    Ok(())
+}
+
+fn refuse_clashes<'a>(
+    outputs: &[(&Path, OutputKind)],
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<(), Failure> {
+    let inputs: Vec<_> = inputs.into_iter().map(resolved).collect();
+    for (at, &(path, kind)) in outputs.iter().enumerate() {
         if path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(Failure::writing(path, "this names a folder, not a file"));
         }
-        let target = resolved(path);
-        let touched = [target.with_added_extension("partial"), target];
-        if let Some((file, role)) = taken.iter().find(|(file, _)| touched.contains(file)) {
+        let (target, disturbed) = (resolved(path), OutputFile::disturbs(path, kind));
+        let disturbed: Vec<_> = disturbed.iter().map(|file| resolved(file)).collect();
+        let touches = |file: &Path| {
+            file == target
+                || disturbed.iter().any(|other| other == file)
+                || (kind == OutputKind::RotatedReplay && OutputFile::rotates_into(&target, file))
+        };
+        let others = outputs.iter().enumerate().filter(|(other, _)| *other != at);
+        let others = others.map(|(_, (path, _))| (resolved(path), "another output"));
+        let mut taken = inputs.iter().map(|file| (file.clone(), "an input")).chain(others);
+        if let Some((file, role)) = taken.find(|(file, _)| touches(file)) {
             let (path, file) = (path.display(), file.display());
             return Err(Failure::unusable(format_args!(
-                "{path}: writing it would replace {file}, {role}; choose another name"
+                "{path}: writing it would replace {file}, {role} of this command; choose another name"
             )));
         }
-        taken.extend(touched.map(|file| (file, "another output of this command")));
-    }
-    // What a crash left under a partial name may be all there is of a recording: a mere trial spares it.
-    for path in files.into_iter().filter(|path| !resolved(path).with_added_extension("partial").exists()) {
-        OutputFile::create(path).map_err(|error| Failure::writing(path, error))?.discard();
     }
     Ok(())
+}
+
+/// A file that an option may name, as an output.
+pub(super) fn named(path: &Option<PathBuf>, kind: OutputKind) -> Option<(&Path, OutputKind)> {
+    Some((path.as_deref()?, kind))
 }
 
 /// The same for every way of naming a file, whether or not it exists yet.

@@ -8,7 +8,7 @@ use super::exit::{Failure, Outcome, Status};
 use super::input::{Feed, Input, Stored};
 use super::{Program, args, inspect, outputs};
 use crate::content::{Assets, InputScript, Model};
-use crate::harness::{OutputFile, Player};
+use crate::harness::{OutputFile, OutputKind, Player};
 use crate::render_wgpu::{Animation, AnimationFormat, Offscreen, Picture, first_view};
 use crate::scene::{AnimationDef, AssetRef, ObjectDef, SceneDef};
 use crate::snapshot::{Snapshot, View};
@@ -24,7 +24,10 @@ pub(super) fn render(program: &Program, args: &args::Render) -> Outcome {
     }
     inspect::refuse_pose(&args.pose)?;
     let input = Input::open(program, &args.file, None)?;
-    outputs::clear([&*args.out], input.files().into_iter().chain(args.inputs.as_deref()))?;
+    outputs::clear(
+        [(&*args.out, OutputKind::Image)],
+        input.files().into_iter().chain(args.inputs.as_deref()),
+    )?;
     let mut film = match &input.stored {
         Stored::Recording(replay) if args.inputs.is_none() && !replay.info().is_save => {
             let last = replay.info().last_tick;
@@ -67,7 +70,7 @@ fn format_of(out: &Path, animated: bool) -> Result<AnimationFormat, Failure> {
 /// Stands the model alone in a scene.
 fn render_model(program: &Program, args: &args::Render, format: AnimationFormat) -> Outcome {
     let model = Arc::new(inspect::open_model(program, &args.file)?);
-    outputs::clear([&*args.out], model.files().iter().map(|file| &**file))?;
+    outputs::clear([(&*args.out, OutputKind::Image)], model.files().iter().map(|file| &**file))?;
     let sample = inspect::sample(&model.rig, &args.pose, &args.file)?;
     if args.inputs.is_some() || args.pose.time.is_some() && (args.tick.is_some() || args.ticks.is_some()) {
         return Err(Failure::unusable(
@@ -150,7 +153,8 @@ fn shoot(
     if outputs::is_standard_output(&args.out) {
         return emit(&bytes);
     }
-    OutputFile::write_whole(&args.out, &bytes).map_err(|error| Failure::writing(&args.out, error))?;
+    OutputFile::write_whole(&args.out, OutputKind::Image, &bytes)
+        .map_err(|error| Failure::writing(&args.out, error))?;
     say(format_args!("{}: {what}, {}x{}", args.out.display(), size[0], size[1]))
 }
 
@@ -180,7 +184,10 @@ impl Camera<'_> {
     fn take(&mut self, sim: &Sim) -> Result<Picture, Failure> {
         if !self.loaded.as_ref().is_some_and(|loaded| Arc::ptr_eq(loaded, sim.content())) {
             let assets = (self.assets)(sim.content());
-            outputs::clear([&*self.args.out], assets.files().iter().map(|file| &**file))?;
+            outputs::clear(
+                [(&*self.args.out, OutputKind::Image)],
+                assets.files().iter().map(|file| &**file),
+            )?;
             warn_of(assets.warnings());
             self.offscreen.set_assets(assets);
             (self.loaded, self.overview) = (Some(Arc::clone(sim.content())), None);

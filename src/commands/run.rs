@@ -15,7 +15,7 @@ use super::input::{Feed, Input, Stored};
 use super::trace::Trace;
 use super::{Program, args, json, outputs};
 use crate::Sim;
-use crate::harness::{OutputFile, RecordOptions, Recorder, write_save};
+use crate::harness::{OutputFile, OutputKind, RecordOptions, Recorder, write_save};
 use crate::render_null::NullRenderer;
 
 pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
@@ -23,7 +23,12 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     let (mut sim, mut feed) = input.start(program, args.play.inputs.as_deref())?;
     sim.set_threads(args.common.threads.pool());
     let to_terminal = args.trace.as_deref().is_some_and(outputs::is_standard_output);
-    let files = [args.record.as_deref(), args.save.as_deref(), args.trace.as_deref()];
+    let recording = if args.rotate.is_some() { OutputKind::RotatedReplay } else { OutputKind::Replay };
+    let files = [
+        outputs::named(&args.record, recording),
+        outputs::named(&args.save, OutputKind::Save),
+        outputs::named(&args.trace, OutputKind::Trace),
+    ];
     outputs::clear(
         files.into_iter().flatten(),
         input.files().into_iter().chain(args.play.inputs.as_deref()),

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::exit::Failure;
 use super::{json, outputs};
-use crate::harness::OutputFile;
+use crate::harness::{OutputFile, OutputKind};
 use crate::{Body, Character, Detail, Event, Mover, Object, ObjectId, Sim, World};
 
 pub(super) struct Trace<'a> {
@@ -41,7 +41,9 @@ impl<'a> Trace<'a> {
     pub fn create(path: &'a Path) -> Result<Self, Failure> {
         let sink = match outputs::is_standard_output(path) {
             true => Sink::Terminal(io::stdout()),
-            false => Sink::File(OutputFile::create(path).map_err(|error| Failure::writing(path, error))?),
+            false => Sink::File(
+                OutputFile::create(path, OutputKind::Trace).map_err(|error| Failure::writing(path, error))?,
+            ),
         };
         Ok(Self { path, out: BufWriter::with_capacity(1 << 16, sink) })
     }

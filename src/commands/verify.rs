@@ -9,7 +9,9 @@ use super::console::{counted, remark, say, say_json};
 use super::exit::{Failure, Outcome, Status};
 use super::input::open_scene;
 use super::{Program, args, json, outputs};
-use crate::harness::{self, FileError, FileErrorKind, OutputFile, Replay, Report, Tolerance, VerifyOptions};
+use crate::harness::{
+    self, FileError, FileErrorKind, OutputFile, OutputKind, Replay, Report, Tolerance, VerifyOptions,
+};
 
 pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
     let all = harness::find_replays(&args.paths)?;
@@ -29,7 +31,7 @@ pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
         tolerance.distance = args.tolerance.unwrap_or(tolerance.distance);
         options = options.outcome(tolerance);
     }
-    outputs::clear(args.junit.as_deref(), read.iter().map(PathBuf::as_path))?;
+    outputs::clear(outputs::named(&args.junit, OutputKind::Junit), read.iter().map(PathBuf::as_path))?;
     let files = match args.shard {
         Some(shard) => shard.select(all),
         None => all,
@@ -43,7 +45,7 @@ pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
     let reports = harness::verify_files(&files, args.common.threads.count(), one, |_| bar.inc(1));
     bar.finish_and_clear();
     let junit = args.junit.as_deref().map_or(Ok(()), |path| {
-        OutputFile::write_whole(path, harness::junit(&reports).as_bytes())
+        OutputFile::write_whole(path, OutputKind::Junit, harness::junit(&reports).as_bytes())
             .map_err(|error| Failure::writing(path, error))
     });
     let (unusable, played): (Vec<_>, Vec<_>) = reports.iter().partition(|report| report.error.is_some());

@@ -7,6 +7,7 @@ use super::exit::{self, Failure, Outcome, Status};
 use super::input::{Input, Stored};
 use super::{Program, args, outputs};
 use crate::content::{Found, Model};
+use crate::harness::OutputKind;
 use crate::viewer::{self, Source, ViewOptions};
 use crate::{Game, Plain};
 
@@ -29,7 +30,7 @@ pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
 }
 
 fn source(program: &Program, args: &args::View) -> Result<(Arc<dyn Game>, Source), Failure> {
-    let record = args.record.as_deref();
+    let record = outputs::named(&args.record, OutputKind::Replay);
     let input = match &args.file {
         Some(path) if Model::is_model(path) => {
             if record.is_some() {

@@ -31,6 +31,7 @@ mod timeline;
 mod watch;
 mod window;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
 use tickwork_content::Scene;
@@ -90,18 +91,26 @@ pub fn view(game: &dyn Game, source: Source, options: &ViewOptions) -> Result<Vi
     let remembered = settings.size;
     settings.size = options.size.unwrap_or(remembered);
     let mut session = Session::open(game, source, options, settings)?;
-    let shown = window::run(&mut session, options);
-    if shown.is_err() {
-        session.timeline.discard_if_unplayed();
-    }
-    // What was played is kept even if the device failed.
-    let recorded = session.timeline.finish();
-    shown?;
+    let recording = keeping_the_recording(&mut session, |session| window::run(session, options))?;
     if options.size.is_some() {
         session.settings.size = remembered;
     }
     if let Some(Err(cause)) = file.map(|file| file.save(&session.settings)) {
         (options.warn)(&format!("the settings were not saved: {cause}"));
     }
-    Ok(Viewed { recording: recorded? })
+    Ok(Viewed { recording })
+}
+
+/// Shows a session, and completes its recording however that ends: the device may fail, and anything may panic.
+fn keeping_the_recording<'g>(
+    session: &mut Session<'g>,
+    show: impl FnOnce(&mut Session<'g>) -> Result<(), ViewError>,
+) -> Result<Option<PathBuf>, ViewError> {
+    let shown = panic::catch_unwind(AssertUnwindSafe(|| show(session)));
+    if !matches!(shown, Ok(Ok(()))) {
+        session.timeline.discard_if_unplayed();
+    }
+    let recorded = session.timeline.finish();
+    shown.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+    recorded
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tickwork_harness::OutputFile;
+use tickwork_harness::{OutputFile, OutputKind};
 
 use crate::input::Remapped;
 
@@ -106,7 +106,8 @@ impl SettingsFile {
         if let Some(folder) = self.path.parent() {
             std::fs::create_dir_all(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
         }
-        OutputFile::write_whole(&self.path, text.as_bytes()).map_err(|error| error.to_string())
+        OutputFile::write_whole(&self.path, OutputKind::Edited, text.as_bytes())
+            .map_err(|error| error.to_string())
     }
 }
 

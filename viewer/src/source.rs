@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tickwork_content::{Assets, Found, Resources, Scene, levels_in};
-use tickwork_harness::{Player, RecordOptions, Replay, Report, VerifyOptions, verify};
+use tickwork_harness::{OutputFile, Player, RecordOptions, Replay, Report, VerifyOptions, verify};
 use tickwork_sim::{Content, Game, Sim};
 
 use crate::Source;
@@ -132,9 +132,7 @@ impl Document {
         let stem = path.file_stem().unwrap_or_default().display();
         let folder =
             path.parent().filter(|_| matches!(self.subject, Subject::Replay(_))).unwrap_or(Path::new(""));
-        let numbered = |number: u32| folder.join(format!("{stem}.{label}{number}.replay"));
-        let free = |path: &PathBuf| !path.exists() && !path.with_added_extension("partial").exists();
-        (1..u32::MAX).map(numbered).find(free).unwrap_or_else(|| numbered(u32::MAX))
+        OutputFile::unused(|number| folder.join(format!("{stem}.{label}{number}.replay")))
     }
 }
 

@@ -6,6 +6,7 @@ mod dungeon;
 mod faults;
 mod games;
 mod learning;
+mod outputs;
 mod pictures;
 mod replays;
 mod running;

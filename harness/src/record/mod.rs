@@ -14,7 +14,7 @@ use tickwork_sim::{InputFrame, Sim};
 
 use self::tape::Tape;
 use crate::error::{FileError, Result};
-use crate::output::OutputFile;
+use crate::output::{OutputFile, OutputKind, segments};
 
 /// A sim that runs slower than real time is still flushed this often.
 const LONGEST_WAIT: Duration = Duration::from_millis(1500);
@@ -93,35 +93,59 @@ struct Files<W> {
     first: PathBuf,
     number: u32,
     flushed: Instant,
-    create: fn(PathBuf) -> io::Result<W>,
-    commit: fn(&mut W) -> io::Result<()>,
+    create: fn(PathBuf, OutputKind) -> io::Result<W>,
+    output: fn(&mut W) -> &mut OutputFile,
 }
 
 impl<W> Files<W> {
     fn path(&self) -> PathBuf {
-        let numbered = || self.first.with_extension(format!("{:04}", self.number));
-        match self.number {
-            1 => self.first.clone(),
-            _ => numbered().with_added_extension(self.first.extension().unwrap_or_default()),
-        }
+        segments::path(&self.first, self.number)
     }
 }
 
 impl Recorder {
     /// Starts recording to `NAME.partial`, which [`finish`](Self::finish) renames to `path`.
     ///
+    /// What an earlier run left in the way is kept under another name: see [`notices`](Self::notices).
+    ///
     /// # Errors
-    /// If the file cannot be created, or the state cannot be stored. A failure to write is reported as later
-    /// ones are.
+    /// If `path` names a file that is read-only or is no replay, the file cannot be created, or the state cannot be
+    /// stored. A failure to write is reported as later ones are.
     pub fn create(path: impl AsRef<Path>, sim: &Sim, options: RecordOptions) -> Result<Self> {
         let path = path.as_ref();
+        let kind =
+            if options.rotate_every.is_some() { OutputKind::RotatedReplay } else { OutputKind::Replay };
+        Self::in_file(path, sim, options, || {
+            let mut notices = segments::set_aside(path, kind)?;
+            let mut file = OutputFile::create(path, kind)?;
+            file.notices.append(&mut notices);
+            Ok(file)
+        })
+    }
+
+    /// [`create`](Self::create), for the same run as the file holds, whose later segments therefore stay.
+    pub(crate) fn again(path: &Path, sim: &Sim, options: RecordOptions) -> Result<Self> {
+        Self::in_file(path, sim, options, || OutputFile::create(path, OutputKind::Replay))
+    }
+
+    fn in_file(
+        path: &Path,
+        sim: &Sim,
+        options: RecordOptions,
+        open: impl FnOnce() -> io::Result<OutputFile>,
+    ) -> Result<Self> {
         refuse_half_a_tick(sim).map_err(|error| error.at(path))?;
         let tape = Tape::start(sim, options, path, false).map_err(|error| error.at(path))?;
-        let writer = OutputFile::create(path).map_err(|error| FileError::from(error).at(path))?;
+        let writer = open().map_err(|error| FileError::from(error).at(path))?;
         let (first, flushed) = (path.to_owned(), Instant::now());
-        let files =
-            Files { first, number: 1, flushed, create: OutputFile::create, commit: OutputFile::commit };
+        let files = Files { first, number: 1, flushed, create: OutputFile::create, output: |file| file };
         Ok(Self::with(writer, Some(files), tape))
+    }
+
+    /// Sentences for the user on what [`create`](Self::create) moved out of the way, and where it is now: the
+    /// `.partial` that a crash left, or the files of an older rotated run.
+    pub fn notices(&self) -> &[String] {
+        &self.writer.notices
     }
 
     /// Gives up, and removes the unfinished file.
@@ -225,7 +249,13 @@ impl<W: Write> Recorder<W> {
     fn close(&mut self, sim: &Sim) -> Result {
         self.tape.end(sim)?;
         self.write()?;
-        Ok(self.files.as_ref().map_or(Ok(()), |files| (files.commit)(&mut self.writer))?)
+        let Some(file) = self.files.as_ref().map(|files| (files.output)(&mut self.writer)) else {
+            return Ok(());
+        };
+        file.commit().map_err(|error| {
+            let partial = file.partial().unwrap_or(Path::new("")).display();
+            io::Error::new(error.kind(), format!("{error}; the recording is in {partial}")).into()
+        })
     }
 
     fn next_file(&mut self, sim: &Sim) -> Result {
@@ -234,7 +264,9 @@ impl<W: Write> Recorder<W> {
         }
         let Some(files) = &mut self.files else { return Ok(()) };
         files.number += 1;
-        self.writer = (files.create)(files.path())?;
+        let mut next = (files.create)(files.path(), OutputKind::Unnamed)?;
+        (files.output)(&mut next).notices.append(&mut (files.output)(&mut self.writer).notices);
+        self.writer = next;
         self.tape = Tape::start(sim, self.tape.options.clone(), &files.path(), false)?;
         self.write()
     }
@@ -243,7 +275,8 @@ impl<W: Write> Recorder<W> {
 /// Writes the sim's content and present state, from which another process goes on bit for bit.
 ///
 /// # Errors
-/// If the sim holds half a tick from a failed step, or the file cannot be written. An existing one is then untouched.
+/// If the sim holds half a tick from a failed step, `path` names a file that is read-only or is no save, or the file
+/// cannot be written. An existing one is then untouched.
 pub fn write_save(path: impl AsRef<Path>, sim: &Sim, options: RecordOptions) -> Result {
     refuse_half_a_tick(sim).map_err(|error| error.at(path.as_ref()))?;
     write_state(path.as_ref(), sim, options)
@@ -251,7 +284,7 @@ pub fn write_save(path: impl AsRef<Path>, sim: &Sim, options: RecordOptions) -> 
 
 /// [`write_save`], also of a state that is only good for looking at.
 pub(crate) fn write_state(path: &Path, sim: &Sim, options: RecordOptions) -> Result {
-    let write = || Ok(OutputFile::write_whole(path, &save_at(path, sim, options)?)?);
+    let write = || Ok(OutputFile::write_whole(path, OutputKind::Save, &save_at(path, sim, options)?)?);
     write().map_err(|error: FileError| error.at(path))
 }
 

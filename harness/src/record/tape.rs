@@ -12,7 +12,7 @@ use crate::error::{FileError, Result};
 use crate::format::chunk::{Packer, Tag};
 use crate::format::ticks::{self, Happening, Step};
 use crate::format::{self, Fault, Header, Keyframe, Level, encode};
-use crate::output::{OutputFile, way_from};
+use crate::output::{OutputFile, OutputKind, way_from};
 use crate::probe::Probe;
 
 /// Seconds between keyframes of a small state, and of a large one. Longer: seeking is slower, and a divergence
@@ -174,7 +174,7 @@ impl Tape {
         if std::fs::read(&path).is_ok_and(|there| there == packer.pending) {
             return Ok(key);
         }
-        match OutputFile::write_whole(&path, &packer.pending) {
+        match OutputFile::write_whole(&path, OutputKind::Scene, &packer.pending) {
             // Whoever has it open is writing the same bytes.
             Err(error) if error.kind() != io::ErrorKind::ResourceBusy => {
                 Err(FileError::from(error).at(path.as_path()))

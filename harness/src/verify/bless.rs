@@ -44,7 +44,7 @@ pub fn bless(path: impl AsRef<Path>, game: &dyn Game, options: &VerifyOptions) -
 fn record_again(replay: &Replay, path: &Path, game: &dyn Game, options: &VerifyOptions) -> Result {
     let mut run = options.start(replay, game)?;
     let recording = options.assets.iter().fold(replay.record_options(), crate::RecordOptions::asset_base);
-    let mut recorder = Recorder::create(path, &run.sim, recording)?;
+    let mut recorder = Recorder::again(path, &run.sim, recording)?;
     match feed(&mut run, &mut recorder) {
         Ok(()) => recorder.finish(&run.sim).map(drop),
         Err(error) => {

@@ -32,7 +32,8 @@ fn a_killed_recorder_leaves_all_but_its_last_second() {
     }
     let (folder, mut rng) = (tempfile::tempdir().unwrap(), Rng::new(3));
     let path = folder.path().join("killed.replay");
-    fs::write(&path, "an older file").unwrap();
+    record_file(&path, 5, RecordOptions::default());
+    let older = fs::read(&path).unwrap();
     for _ in 0..4 {
         let mut command = Command::new(env::current_exe().unwrap());
         command.args(["--exact", "record::a_killed_recorder_leaves_all_but_its_last_second", "--nocapture"]);
@@ -48,8 +49,9 @@ fn a_killed_recorder_leaves_all_but_its_last_second() {
         let report = verified(&replay, &GAME);
         assert!(report.ticks + 60 >= reached, "{report}; the recorder reached tick {reached}");
         assert_eq!((report.exit_code(), report.cut_off, &report.divergence), (1, Some(report.ticks), &None));
-        assert_eq!(fs::read(&path).unwrap(), b"an older file");
+        assert_eq!(fs::read(&path).unwrap(), older);
     }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 5, "each crash has left its own file");
 }
 
 #[test]
@@ -168,4 +170,36 @@ fn a_failed_sim_replaces_no_save() {
     assert_says(&Recorder::create(&path, &sim, RecordOptions::default()).err().unwrap(), "out of cheese");
     assert!(Recorder::new(Vec::new(), &sim, RecordOptions::default()).is_err());
     assert_eq!(Replay::open(&path).unwrap().start(&GAME).unwrap().checksum(), start(&GAME).checksum());
+}
+
+#[test]
+fn a_recorder_says_where_it_kept_the_recording_of_a_crash() {
+    let (folder, sim) = (tempfile::tempdir().unwrap(), start(&GAME));
+    let create = || Recorder::create(folder.path().join("a.replay"), &sim, RecordOptions::default()).unwrap();
+    assert!(create().notices().is_empty());
+    let crash = fs::read(folder.path().join("a.replay.partial")).unwrap();
+    assert_says(&create().notices()[0], "a.replay.1.partial");
+    assert_eq!(fs::read(folder.path().join("a.replay.1.partial")).unwrap(), crash);
+}
+
+#[test]
+fn a_file_that_takes_the_name_during_a_recording_is_not_replaced() {
+    let (folder, sim) = (tempfile::tempdir().unwrap(), start(&GAME));
+    let path = folder.path().join("a.replay");
+    let recorder = Recorder::create(&path, &sim, RecordOptions::default()).unwrap();
+    fs::write(&path, "notes").unwrap();
+    assert_says(&recorder.finish(&sim).unwrap_err(), "a.replay.partial");
+    assert_eq!(fs::read(&path).unwrap(), b"notes");
+    assert_verifies(&Replay::open(folder.path().join("a.replay.partial")).unwrap(), &GAME);
+}
+
+#[test]
+fn a_run_that_is_still_rotating_is_not_set_aside() {
+    let (folder, mut sim) = (tempfile::tempdir().unwrap(), start(&GAME));
+    let (path, options) = (folder.path().join("a.replay"), RecordOptions::default().rotate_every(10));
+    let mut first = Recorder::create(&path, &sim, options.clone()).unwrap();
+    (0..25).for_each(|tick| first.step(&mut sim, &input(tick)).unwrap());
+    assert_says(&Recorder::create(&path, &sim, options).err().unwrap(), "another writer");
+    first.finish(&sim).unwrap();
+    assert_eq!(find_replays(&[folder.path()]).unwrap().len(), 3);
 }

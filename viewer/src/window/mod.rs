@@ -9,9 +9,10 @@ mod screen;
 mod surface;
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use tickwork_render_wgpu::RenderError;
 use tickwork_sim::math::Vec2;
 use winit::application::ApplicationHandler;
 use winit::error::EventLoopError;
@@ -49,35 +50,43 @@ pub(crate) fn run(session: &mut Session<'_>, options: &ViewOptions) -> Result {
         mouse: Mouse::default(),
     };
     let ended = surviving_winit(|| event_loop.run_app(&mut app));
-    // A screen is left only if its display has gone, and closing it would talk to that display.
+    // A screen is left only if its display or its device has gone, and closing it would talk to them.
     std::mem::forget(app.screen.take());
     app.outcome.unwrap_or(ended)
 }
 
-/// winit panics where it finds a display but not the keyboard library for it, and when the display goes away. This
-/// makes those panics errors, so that a recording is still completed, and lets any other go on.
+/// winit panics where it finds a display but not the keyboard library for it, and when the display goes away; wgpu and
+/// egui's painter do when the device is lost. This makes those panics errors, and lets any other go on.
 fn surviving_winit<T>(work: impl FnOnce() -> std::result::Result<T, EventLoopError>) -> Result<T> {
-    let cause = Arc::new(OnceLock::new());
-    let (noted, usual) = (Arc::clone(&cause), Arc::new(panic::take_hook()));
+    let fault = Arc::new(Mutex::new(None));
+    let (noted, usual) = (Arc::clone(&fault), Arc::new(panic::take_hook()));
     let others = Arc::clone(&usual);
     panic::set_hook(Box::new(move |info| {
         let file = info.location().map_or("", |place| place.file());
-        if file.contains("winit-0.") || file.contains("xkbcommon") {
-            noted.set(info.payload_as_str().unwrap_or("the window system failed").to_owned()).ok();
-        } else {
-            others(info);
+        match (platform_fault(file, info.payload_as_str().unwrap_or("it failed")), noted.lock()) {
+            (Some(error), Ok(mut noted)) => drop(noted.get_or_insert(error)),
+            _ => others(info),
         }
     }));
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     panic::set_hook(Box::new(move |info| usual(info)));
-    let text: String = match (outcome, cause.get()) {
-        (Ok(Ok(value)), _) => return Ok(value),
+    match (outcome, fault.lock().ok().and_then(|mut fault| fault.take())) {
+        (Ok(Ok(value)), _) => Ok(value),
         // Its errors start with a place in its own source.
-        (Ok(Err(error)), _) => error.to_string().rsplit(": ").next().unwrap_or_default().to_owned(),
-        (Err(_), Some(cause)) => cause.clone(),
+        (Ok(Err(error)), _) => {
+            Err(ViewError::NoDisplay(error.to_string().rsplit(": ").next().unwrap_or_default().to_owned()))
+        }
+        (Err(_), Some(fault)) => Err(fault),
         (Err(payload), None) => panic::resume_unwind(payload),
-    };
-    Err(ViewError::NoDisplay(text))
+    }
+}
+
+/// The error that a panic in `file` stands for, if that is in the window system's crates or the GPU's.
+pub(crate) fn platform_fault(file: &str, message: &str) -> Option<ViewError> {
+    if file.contains("winit-0.") || file.contains("xkbcommon") {
+        return Some(ViewError::NoDisplay(message.to_owned()));
+    }
+    file.contains("wgpu-").then(|| RenderError::Device(message.to_owned()).into())
 }
 
 #[derive(Default)]
@@ -195,6 +204,10 @@ impl ApplicationHandler for App<'_, '_> {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
+        // On macOS the Quit command ends the process from here, and the event loop never returns.
+        if self.outcome.is_none() {
+            self.outcome = Some(self.session.timeline.finish().map(drop));
+        }
         // A surface must go before its connection to the display does.
         self.screen = None;
     }
