@@ -1,24 +1,20 @@
 //! The tick.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use crate::geometry::collider;
 use crate::scene::check::{self, Invalid};
 use crate::scene::components::Origin;
 use crate::systems::contact::Contacts;
 use crate::systems::{
     animation, body, camera, character, confine, contact, kinematic, mover, overlap, projectile, spawner,
 };
+use crate::world::error::catching;
 use crate::world::level::Level;
 use crate::world::players::Players;
 use crate::world::rules::System;
 use crate::world::state::ids::Ids;
 use crate::world::{hierarchy, level, players};
-use crate::{
-    Collider, Error, ErrorKind, InputFrame, Look, Object, Parent, Result, Rng, Rules, Transform, Velocity,
-    World,
-};
+use crate::{Collider, InputFrame, Look, Object, Parent, Result, Rng, Rules, Transform, Velocity, World};
 
 /// Turns a state into the next one. The world already has the new tick's number and commands.
 pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
@@ -60,7 +56,7 @@ pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Transform>("transform", |it, _| check::transform(it)).physical();
     rules.built_in_component::<Velocity>("velocity", |it, _| check::velocity(it)).physical();
     rules.built_in_component::<Object>("object", |_, _| Ok(())).physical();
-    rules.built_in_component::<Collider>("collider", collider::check).physical().fixed = false;
+    rules.built_in_component::<Collider>("collider", check::collider_in).physical().fixed = false;
     rules.built_in_component::<Parent>("parent", |it, _| it.check()).physical();
     rules
         .built_in_component::<Look>("look", |it, _| {
@@ -100,12 +96,4 @@ pub(crate) fn guarded<R>(world: &mut World, code: impl FnOnce(&mut World) -> Res
     let result = catching(|| code(world))?;
     world.finish_writes()?;
     Ok(result)
-}
-
-pub(crate) fn catching<R>(code: impl FnOnce() -> Result<R>) -> Result<R> {
-    catch_unwind(AssertUnwindSafe(code)).unwrap_or_else(|panic| {
-        let text =
-            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::from(ErrorKind::Panic(text.unwrap_or("(no message)").to_owned())))
-    })
 }

@@ -1,8 +1,8 @@
 //! The two hashes of a scene: of what can affect a run, and of everything.
 
 use crate::scene::content::Content;
-use crate::scene::content::blueprint::{Blueprint, Motion};
-use crate::scene::{LookDef, ModelId, ObjectDef};
+use crate::scene::content::blueprint::Blueprint;
+use crate::scene::{LookDef, ModelId, Motion, ObjectDef};
 use crate::value::hash;
 
 pub(super) fn hashes(content: &Content, decorations: &[bool]) -> (u64, u64) {
@@ -18,7 +18,7 @@ pub(super) fn hashes(content: &Content, decorations: &[bool]) -> (u64, u64) {
         let posed = def.model.filter(|_| def.animation.is_some() || has_bones).map(rig);
         let morph = def.animation.as_ref().and_then(|animation| animation.morph_to).map(rig);
         let fitted =
-            def.model.filter(|_| is_fitted(blueprint)).map(|model| scene.models[model.index()].bounds);
+            def.model.filter(|_| is_fitted(blueprint, def)).map(|model| scene.models[model.index()].bounds);
         let family = (
             blueprint.parent.is_some(),
             blueprint.children.iter().filter(|child| !decorations[child.0 as usize]).count() as u64,
@@ -29,8 +29,8 @@ pub(super) fn hashes(content: &Content, decorations: &[bool]) -> (u64, u64) {
 }
 
 /// Whether its bounding volumes come from its model.
-fn is_fitted(blueprint: &Blueprint) -> bool {
-    blueprint.collider.is_none() && !matches!(blueprint.motion, Motion::Projectile(_))
+fn is_fitted(blueprint: &Blueprint, def: &ObjectDef) -> bool {
+    blueprint.collider.is_none() && !matches!(def.motion, Motion::Projectile(_))
 }
 
 /// A definition without what is only seen or heard.

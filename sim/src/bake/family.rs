@@ -181,7 +181,7 @@ impl Families {
                 return Err(Invalid::new("bone", "a character, body or projectile cannot start on a bone"));
             }
             (Some(bone), Some(model)) => {
-                let joint = crate::systems::animation::find_joint(&scene.models[model.index()].rig, bone);
+                let joint = scene.models[model.index()].rig.bone(bone);
                 Some(joint.map_err(|message| Invalid::new("bone", message))?)
             }
         };

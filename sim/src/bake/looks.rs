@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::math::{Quat, Vec3, max};
+use crate::math::{Vec3, max};
 use crate::scene::components::Origin;
-use crate::scene::content::blueprint::{Blueprint, Motion};
+use crate::scene::content::blueprint::Blueprint;
+use crate::scene::view::{Appearance, AppearanceId};
 use crate::scene::{self, LookDef, SceneDef};
-use crate::snapshot::{Appearance, AppearanceId};
 use crate::value::hash;
 use crate::{Kind, Shape, Transform};
 
@@ -14,8 +14,6 @@ use crate::{Kind, Shape, Transform};
 const BARE: [f32; 4] = [0.55, 0.55, 0.55, 1.0];
 /// The least radius at which a projectile is drawn, in metres.
 const THINNEST_PROJECTILE: f32 = 0.01;
-/// Models face +Z, and objects −Z.
-const HALF_TURN: Quat = Quat::from_xyzw(0.0, 1.0, 0.0, 0.0);
 
 pub(super) fn assign(
     scene: &SceneDef,
@@ -69,14 +67,4 @@ fn appearance(scene: &SceneDef, blueprint: &Blueprint) -> Option<Appearance> {
         _ => {}
     }
     (appearance.model.is_some() || appearance.shape.is_some()).then_some(appearance)
-}
-
-impl Blueprint {
-    /// Where its model, and so each of its joints, is in the object's space.
-    pub fn model_offset(&self) -> Transform {
-        match self.motion {
-            Motion::Character(_) => Transform::IDENTITY.rotation(HALF_TURN),
-            _ => Transform::IDENTITY,
-        }
-    }
 }

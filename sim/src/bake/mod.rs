@@ -6,6 +6,7 @@ mod looks;
 mod validate;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use self::family::Families;
 use crate::Content;
@@ -13,16 +14,30 @@ use crate::geometry::Geometry;
 use crate::math::{Vec3, max};
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::components::Origin;
-use crate::scene::content::blueprint::{Baking, Blueprint, Motion};
+use crate::scene::content::blueprint::{Baking, Blueprint, Part};
 use crate::scene::content::scenery::Statics;
-use crate::scene::{self, MeshId, Place, SceneDef, SceneError};
+use crate::scene::{MeshId, Motion, Place, SceneDef, SceneError};
 use crate::systems::{animation, body, camera, character, kinematic, mover, projectile, spawner};
 use crate::{Aabb, Bounds, Collider, Kind, ObjectId, Shape, limits};
 
 /// How far under the lowest static shape the default bounds end, in metres.
 const FLOOR_MARGIN: f32 = 100.0;
 
-pub(crate) fn bake(scene: SceneDef) -> Result<Content, SceneError> {
+impl Content {
+    /// Checks a scene and prepares it. The result is the same on every platform.
+    pub fn bake(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
+        bake(scene).map(Arc::new)
+    }
+
+    /// [`bake`](Self::bake), for a scene that an earlier build stored. Its tuning and components, and commands that
+    /// are sent to it, are read as a stored state is: a field that the game has gained since takes its default.
+    #[doc(hidden)]
+    pub fn bake_stored(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
+        bake(scene).map(|content| Arc::new(Self { stored: true, ..content }))
+    }
+}
+
+fn bake(scene: SceneDef) -> Result<Content, SceneError> {
     validate::scene(&scene)?;
     let mut families = Families::flatten(&scene)?;
     for blueprint in &families.blueprints {
@@ -107,24 +122,33 @@ fn parts(
             ));
         }
     }
-    blueprint.motion = match &def.motion {
-        scene::Motion::Static => Motion::Static,
-        scene::Motion::Mover(it) => Motion::Mover(mover::bake(baking, it)?),
-        scene::Motion::Kinematic(it) => Motion::Kinematic(Box::new(kinematic::bake(baking, it)?)),
-        scene::Motion::Character(it) => Motion::Character(Box::new(character::bake(baking, it)?)),
-        scene::Motion::Body(it) => Motion::Body(Box::new(body::bake(baking, it)?)),
-        scene::Motion::Projectile(it) => Motion::Projectile(projectile::bake(baking, it)?),
-    };
-    blueprint.spawner = def.spawner.as_ref().map(|it| spawner::bake(baking, it).map(Box::new)).transpose()?;
-    blueprint.animation =
-        def.animation.as_ref().map(|it| animation::bake(baking, it).map(Box::new)).transpose()?;
-    let shape = match &blueprint.motion {
-        Motion::Character(baked) => Some(baked.capsule()),
-        // These find what they touch by themselves, and nothing collides with them.
-        Motion::Projectile(_) => None,
-        _ if def.spawner.is_some() => None,
-        _ => def.shape,
-    };
+    // Projectiles and spawners find what they touch by themselves, and nothing collides with them.
+    let mut shape =
+        def.shape.filter(|_| def.spawner.is_none() && !matches!(def.motion, Motion::Projectile(_)));
+    let mut parts = Vec::<Box<dyn Part>>::new();
+    match &def.motion {
+        Motion::Static => {}
+        Motion::Mover(it) => parts.push(Box::new(mover::bake(baking, it)?)),
+        Motion::Kinematic(it) => parts.push(Box::new(kinematic::bake(baking, it)?)),
+        Motion::Character(it) => {
+            let baked = character::bake(baking, it)?;
+            shape = Some(baked.capsule());
+            parts.push(Box::new(baked));
+        }
+        Motion::Body(it) => parts.push(Box::new(body::bake(baking, it)?)),
+        Motion::Projectile(it) => parts.push(Box::new(projectile::bake(baking, it)?)),
+    }
+    if let Some(it) = &def.spawner {
+        parts.push(Box::new(spawner::bake(baking, it)?));
+    }
+    if let Some(it) = &def.animation {
+        parts.push(Box::new(animation::bake(baking, it)?));
+    }
+    if let Some(follows) = def.camera.as_ref().and_then(camera::bake) {
+        parts.push(Box::new(follows));
+    }
+    parts.shrink_to_fit();
+    blueprint.parts = parts;
     let collider = |shape| Collider {
         shape,
         surface: def.surface,
@@ -153,11 +177,11 @@ impl Cast {
         let (mut live, mut decorations) = (vec![false; blueprints.len()], vec![false; blueprints.len()]);
         for at in families.downward.iter().map(|origin| origin.0 as usize) {
             let it = &blueprints[at];
-            live[at] = !matches!(it.motion, Motion::Static)
-                || it.spawner.is_some()
-                || it.animation.is_some()
+            let def = it.source.def(scene);
+            // A following camera keeps its place in a resource, so that alone is no reason to be in the state.
+            live[at] = it.parts.len() > usize::from(it.part::<camera::Follows>().is_some())
                 || it.joint.is_some()
-                || !it.source.def(scene).components.is_empty()
+                || !def.components.is_empty()
                 || it.parent.is_some_and(|parent| live[parent.0 as usize]);
         }
         for at in families.downward.iter().rev().map(|origin| origin.0 as usize) {
@@ -184,7 +208,8 @@ impl Cast {
 
 fn world_bounds(scene: &SceneDef, blueprints: &[Blueprint], geometry: &Geometry) -> Aabb {
     scene.settings.bounds.unwrap_or_else(|| {
-        let fixed = blueprints.iter().filter(|it| it.id.is_some() && matches!(it.motion, Motion::Static));
+        let fixed =
+            blueprints.iter().filter(|it| it.id.is_some() && it.source.def(scene).motion == Motion::Static);
         let boxes = fixed.filter_map(|it| Some(geometry.place(it.collider?.shape, &it.start).aabb()));
         let all = boxes.fold(Aabb::EMPTY, |all, aabb| all.union(&aabb));
         let mut bounds = Aabb::around(Vec3::ZERO, Vec3::splat(limits::COORDINATE));

@@ -1,4 +1,4 @@
-//! Object ids and kinds.
+//! The ids of objects and players, and kinds.
 
 use std::fmt;
 
@@ -90,3 +90,7 @@ impl From<&str> for Kind {
         Self::new(name)
     }
 }
+
+/// One of up to 64 players.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PlayerId(pub u8);

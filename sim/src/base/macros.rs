@@ -51,3 +51,20 @@ macro_rules! brief_debug {
         }
     };
 }
+
+/// Declares the type of an index into each of these tables of a scene.
+macro_rules! table_ids {
+    ($($name:ident: $table:literal),*) => {$(
+        #[doc = concat!("An index into [`SceneDef::", $table, "`](crate::scene::SceneDef::", $table, ").")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// The place in the table.
+            #[inline]
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}

@@ -11,3 +11,4 @@ pub(crate) mod packed;
 pub(crate) mod rng;
 pub(crate) mod threads;
 pub(crate) mod transform;
+pub(crate) mod type_map;

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::MeshId;
 use crate::math::{Vec3, max};
-use crate::scene::MeshId;
 
 /// A collision shape, centred on the object's position. The object's scale applies to it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -150,15 +150,4 @@ impl Collider {
     pub fn meets(&self, other: &Self) -> bool {
         self.layers.meets(other.collides_with) && other.layers.meets(self.collides_with)
     }
-}
-
-pub(crate) fn check(collider: &Collider, content: &crate::Content) -> crate::scene::check::Checked {
-    crate::scene::check::collider(collider)?;
-    if content.geometry.has(collider.shape) {
-        return Ok(());
-    }
-    Err(crate::scene::check::Invalid::new(
-        "shape",
-        "names a mesh or a hull that no object or prefab of the scene has",
-    ))
 }

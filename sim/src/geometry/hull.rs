@@ -9,9 +9,9 @@ use glam::DVec3;
 use parry3d::shape::ConvexPolyhedron;
 
 use super::Mesh;
+use super::mass::Moments;
 use crate::Aabb;
 use crate::math::Vec3;
-use crate::systems::body::Moments;
 
 /// More: every query on a rounded hull slows in step. Fewer: it shrinks; a ball of 256 is about 1% small.
 const MOST_CORNERS: usize = 256;

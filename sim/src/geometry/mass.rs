@@ -199,8 +199,8 @@ pub(crate) fn turned(rotation: Quat, turn: Vec3) -> Quat {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::{MeshDef, MeshId};
     use crate::math::vec3;
-    use crate::scene::{MeshDef, MeshId};
 
     #[test]
     fn every_shape_agrees_with_a_sum_over_its_inside() {

@@ -10,6 +10,7 @@ mod gjk;
 mod hull;
 pub(crate) mod mass;
 mod mesh;
+mod mesh_def;
 pub(crate) mod narrow;
 mod pair;
 pub(crate) mod pruning;
@@ -22,12 +23,12 @@ mod tree;
 
 pub(crate) use self::hull::Hull;
 pub(crate) use self::mesh::{Mesh, MeshMemo, PlacedMesh};
+pub use self::mesh_def::{MeshDef, MeshId};
 pub(crate) use self::pair::Separation;
 pub(crate) use self::solid::{Convex, Form, Solid, box_corners, capsule_frame};
 pub(crate) use self::sweep::Impact;
 pub(crate) use self::tree::{Memo, Tree};
 use crate::math::{Vec3, max};
-use crate::scene::{MeshDef, MeshId};
 use crate::{Shape, Transform};
 
 /// The baked meshes and hulls of a scene.

@@ -1,50 +1,13 @@
-//! The meshes, models, textures and sounds that a scene's objects share.
+//! The models, textures and sounds that a scene's objects share.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Bounds;
-use crate::math::Vec3;
 use crate::rig::Rig;
 
-macro_rules! table_ids {
-    ($($name:ident: $table:literal),*) => {$(
-        #[doc = concat!("An index into [`SceneDef::", $table, "`](super::SceneDef::", $table, ").")]
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $name(pub u32);
-
-        impl $name {
-            /// The place in the table.
-            #[inline]
-            pub const fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    )*};
-}
-
-table_ids!(MeshId: "meshes", ModelId: "models", TextureId: "textures", SoundId: "sounds");
-
-/// Triangles to collide with.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct MeshDef {
-    /// The corners.
-    #[serde(with = "crate::base::packed")]
-    pub points: Vec<Vec3>,
-    /// Three corners each, anticlockwise from the front.
-    #[serde(with = "crate::base::packed")]
-    pub triangles: Vec<[u32; 3]>,
-}
-
-impl MeshDef {
-    /// A mesh of these corners and triangles.
-    pub fn new(points: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
-        Self { points, triangles }
-    }
-}
+table_ids!(ModelId: "models", TextureId: "textures", SoundId: "sounds");
 
 /// Names a file that is only seen or heard, and that the sim therefore never opens.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use crate::math::{Quat, Vec3};
-use crate::scene::{Place, SceneError};
+use crate::scene::{Place, SceneDef, SceneError, SoundId};
 use crate::value::{Value, ValueError, hash, nearest};
-use crate::{Collider, Error, ErrorKind, Shape, Transform, Velocity, limits};
+use crate::{Collider, Content, Shape, Transform, Velocity, limits};
 
 /// The least size of a shape, in metres, and the least scale. Smaller: squares of lengths lose all precision.
 pub(crate) const SMALLEST: f32 = 1e-4;
@@ -38,12 +38,6 @@ impl Invalid {
     /// As the error of a scene.
     pub fn at(self, place: Place) -> SceneError {
         SceneError { place, key: self.key, message: self.message }
-    }
-
-    /// As the error of a running sim. `object` is a [`label`](crate::World::label).
-    pub fn into_error(self, object: Option<String>, component: &str) -> Error {
-        ErrorKind::BadValue { object, component: component.to_owned(), field: self.key, reason: self.message }
-            .into()
     }
 }
 
@@ -156,4 +150,22 @@ pub(crate) fn collider(collider: &Collider) -> Checked {
 
 pub(crate) fn color(key: &str, channels: &[f32]) -> Checked {
     channels.iter().try_for_each(|&channel| within(key, channel, 0.0..=BRIGHTEST))
+}
+
+/// [`collider`], and that its mesh or hull was baked.
+pub(crate) fn collider_in(it: &Collider, content: &Content) -> Checked {
+    collider(it)?;
+    if content.geometry.has(it.shape) {
+        return Ok(());
+    }
+    Err(Invalid::new("shape", "names a mesh or a hull that no object or prefab of the scene has"))
+}
+
+pub(crate) fn sound(scene: &SceneDef, key: &str, sound: Option<SoundId>) -> Checked {
+    match sound {
+        Some(sound) if sound.index() >= scene.sounds.len() => {
+            Err(Invalid::new(key, "refers to a sound that the scene does not have"))
+        }
+        _ => Ok(()),
+    }
 }

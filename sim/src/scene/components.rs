@@ -1,8 +1,9 @@
-//! The components that every object has, besides its [`Transform`](crate::Transform).
+//! The components that belong to no one system.
 
 use serde::{Deserialize, Serialize};
 
-use crate::Kind;
+use crate::scene::check::{self, Checked};
+use crate::{Kind, ObjectId, Transform, Velocity};
 
 /// An object's kind and flags.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,3 +59,44 @@ pub struct Look {
 /// because any edit of a scene shifts it; whatever a blueprint does shows in other components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Origin(pub u32);
+
+/// The component of an attached object.
+///
+/// A mover or a path goes on moving in its parent's space. A character, body or projectile is held until it
+/// is detached. Writing an attached object's `Transform` has no lasting effect: write `local`, or teleport it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parent {
+    /// Its pose in the space of the parent, or of the parent's joint.
+    pub local: Transform,
+    pub(crate) id: ObjectId,
+    pub(crate) joint: Option<u32>,
+    /// How fast it went through the world on the last tick.
+    pub(crate) achieved: Velocity,
+}
+
+impl Parent {
+    pub(crate) fn new(id: ObjectId, joint: Option<u32>, local: Transform) -> Self {
+        Self { local, id, joint, achieved: Velocity::default() }
+    }
+
+    /// What it is attached to.
+    pub fn id(&self) -> ObjectId {
+        self.id
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        check::transform(&self.local).map_err(|invalid| invalid.under("local"))
+    }
+}
+
+/// The velocity that its floor gave a mover on the last tick. Only one that can be carried has it.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Carried(pub Velocity);
+
+impl Carried {
+    /// How a mover with this velocity of its `own` moves through the world.
+    #[inline]
+    pub fn plus(&self, own: Velocity) -> Velocity {
+        Velocity { linear: own.linear + self.0.linear, spin: own.spin + self.0.spin }
+    }
+}

@@ -14,12 +14,15 @@
 mod animation;
 mod assets;
 pub(crate) mod check;
+pub(crate) mod clock;
 pub(crate) mod components;
 pub(crate) mod content;
 mod error;
 mod look;
 mod motion;
 mod object;
+pub(crate) mod proxy;
+pub(crate) mod view;
 
 use std::collections::BTreeMap;
 
@@ -32,6 +35,8 @@ pub use self::look::*;
 pub use self::motion::*;
 pub use self::object::*;
 use crate::Aabb;
+pub use crate::geometry::{MeshDef, MeshId};
+pub use crate::kernels::rig::clip_ref::ClipRef;
 use crate::math::Vec3;
 use crate::value::Value;
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod accumulator;
 mod bytes;
+mod commands;
 pub(crate) mod fingerprint;
 pub(crate) mod history;
 
@@ -9,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::snapshot::Snapshot;
 use crate::systems::{camera, overlap};
+use crate::world::error::catching;
 use crate::world::level::Level;
 use crate::world::players;
 use crate::world::rules::Bound;
@@ -206,7 +208,7 @@ impl Sim {
     pub fn check_invariants(&self) -> Result {
         self.world.rules.invariants.iter().try_for_each(|(name, holds)| {
             let broken = |message| Error::from(ErrorKind::Invariant { name, message });
-            tick::catching(|| holds(&self.world).map_err(broken)).map_err(|error| error.at(self.tick()))
+            catching(|| holds(&self.world).map_err(broken)).map_err(|error| error.at(self.tick()))
         })
     }
 
@@ -348,6 +350,14 @@ impl Sim {
         }
         world.resources.get_mut::<Level>().current = Some(name.to_owned());
         Ok(world)
+    }
+}
+
+impl Rules {
+    /// The sim's own registrations and then the game's.
+    #[doc(hidden)]
+    pub fn of(game: &dyn Game) -> Result<Self> {
+        Self::new(tick::register, game)
     }
 }
 

@@ -7,8 +7,9 @@ use crate::math::Vec3;
 use crate::scene::components::Origin;
 use crate::scene::{Light, LightKind};
 use crate::systems::{animation, camera};
+use crate::world::error::catching;
 use crate::world::state::ids::Ids;
-use crate::{Content, Look, Object, ObjectId, Transform, World, tick, value};
+use crate::{Content, Look, Object, ObjectId, Transform, World, value};
 
 /// The length at which a contact's normal is drawn, in metres.
 const NORMAL_LENGTH: f32 = 0.25;
@@ -41,7 +42,7 @@ pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
     hud.clear();
     for show in &world.rules.hud {
         // A HUD cannot affect the run, so a fault in one is shown in its place and stops nothing.
-        let shown = tick::catching(|| {
+        let shown = catching(|| {
             show(world, hud);
             Ok(())
         });

@@ -10,4 +10,5 @@ pub(crate) mod kinematic;
 pub(crate) mod mover;
 pub(crate) mod overlap;
 pub(crate) mod projectile;
+pub(crate) mod sight;
 pub(crate) mod spawner;

@@ -6,9 +6,8 @@ use proptest::test_runner::RngSeed;
 use serde::{Deserialize, Serialize};
 
 use super::*;
+use crate::Kind;
 use crate::math::{Quat, Vec3, vec3};
-use crate::scene::{ObjectDef, SceneDef};
-use crate::{Kind, limits};
 
 /// Declares types with everything that these tests need of them.
 macro_rules! types {
@@ -216,25 +215,6 @@ fn differences_and_non_finite_numbers_have_paths() {
     assert_eq!(paths, ["modes.2.Patrol.from.y", "modes.2.Patrol.from.z", "loot.3"]);
     assert_eq!(of(&changed).non_finite().as_deref(), Some("modes.2.Patrol.from.z"));
     assert_eq!(of(&changed).first_difference(&of(&changed)), None);
-}
-
-#[test]
-fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
-    // Unoptimised, an `ObjectDef` at each of 256 levels takes more than a test's 2 MiB of stack.
-    std::thread::Builder::new().stack_size(64 << 20).spawn(nesting).unwrap().join().unwrap();
-}
-
-fn nesting() {
-    let mut scene = SceneDef::default();
-    scene.add((0..limits::DEPTH).fold(ObjectDef::default(), |child, _| ObjectDef::default().child(child)));
-    assert_eq!(from_bytes(&to_bytes(&scene).unwrap()), Ok(scene));
-    types! { struct Deep(Vec<Deep>); }
-    let endless = vec![13; 1 << 20];
-    assert!(from_bytes::<Deep>(&endless).unwrap_err().message.contains("nested past the limit"));
-    assert!(from_bytes::<Value>(&endless).is_err() && from_bytes::<Value>(&[12; 9999]).is_err());
-    let hollow = [&[13][..], &[1; 400_000][..], &[0][..]].concat();
-    assert!(from_bytes::<Vec<ObjectDef>>(&hollow).unwrap_err().message.contains("so few bytes"));
-    assert!(from_bytes::<String>(b"\x08\xff\xff\xff\xff\xff\xff\xff\x7f").is_err());
 }
 
 proptest! {

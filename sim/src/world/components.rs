@@ -4,7 +4,7 @@ use hecs::Entity;
 
 use crate::scene::content::scenery::Static;
 use crate::world::rules::registry::position;
-use crate::{Data, Error, ErrorKind, ObjectId, Projectile, Result, Spawner, World};
+use crate::{Data, Error, ErrorKind, ObjectId, Result, World};
 
 impl World {
     /// A copy of an object's component.
@@ -43,10 +43,16 @@ impl World {
             return Ok(());
         }
         let at = self.removable::<T>()?;
-        if self.rules.components[at].physical && (self.has::<Projectile>(id) || self.has::<Spawner>(id)) {
-            return Err(Error::refused(
-                "a projectile or a spawner cannot have a collider: attach an object that has one",
-            ));
+        if self.rules.components[at].physical
+            && let Some(entity) = self.directory.entity(id).and_then(|entity| self.ecs.entity(entity).ok())
+            && let Some(entry) = self.rules.components.iter().find(|entry| {
+                entry.shapeless && entity.component_types().any(|type_id| type_id == entry.type_id)
+            })
+        {
+            let name = entry.name;
+            return Err(Error::refused(format!(
+                "a {name} cannot have a collider: attach an object that has one"
+            )));
         }
         let entity = self.entity_mut(id)?;
         self.ecs.insert_one(entity, component).expect("it was just found");

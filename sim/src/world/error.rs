@@ -1,9 +1,11 @@
 //! Why a sim could not start, step or do what a game asked.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::ObjectId;
 use crate::scene::SceneError;
+use crate::scene::check::Invalid;
 use crate::value::ValueError;
 
 /// The result of anything in a sim that can fail. Systems return it, so `?` works in them.
@@ -182,3 +184,20 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl Invalid {
+    /// As the error of a running sim. `object` is a [`label`](crate::World::label).
+    pub(crate) fn into_error(self, object: Option<String>, component: &str) -> Error {
+        ErrorKind::BadValue { object, component: component.to_owned(), field: self.key, reason: self.message }
+            .into()
+    }
+}
+
+/// Runs a game's code, and turns a panic in it into an error.
+pub(crate) fn catching<R>(code: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(code)).unwrap_or_else(|panic| {
+        let text =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::from(ErrorKind::Panic(text.unwrap_or("(no message)").to_owned())))
+    })
+}

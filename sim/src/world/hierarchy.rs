@@ -5,43 +5,13 @@
 //! everything else has, so that a child is never a tick behind.
 
 use hecs::Entity;
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::Parent;
 use crate::math::{Quat, Vec3};
 use crate::scene::check::{self, Checked};
 use crate::scene::components::Origin;
-use crate::systems::animation;
 use crate::{Error, Object, ObjectId, ObjectIds, Result, Transform, Velocity, World, limits};
-
-/// The component of an attached object.
-///
-/// A mover or a path goes on moving in its parent's space. A character, body or projectile is held until it
-/// is detached. Writing an attached object's `Transform` has no lasting effect: write `local`, or teleport it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Parent {
-    /// Its pose in the space of the parent, or of the parent's joint.
-    pub local: Transform,
-    pub(crate) id: ObjectId,
-    pub(crate) joint: Option<u32>,
-    /// How fast it went through the world on the last tick.
-    pub(crate) achieved: Velocity,
-}
-
-impl Parent {
-    pub(crate) fn new(id: ObjectId, joint: Option<u32>, local: Transform) -> Self {
-        Self { local, id, joint, achieved: Velocity::default() }
-    }
-
-    /// What it is attached to.
-    pub fn id(&self) -> ObjectId {
-        self.id
-    }
-
-    pub(crate) fn check(&self) -> Checked {
-        check::transform(&self.local).map_err(|invalid| invalid.under("local"))
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -134,7 +104,7 @@ fn settle_links(world: &mut World, roots: Option<&[ObjectId]>) {
         let after = place(world, link).zip(world.peek(link.id, |object: &Object| object.suspended));
         // The proxy is updated even for an equal pose, which may differ in the sign of a zero.
         if world.update_proxy(link.id) && before != after {
-            crate::systems::body::disturb(world, link.id);
+            world.disturb(link.id);
         }
     }
     world.scratch.hierarchy.settling = links;
@@ -169,7 +139,9 @@ pub(crate) fn lineage(world: &World, id: ObjectId) -> impl Iterator<Item = Objec
 /// The space that a child of `id` is in.
 fn frame(world: &World, id: ObjectId, joint: Option<u32>) -> Option<Transform> {
     let transform = world.peek(id, Transform::clone)?;
-    Some(joint.map_or(transform, |joint| transform.compose(&animation::joint(world, id, joint))))
+    Some(
+        joint.map_or(transform, |joint| transform.compose(&(world.rules.hooks.joint_pose)(world, id, joint))),
+    )
 }
 
 fn place(world: &mut World, link: &Link) -> Option<Transform> {
@@ -228,7 +200,7 @@ impl World {
         let model = self.content.model(self.get::<Origin>(parent)?);
         let model = model
             .ok_or_else(|| Error::refused(format!("{} has no model, and so no bones", self.label(parent))))?;
-        let joint = animation::find_joint(&model.rig, bone).map_err(Error::refused)?;
+        let joint = model.rig.bone(bone).map_err(Error::refused)?;
         self.link(child, Parent::new(parent, Some(joint), local))
     }
 
@@ -276,7 +248,7 @@ impl World {
             object.suspended = false;
             velocity.into_iter().for_each(|velocity| *velocity = parent.achieved);
         }
-        crate::systems::mover::lifted(self, child);
+        self.leave_floor(child);
         self.writes.unsettled = Some(child);
         Ok(())
     }

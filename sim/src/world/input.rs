@@ -2,12 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::PlayerId;
 use crate::math::Vec2;
 use crate::value::Value;
-
-/// One of up to 64 players.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct PlayerId(pub u8);
 
 /// A set of buttons.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

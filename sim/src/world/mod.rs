@@ -6,6 +6,7 @@ mod each;
 pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod hierarchy;
+mod hooks;
 pub(crate) mod input;
 pub(crate) mod level;
 mod objects;
@@ -14,16 +15,19 @@ pub(crate) mod query;
 pub(crate) mod rules;
 mod spawn;
 pub(crate) mod state;
+pub(crate) mod touches;
 pub(crate) mod writes;
 
 use std::sync::{Arc, Mutex};
 
 pub use self::each::{ObjectIds, Query};
+use self::touches::Touches;
 use self::writes::Writes;
+use crate::base::type_map::TypeMap;
 use crate::math::Vec3;
+use crate::scene::SoundId;
 use crate::scene::check::Invalid;
-use crate::snapshot::{Scenery, SoundCue};
-use crate::systems::contact::Touches;
+use crate::scene::view::{Scenery, SoundCue};
 use crate::world::broad::BroadPhase;
 use crate::world::event::{Events, Payload};
 use crate::world::players::Received;
@@ -85,18 +89,11 @@ pub(crate) struct Scratch {
     pub builder: hecs::EntityBuilder,
     pub entities: Vec<hecs::Entity>,
     pub ordered: Vec<(ObjectId, hecs::Entity)>,
-    /// The objects that jumped from one end of a loop to the other on this tick.
-    pub jumpers: Vec<ObjectId>,
     /// The static layer, once a game has changed it.
     pub scenery: Mutex<Arc<Scenery>>,
     pub hierarchy: crate::world::hierarchy::Scratch,
-    pub animation: crate::systems::animation::Scratch,
-    pub body: crate::systems::body::Scratch,
-    pub character: crate::systems::character::Scratch,
-    pub overlap: crate::systems::overlap::Scratch,
-    pub projectile: crate::systems::projectile::Scratch,
-    pub slide: crate::systems::mover::slide::Scratch,
-    pub spawner: crate::systems::spawner::Scratch,
+    /// Each system's own, by its type.
+    pub systems: TypeMap,
 }
 
 impl World {
@@ -231,6 +228,12 @@ impl World {
             .map_err(|invalid| invalid.into_error(None, "sound"))?;
         self.cue(name, None, position, Vec3::ZERO);
         Ok(())
+    }
+
+    /// A sound that starts at an object, for an event to carry.
+    pub(crate) fn cue_at(&self, id: ObjectId, sound: Option<SoundId>) -> Option<SoundCue> {
+        let (sound, position) = (sound?, self.transform(id).ok()?.position);
+        Some(SoundCue { sound, position, velocity: self.velocity(id).unwrap_or_default().linear })
     }
 
     fn cue(&mut self, name: &str, object: Option<ObjectId>, position: Vec3, velocity: Vec3) {

@@ -3,13 +3,11 @@
 use crate::math::Vec3;
 use crate::scene::Motion;
 use crate::scene::check;
-use crate::scene::components::Origin;
-use crate::systems::mover::{self, Carried};
-use crate::systems::{camera, character};
+use crate::scene::components::{Carried, Origin};
+use crate::scene::proxy::{Role, capsule_transform};
 use crate::world::hierarchy;
 use crate::{
-    Bounds, Character, Collider, Kind, Look, Object, ObjectId, Parent, Result, Shape, Transform, Velocity,
-    World,
+    Bounds, Collider, Kind, Look, Object, ObjectId, Parent, Result, Shape, Transform, Velocity, World,
 };
 
 impl World {
@@ -56,19 +54,14 @@ impl World {
         Ok(carried.map_or(own, |carried| carried.plus(own)))
     }
 
-    /// Where an object is shown: its transform, but for a camera that follows something, which is elsewhere.
-    /// That depends on what is only seen, so rules must not read it.
-    pub fn shown_transform(&self, id: ObjectId) -> Result<Transform> {
-        camera::following(self, id).map_or_else(|| self.transform(id), Ok)
-    }
-
     /// The box, sphere and ellipsoid around an object, in world space: around its shape, or else its model at
     /// rest, or else its position. A spawner's are its item's.
     pub fn bounds(&self, id: ObjectId) -> Result<Bounds> {
         let (transform, origin) = (self.transform(id)?, self.get::<Origin>(id)?);
         if let Some(shape) = self.peek(id, |collider: &Collider| collider.shape) {
-            let placed = if self.has::<Character>(id) {
-                character::capsule_transform(&transform, shape)
+            let entity = self.directory.entity(id).and_then(|entity| self.ecs.entity(entity).ok());
+            let placed = if entity.is_some_and(|it| self.rules.hooks.role_of(it) == Role::Character) {
+                capsule_transform(&transform, shape)
             } else {
                 transform
             };
@@ -105,8 +98,8 @@ impl World {
         hierarchy::rebase(self, id, position)
             .map_err(|invalid| invalid.into_error(Some(self.label(id)), "parent"))?;
         self.get_mut::<Transform>(id)?.position = position;
-        character::teleported(self, id);
-        mover::lifted(self, id);
+        self.notify(|hooks| &hooks.teleported, id);
+        self.leave_floor(id);
         for member in self.family(id) {
             if let Some(look) = self.raw::<&mut Look>(member) {
                 look.teleports = look.teleports.wrapping_add(1);
@@ -115,5 +108,10 @@ impl World {
         self.settle_write();
         hierarchy::settle_below(self, id);
         Ok(())
+    }
+
+    /// An object was just teleported or detached, and so is no longer carried.
+    pub(super) fn leave_floor(&mut self, id: ObjectId) {
+        self.raw::<&mut Carried>(id).into_iter().for_each(|carried| *carried = Carried::default());
     }
 }

@@ -12,13 +12,12 @@ use hecs::Entity;
 use crate::math::Quat;
 use crate::scene::check::{self, unknown};
 use crate::scene::components::Origin;
-use crate::scene::content::blueprint::{Assembly, Motion};
-use crate::systems::body;
+use crate::scene::content::blueprint::Assembly;
 use crate::world::hierarchy;
 use crate::world::state::ids::Ids;
 use crate::{
     Content, Detail, Error, ErrorKind, EventKind, Kind, Look, Object, ObjectId, Parent, Result, Rng,
-    Transform, Velocity, World,
+    Transform, World,
 };
 
 /// Where and how a blueprint is made.
@@ -89,7 +88,7 @@ impl World {
         }
         self.events.push(EventKind::Despawn, id, None).with(Detail::Kind(kind));
         if self.broad.remove(id) {
-            body::disturb(self, id);
+            self.disturb(id);
         }
     }
 
@@ -138,7 +137,7 @@ impl World {
         }
         self.events.push(EventKind::Spawn, id, None).with(Detail::Kind(blueprint.object.kind));
         if blueprint.collider.is_some() && self.update_proxy(id) {
-            body::disturb(self, id);
+            self.disturb(id);
         }
         for &child in &blueprint.children {
             self.spawn_member(content, child, at, Some(id))?;
@@ -149,27 +148,19 @@ impl World {
     /// Builds one entity from its blueprint. The caller lists it in the directory.
     fn assemble(&mut self, content: &Content, origin: Origin, placement: Placement) -> Entity {
         let blueprint = content.blueprint(origin);
-        // Shots come by the thousand, and a tuple is much cheaper to spawn than a builder.
-        if let (Motion::Projectile(baked), None, None) =
-            (&blueprint.motion, &blueprint.spawner, &blueprint.animation)
+        if let [part] = &*blueprint.parts
+            && blueprint.free
+            && blueprint.collider.is_none()
             && !self.bound.components.contains_key(&origin)
         {
-            let Placement { id, transform, turn, .. } = placement;
-            let velocity = Velocity { linear: turn * baked.velocity, ..Velocity::default() };
-            return self.ecs.spawn((
-                id,
-                origin,
-                blueprint.object,
-                transform,
-                Look::default(),
-                baked.projectile,
-                velocity,
-            ));
+            let common = (placement.id, origin, blueprint.object, placement.transform, Look::default());
+            if let Some(entity) = part.spawn_alone(&mut self.ecs, common, placement.turn) {
+                return entity;
+            }
         }
         let attach = |parent| Parent::new(parent, blueprint.joint, content.def(origin).transform);
         let mut assembly = Assembly {
             builder: &mut self.scratch.builder,
-            content,
             rng: self.resources.get_mut::<Rng>(),
             object: blueprint.object,
             transform: placement.transform,
@@ -177,7 +168,7 @@ impl World {
             collider: blueprint.collider,
             parent: placement.parent.filter(|_| !blueprint.free).map(attach),
         };
-        blueprint.build(&mut assembly);
+        blueprint.parts.iter().for_each(|part| part.build(&mut assembly));
         let Assembly { builder, object, transform, velocity, collider, parent, .. } = assembly;
         builder.add(placement.id).add(origin).add(object).add(transform).add(Look::default());
         if let Some(mut velocity) = velocity {

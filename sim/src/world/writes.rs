@@ -6,7 +6,6 @@
 //! since the borrow has ended by then, and queries in between look at that one object directly.
 
 use crate::scene::check;
-use crate::systems::body;
 use crate::world::hierarchy;
 use crate::{ObjectId, Parent, Result, Transform, World};
 
@@ -68,7 +67,7 @@ impl World {
         }
         self.writes.moved_parent |= parent.is_some() || self.directory.children(id).next().is_some();
         if self.update_proxy(id) && sound {
-            body::disturb(self, id);
+            self.disturb(id);
         }
     }
 

@@ -10,5 +10,6 @@ mod input;
 mod ledger;
 mod levels;
 mod motion;
+mod nesting;
 mod objects;
 mod state;

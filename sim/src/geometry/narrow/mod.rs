@@ -15,6 +15,7 @@ mod axis;
 mod gjk;
 mod patch;
 mod piece;
+mod point;
 #[cfg(test)]
 mod tests;
 
@@ -22,6 +23,7 @@ use self::axis::Axis;
 use self::patch::Candidates;
 pub(crate) use self::patch::Patch;
 use self::piece::{Core, Piece};
+pub(crate) use self::point::{ContactPoint, MAX_POINTS};
 use crate::Aabb;
 use crate::geometry::{PlacedMesh, Solid};
 use crate::math::{Vec3, max, min};

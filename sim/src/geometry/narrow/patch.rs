@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::piece::{Core, Piece, Polygon};
-use crate::kernels::dynamics::contact::{ContactPoint, MAX_POINTS};
+use super::point::{ContactPoint, MAX_POINTS};
 use crate::math::{Vec3, min};
 
 /// Points nearer each other than this are one, in metres. Smaller: a seam doubles the point under a ball.

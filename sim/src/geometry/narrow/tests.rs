@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::geometry::Geometry;
+use crate::geometry::{MeshDef, MeshId};
 use crate::math::{rotation, vec3};
-use crate::scene::{MeshDef, MeshId};
 use crate::{Rng, Shape, Transform};
 
 #[test]

@@ -284,7 +284,7 @@ impl Walker<'_> {
         let ahead = touch.point - outward * run;
         let top = self.at.y + self.build.height;
         let column = Aabb::new(ahead, ahead.with_y(top)).grown(FINGER + self.slop);
-        self.buffers.aside.gather(self.world, self.origin, column, self.filter);
+        self.buffers.aside.gather(self.surroundings, self.origin, column, self.filter);
         let mut goes_on = self.buffers.aside.engulfed;
         self.buffers.aside.touches(ahead, FINGER, |there| {
             let steep = there.normal.y < self.build.cosine && there.normal.dot(outward) > 0.0;

@@ -95,14 +95,14 @@ pub(crate) struct Outcome {
 
 /// Moves the capsule at `feet` through one tick.
 pub(crate) fn advance(
-    world: &dyn Surroundings,
+    surroundings: &dyn Surroundings,
     buffers: &mut Buffers,
     build: Build,
     feet: Vec3,
     gait: &mut Gait,
     drive: &Drive,
 ) -> Outcome {
-    let mut walker = Walker::new(world, buffers, build, feet);
+    let mut walker = Walker::new(surroundings, buffers, build, feet);
     let mut outcome = Outcome::default();
     let struck_by = walker.be_moved(gait, drive);
     let wish = drive.level * drive.dt;
@@ -144,14 +144,14 @@ pub(crate) fn advance(
 /// For a character that was placed at `feet` before the platforms moved: the platform that it was placed on, and
 /// how far that has taken it.
 pub(crate) fn boarded(
-    world: &dyn Surroundings,
+    surroundings: &dyn Surroundings,
     buffers: &mut Buffers,
     build: Build,
     feet: Vec3,
     dt: f32,
 ) -> Option<(Ground, Vec3)> {
-    let mut walker = Walker::new(world, buffers, build, feet);
-    walker.list_platforms(world.fastest_platform() * dt, |platform| {
+    let mut walker = Walker::new(surroundings, buffers, build, feet);
+    walker.list_platforms(surroundings.fastest_platform() * dt, |platform| {
         let arm = feet - (platform.pivot - platform.velocity.linear * dt);
         let carry = platform.pivot + Quat::from_scaled_axis(platform.velocity.spin * dt) * arm - feet;
         (platform.velocity != Velocity::default()).then_some(carry)
@@ -165,13 +165,13 @@ pub(crate) fn boarded(
 
 /// Whether a capsule at `feet` has room: where it is, or on the same ground within `leeway` metres.
 pub(crate) fn has_room(
-    world: &dyn Surroundings,
+    surroundings: &dyn Surroundings,
     buffers: &mut Buffers,
     build: Build,
     feet: Vec3,
     leeway: f32,
 ) -> bool {
-    let mut walker = Walker::new(world, buffers, build, feet);
+    let mut walker = Walker::new(surroundings, buffers, build, feet);
     let near = |shift: Vec3| shift.length() <= leeway && shift.y > -1e-3;
     walker.fits() || leeway > 0.0 && walker.exit_shift().is_some_and(near)
 }

@@ -155,12 +155,12 @@ impl Nearby {
     }
 
     /// Replaces the triangles with those in `region`, which is relative to `origin`.
-    pub fn gather(&mut self, world: &dyn Surroundings, origin: Vec3, region: Aabb, filter: Filter) {
+    pub fn gather(&mut self, surroundings: &dyn Surroundings, origin: Vec3, region: Aabb, filter: Filter) {
         self.packets.clear();
         self.owners.clear();
         (self.region, self.filter, self.engulfed) = (region, filter, false);
         let region = Aabb::new(region.min + origin, region.max + origin);
-        world.each(&region, &mut |obstacle| {
+        surroundings.each(&region, &mut |obstacle| {
             if !filter.admits(obstacle) {
                 return;
             }
@@ -172,7 +172,7 @@ impl Nearby {
                 Solid::Capsule { a, b, radius } => {
                     self.push(owner, [a - origin, b - origin, b - origin], radius)
                 }
-                Solid::Mesh(ref mesh) => mesh.recall(world.memo(), &region, |[a, b, c]| {
+                Solid::Mesh(ref mesh) => mesh.recall(surroundings.memo(), &region, |[a, b, c]| {
                     self.push(owner, [a - origin, b - origin, c - origin], 0.0);
                 }),
                 ref solid => solid.triangles(&region, |_, [a, b, c]| {

@@ -42,7 +42,7 @@ impl Walker<'_> {
     /// Lets platforms that moved more than a stride, as seen by a character that was itself `carried`, sweep
     /// the character before them. Returns one that swept it into something fixed.
     pub fn take_blows(&mut self, carried: Vec3, ground: Option<ObjectId>, dt: f32) -> Option<ObjectId> {
-        let reach = self.world.fastest_platform() * dt + carried.length();
+        let reach = self.surroundings.fastest_platform() * dt + carried.length();
         let stride = self.stride_length();
         if reach <= stride {
             return None;
@@ -97,7 +97,7 @@ impl Walker<'_> {
             exit = self.among(Filter::NoBodies, Self::exit);
             self.in_bodies = in_bodies;
         }
-        let moved_in = |depth: f32| !placed || depth <= self.world.fastest_platform() * dt;
+        let moved_in = |depth: f32| !placed || depth <= self.surroundings.fastest_platform() * dt;
         let limit = platform
             .filter(|&(_, depth)| crushed.is_none() && moved_in(depth))
             .map(|(id, depth)| (id, longest(depth)));
@@ -126,7 +126,7 @@ impl Walker<'_> {
 
     fn meets_body(&self) -> bool {
         let mut found = false;
-        self.world.each(&self.world_bounds(), &mut |obstacle| found |= obstacle.role == Role::Body);
+        self.surroundings.each(&self.world_bounds(), &mut |obstacle| found |= obstacle.role == Role::Body);
         found
     }
 
@@ -203,7 +203,7 @@ impl Walker<'_> {
         let mut inside = 0.0;
         if near.engulfed || contacts.iter().any(|contact| contact.pierced && contact.owner.convex) {
             let half_axis = Vec3::Y * (build.height * 0.5 - build.radius);
-            self.world.each(&Aabb::around(middle, half_axis).grown(TOUCHING), &mut |obstacle| {
+            self.surroundings.each(&Aabb::around(middle, half_axis).grown(TOUCHING), &mut |obstacle| {
                 let is_pierced = |contact: &Contact| contact.pierced && contact.owner.id == obstacle.id;
                 if filter.admits(obstacle)
                     && (obstacle.solid.contains(middle) || contacts.iter().any(is_pierced))

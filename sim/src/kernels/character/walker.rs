@@ -75,7 +75,7 @@ impl Buffers {
 }
 
 pub(super) struct Walker<'a> {
-    pub world: &'a dyn Surroundings,
+    pub surroundings: &'a dyn Surroundings,
     pub buffers: &'a mut Buffers,
     pub build: Build,
     /// The steepest walkable rise over run.
@@ -94,10 +94,15 @@ pub(super) struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(world: &'a dyn Surroundings, buffers: &'a mut Buffers, build: Build, feet: Vec3) -> Self {
+    pub fn new(
+        surroundings: &'a dyn Surroundings,
+        buffers: &'a mut Buffers,
+        build: Build,
+        feet: Vec3,
+    ) -> Self {
         buffers.near.forget();
         Self {
-            world,
+            surroundings,
             buffers,
             build,
             tangent: (1.0 - build.cosine * build.cosine).sqrt() / build.cosine,
@@ -139,7 +144,7 @@ impl<'a> Walker<'a> {
     /// Makes sure that every triangle in `region` is at hand, gathering `spare` metres more if it must gather.
     pub fn cover(&mut self, region: Aabb, spare: f32) {
         if !self.buffers.near.covers(&region, self.filter) {
-            self.buffers.near.gather(self.world, self.origin, region.grown(spare), self.filter);
+            self.buffers.near.gather(self.surroundings, self.origin, region.grown(spare), self.filter);
         }
     }
 
@@ -147,7 +152,7 @@ impl<'a> Walker<'a> {
     pub fn list_platforms(&mut self, reach: f32, moved: impl Fn(&Obstacle<'_>) -> Option<Vec3>) {
         let (region, platforms) = (self.world_bounds().grown(reach), &mut self.buffers.platforms);
         platforms.clear();
-        self.world.each(&region, &mut |obstacle| {
+        self.surroundings.each(&region, &mut |obstacle| {
             if obstacle.role == Role::Platform {
                 platforms.extend(moved(obstacle).map(|by| (obstacle.id, by)));
             }

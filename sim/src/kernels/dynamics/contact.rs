@@ -5,27 +5,8 @@ use wide::f32x4;
 
 use crate::ObjectId;
 use crate::base::lanes::row;
+pub(crate) use crate::geometry::narrow::{ContactPoint, MAX_POINTS};
 use crate::math::{Vec3, min};
-
-/// Four points span any flat patch well enough to hold a body still.
-pub(crate) const MAX_POINTS: usize = 4;
-
-/// One point of a [`Contact`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[repr(C)]
-pub(crate) struct ContactPoint {
-    /// From the body's centre of mass to its surface, along the world's axes.
-    pub anchor: Vec3,
-    /// The gap along the normal, in metres; negative in overlap.
-    pub separation: f32,
-}
-
-impl ContactPoint {
-    #[inline(always)]
-    pub fn row(&self) -> f32x4 {
-        f32x4::from([self.anchor.x, self.anchor.y, self.anchor.z, self.separation])
-    }
-}
 
 /// A flat patch where a body touches something, or may within the tick. Two convex shapes have one; a body
 /// on a mesh has one for each direction in which the mesh pushes it.

@@ -2,13 +2,14 @@
 
 mod between;
 mod check;
+pub(crate) mod clip_ref;
 mod curve;
 mod pose;
 
 use serde::{Deserialize, Serialize};
 
+use self::clip_ref::ClipRef;
 use crate::Transform;
-use crate::scene::ClipRef;
 
 /// The nodes of a model and the clips that move them. Posing one that fails its [`check`](Self::check) may panic;
 /// those of a baked scene or a loaded model have passed it.

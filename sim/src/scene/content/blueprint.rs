@@ -1,13 +1,15 @@
 //! An authored object once it is checked: all that is needed to make one, any number of times.
 
-use hecs::EntityBuilder;
+use std::any::Any;
 
+use hecs::{Entity, EntityBuilder};
+
+use crate::math::Quat;
 use crate::scene::check::Invalid;
 use crate::scene::components::Origin;
+use crate::scene::view::AppearanceId;
 use crate::scene::{ModelDef, ObjectDef, Place, SceneDef, SceneError};
-use crate::snapshot::AppearanceId;
-use crate::systems::{animation, body, character, kinematic, mover, projectile, spawner};
-use crate::{Bounds, Collider, Content, Kind, Object, ObjectId, Parent, Rng, Shape, Transform, Velocity};
+use crate::{Bounds, Collider, Kind, Look, Object, ObjectId, Parent, Rng, Shape, Transform, Velocity};
 
 impl Origin {
     /// The blueprint of an object that has nothing.
@@ -41,15 +43,21 @@ impl Source {
     }
 }
 
-/// What each way of moving prepared while baking.
-pub(crate) enum Motion {
-    Static,
-    Mover(mover::Baked),
-    Kinematic(Box<kinematic::Baked>),
-    Character(Box<character::Baked>),
-    Body(Box<body::Baked>),
-    Projectile(projectile::Baked),
+/// What one system prepared for a blueprint while baking.
+pub(crate) trait Part: Any + Send + Sync {
+    /// Adds the system's components to a new object, and sets its velocity if it moves.
+    fn build(&self, assembly: &mut Assembly<'_>);
+
+    /// For a part that comes by the thousand: spawns a free object that has no other part and no collider, just as
+    /// [`build`](Self::build) would have it, but without a builder, which costs far more than a tuple. `turn` turns
+    /// its velocity.
+    fn spawn_alone(&self, _ecs: &mut hecs::World, _common: Common, _turn: Quat) -> Option<Entity> {
+        None
+    }
 }
+
+/// The components that every object has.
+pub(crate) type Common = (ObjectId, Origin, Object, Transform, Look);
 
 pub(crate) struct Blueprint {
     pub source: Source,
@@ -67,9 +75,10 @@ pub(crate) struct Blueprint {
     /// `None` in prefabs.
     pub id: Option<ObjectId>,
     pub collider: Option<Collider>,
-    pub motion: Motion,
-    pub spawner: Option<Box<spawner::Baked>>,
-    pub animation: Option<Box<animation::Baked>>,
+    /// In the order in which they are built.
+    pub parts: Vec<Box<dyn Part>>,
+    /// Whether its model is turned half a circle, as a character's is: models face +Z, and objects −Z.
+    reversed: bool,
     /// `None` if there is nothing to draw.
     pub appearance: Option<AppearanceId>,
     pub tint: [f32; 4],
@@ -99,7 +108,6 @@ impl Baking<'_> {
 /// An object that is being made. A system adds its components to `builder`, and may change the rest.
 pub(crate) struct Assembly<'a> {
     pub builder: &'a mut EntityBuilder,
-    pub content: &'a Content,
     pub rng: &'a mut Rng,
     pub object: Object,
     /// In world space.
@@ -111,23 +119,16 @@ pub(crate) struct Assembly<'a> {
 }
 
 impl Blueprint {
-    /// Has each system add its part.
-    pub fn build(&self, assembly: &mut Assembly<'_>) {
-        match &self.motion {
-            Motion::Static => {}
-            Motion::Mover(baked) => mover::build(baked, assembly),
-            Motion::Kinematic(baked) => kinematic::build(baked, assembly),
-            Motion::Character(baked) => character::build(baked, assembly),
-            Motion::Body(baked) => body::build(baked, assembly),
-            Motion::Projectile(baked) => projectile::build(baked, assembly),
-        }
-        if let Some(baked) = &self.spawner {
-            spawner::build(baked, assembly);
-        }
-        if let Some(baked) = &self.animation {
-            animation::build(baked, assembly);
-        }
-        crate::systems::camera::build(self.source.def(assembly.content.scene()), assembly);
+    /// What one system baked for it.
+    #[inline]
+    pub fn part<T: Part>(&self) -> Option<&T> {
+        self.parts.iter().find_map(|part| (&**part as &dyn Any).downcast_ref())
+    }
+
+    /// Where its model, and so each of its joints, is in the object's space.
+    pub fn model_offset(&self) -> Transform {
+        const HALF_TURN: Quat = Quat::from_xyzw(0.0, 1.0, 0.0, 0.0);
+        if self.reversed { Transform::IDENTITY.rotation(HALF_TURN) } else { Transform::IDENTITY }
     }
 
     /// A blueprint with only what can be copied from its definition.
@@ -154,9 +155,8 @@ impl Blueprint {
             start: def.transform,
             id: None,
             collider: None,
-            motion: Motion::Static,
-            spawner: None,
-            animation: None,
+            parts: Vec::new(),
+            reversed: matches!(def.motion, Character(_)),
             appearance: None,
             tint: [1.0; 4],
             source,

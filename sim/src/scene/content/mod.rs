@@ -4,17 +4,18 @@ pub(crate) mod blueprint;
 pub(crate) mod scenery;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
 
 use self::blueprint::Blueprint;
 use self::scenery::Statics;
 use crate::geometry::Geometry;
 use crate::scene::check::{Invalid, unknown};
 use crate::scene::components::Origin;
+use crate::scene::view::Appearance;
 use crate::scene::{ModelDef, ObjectDef, SceneDef, SceneError, Settings, SoundId};
-use crate::snapshot::Appearance;
 use crate::value::{Value, ValueError};
-use crate::{Aabb, Bounds, Data, Kind, ObjectId, Shape};
+use crate::{Aabb, Bounds, Kind, ObjectId, Shape};
 
 /// A checked and prepared scene: collision meshes, clips, prefabs and static objects.
 ///
@@ -42,18 +43,6 @@ pub struct Content {
 }
 
 impl Content {
-    /// Checks a scene and prepares it. The result is the same on every platform.
-    pub fn bake(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
-        crate::bake::bake(scene).map(Arc::new)
-    }
-
-    /// [`bake`](Self::bake), for a scene that an earlier build stored. Its tuning and components, and commands that
-    /// are sent to it, are read as a stored state is: a field that the game has gained since takes its default.
-    #[doc(hidden)]
-    pub fn bake_stored(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
-        crate::bake::bake(scene).map(|content| Arc::new(Self { stored: true, ..content }))
-    }
-
     pub(crate) fn is_stored(&self) -> bool {
         self.stored
     }
@@ -134,7 +123,7 @@ impl Content {
     }
 
     /// Reads one of the game's types from what a person wrote, with this scene's names for objects.
-    pub(crate) fn read<T: Data>(&self, value: &Value) -> Result<T, ValueError> {
+    pub(crate) fn read<T: DeserializeOwned>(&self, value: &Value) -> Result<T, ValueError> {
         let names = |name: &str| self.resolve(name);
         if self.stored { value.read_recorded(&names) } else { value.read_authored(&names) }
     }

@@ -8,8 +8,8 @@ use super::blueprint::Blueprint;
 use crate::geometry::{Geometry, Tree};
 use crate::scene::SceneDef;
 use crate::scene::components::Origin;
-use crate::snapshot::Scenery;
-use crate::world::broad::{Proxy, Role};
+use crate::scene::proxy::{Proxy, Role};
+use crate::scene::view::Scenery;
 use crate::{Content, Kind, Look, ObjectId, Parent, Velocity};
 
 pub(crate) struct Static {

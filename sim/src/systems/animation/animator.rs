@@ -11,7 +11,6 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::clock;
 use super::playbook::{Playbook, check_repeat};
 use super::ramp::{Ease, Ramp, Share};
 use super::request::Play;
@@ -20,6 +19,7 @@ use super::track::{Cue, Role, Track};
 use crate::rig::ClipSample;
 use crate::scene::Repeat;
 use crate::scene::check::{self, Checked, Invalid};
+use crate::scene::clock;
 
 /// A share under this is dropped when a fade is interrupted. Larger: the pose visibly jumps. At 0, a game
 /// that switches every tick would keep every clip that it ever played.

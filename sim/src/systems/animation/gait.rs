@@ -1,12 +1,12 @@
 //! A character's own choice of clip.
 
 use super::animator::Animator;
-use super::clock::MAX_SPEED;
 use super::playbook::Playbook;
 use super::ramp::{Ease, Ramp};
 use super::track::Track;
 use crate::CharacterState;
 use crate::scene::Motion;
+use crate::scene::clock::MAX_SPEED;
 
 /// The clips that a character picks among.
 #[derive(Debug)]

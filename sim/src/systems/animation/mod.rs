@@ -5,7 +5,6 @@
 
 mod animator;
 mod api;
-pub(crate) mod clock;
 mod gait;
 mod playbook;
 mod ramp;
@@ -21,18 +20,19 @@ pub use self::ramp::Ease;
 pub use self::request::{Change, ClipKey, Play};
 use self::track::Cue;
 use crate::math::{Mat4, Quat};
-use crate::rig::{ClipSample, Rig};
-use crate::scene::check::{Checked, Invalid};
+use crate::rig::ClipSample;
+use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::components::Origin;
-use crate::scene::content::blueprint::{Assembly, Baking};
-use crate::scene::{AnimationDef, SceneDef, SoundId};
-use crate::snapshot::{DebugKind, DebugLine, Instance, SoundCue};
+use crate::scene::content::blueprint::{Assembly, Baking, Part};
+use crate::scene::view::{DebugKind, DebugLine, Instance};
+use crate::scene::{AnimationDef, SoundId};
 use crate::{Character, Content, Detail, EventKind, Object, ObjectId, Rules, Transform, World};
 
 pub(crate) type Baked = Playbook;
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Animator>("animation", |it, _| it.check());
+    rules.hooks.joint_pose = joint;
 }
 
 /// Errors name the whole key, as in `animation.speed`.
@@ -43,7 +43,7 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &AnimationDef) -> Checked<Baked> {
     let morph_to =
         def.morph_to.map(|id| baking.scene.models.get(id.index()).ok_or_else(missing)).transpose()?;
     for (index, marker) in def.markers.iter().enumerate() {
-        check_sound(baking.scene, &format!("animation.markers.{index}.sound"), marker.sound)?;
+        check::sound(baking.scene, &format!("animation.markers.{index}.sound"), marker.sound)?;
     }
     let book = Playbook::new(def, model, morph_to, baking.scene.settings.tick_rate);
     let mut book = book.map_err(|invalid| invalid.under("animation"))?;
@@ -51,21 +51,14 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &AnimationDef) -> Checked<Baked> {
     Ok(book)
 }
 
-pub(crate) fn check_sound(scene: &SceneDef, key: &str, sound: Option<SoundId>) -> Checked {
-    match sound {
-        Some(sound) if sound.index() >= scene.sounds.len() => {
-            Err(Invalid::new(key, "refers to a sound that the scene does not have"))
-        }
-        _ => Ok(()),
+impl Part for Baked {
+    fn build(&self, assembly: &mut Assembly<'_>) {
+        assembly.builder.add(Animator::new(self));
     }
 }
 
-pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
-    assembly.builder.add(Animator::new(baked));
-}
-
 #[derive(Default)]
-pub(crate) struct Scratch {
+struct Scratch {
     reports: Vec<Report>,
 }
 
@@ -79,11 +72,11 @@ struct Report {
 }
 
 fn playbook(content: &Content, origin: Origin) -> Option<&Playbook> {
-    content.blueprint(origin).animation.as_deref()
+    content.blueprint(origin).part()
 }
 
 pub(crate) fn step(world: &mut World) {
-    let mut reports = std::mem::take(&mut world.scratch.animation.reports);
+    let mut reports = std::mem::take(&mut world.scratch.systems.of::<Scratch>().reports);
     let animated = world.ecs.query_mut::<(&mut Animator, &Origin, &Object, &ObjectId, Option<&Character>)>();
     for (animator, &origin, object, &id, character) in animated {
         let Some(book) = playbook(&world.content, origin).filter(|_| object.is_active()) else { continue };
@@ -100,21 +93,10 @@ pub(crate) fn step(world: &mut World) {
     }
     reports.sort_unstable_by_key(|report| report.order);
     for Report { order: (id, _), kind, detail, sound } in reports.drain(..) {
-        let sound = cue(world, id, sound);
+        let sound = world.cue_at(id, sound);
         world.events.push(kind, id, None).with(detail).sound = sound;
     }
-    world.scratch.animation.reports = reports;
-}
-
-/// A sound that starts at an object.
-pub(crate) fn cue(world: &World, id: ObjectId, sound: Option<SoundId>) -> Option<SoundCue> {
-    let (sound, position) = (sound?, world.transform(id).ok()?.position);
-    Some(SoundCue { sound, position, velocity: world.velocity(id).unwrap_or_default().linear })
-}
-
-/// The error lists the bones that the rig has.
-pub(crate) fn find_joint(rig: &Rig, name: &str) -> Result<u32, String> {
-    rig.bone(name)
+    world.scratch.systems.of::<Scratch>().reports = reports;
 }
 
 /// An object's clips; none if it has no animator.
@@ -124,7 +106,7 @@ fn samples(world: &World, id: ObjectId, origin: Origin) -> Samples {
 }
 
 /// Where a joint is in its object's space, after `Blueprint::model_offset`; at rest if the object has no animator.
-pub(crate) fn joint(world: &World, id: ObjectId, joint: u32) -> Transform {
+fn joint(world: &World, id: ObjectId, joint: u32) -> Transform {
     let posed = world.peek(id, Origin::clone).and_then(|origin| {
         let matrix = world.content.model(origin)?.rig.pose_joint(&samples(world, id, origin), joint);
         Some(world.content.blueprint(origin).model_offset().compose(&decompose(&matrix)))

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::clock::{self, Clock, TICK};
 use super::gait::GaitClips;
 use crate::rig::Rig;
 use crate::scene::check::{Checked, Invalid};
+use crate::scene::clock::{self, Clock, TICK};
 use crate::scene::{AnimationDef, ClipRef, MarkerDef, ModelDef, Repeat, SoundId};
 
 /// Layers over the base one.

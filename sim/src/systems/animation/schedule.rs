@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::animator::{Animator, check_weight};
-use super::clock;
 use super::playbook::{Playbook, check_morph};
 use super::ramp::{Ramp, Share};
 use super::request::{Change, Setting};
 use super::track::Role;
+use crate::scene::clock;
 
 /// Changes that one animator may have waiting: a game that schedules on every tick gets an error, not a
 /// state that grows without end.

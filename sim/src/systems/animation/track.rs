@@ -6,8 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::clock;
 use super::playbook::{Marker, Playbook};
+use crate::scene::clock;
 
 /// What its layer's cross-fade does to a track's weight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -18,15 +18,15 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::forces::{effective_mass, lean, push, stir};
 use self::roster::Roster;
+pub(crate) use self::sleep::is_asleep;
 use self::sleep::{Bodies, Dormitory};
-pub(crate) use self::sleep::{disturb, is_asleep};
 use self::touch::{Found, Setting};
-pub(crate) use crate::geometry::mass::Moments;
 use crate::kernels::dynamics::solver::{Solver, Tuning};
 use crate::math::Vec3;
 use crate::scene::check::{self, Checked, Invalid};
-use crate::scene::content::blueprint::{Assembly, Baking};
+use crate::scene::content::blueprint::{Assembly, Baking, Part};
 use crate::scene::{Axes, BodyDef};
+use crate::world::broad::Role;
 use crate::{Content, Rules, Shape, Velocity, World};
 
 /// The lightest and the heaviest body, in kilograms. Beyond them, squares of impulses leave the range of `f32`.
@@ -144,6 +144,8 @@ pub(crate) struct Baked {
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Body>("body", |body, _| body.check()).physical();
     rules.built_in_resource::<Bodies>("bodies", |bodies, _| bodies.check());
+    rules.hooks.motion::<Body>(Role::Body);
+    rules.hooks.disturbed.push(sleep::disturb);
 }
 
 pub(crate) fn bake(baking: &Baking<'_>, def: &BodyDef) -> Checked<Baked> {
@@ -171,14 +173,16 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &BodyDef) -> Checked<Baked> {
     Ok(Baked { body, velocity: Velocity { linear: def.velocity, spin: def.spin } })
 }
 
-pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
-    assembly.builder.add(baked.body);
-    assembly.velocity = Some(baked.velocity);
+impl Part for Baked {
+    fn build(&self, assembly: &mut Assembly<'_>) {
+        assembly.builder.add(self.body);
+        assembly.velocity = Some(self.velocity);
+    }
 }
 
 /// Buffers. Nothing in them is read before it is written in the same tick.
 #[derive(Default)]
-pub(crate) struct Scratch(Option<Box<Buffers>>);
+struct Scratch(Option<Box<Buffers>>);
 
 #[derive(Default)]
 struct Buffers {
@@ -197,11 +201,11 @@ fn reserve<T>(list: &mut Vec<T>, each: usize, bodies: usize) {
 }
 
 pub(crate) fn step(world: &mut World) {
-    let mut buffers = world.scratch.body.0.take().unwrap_or_default();
+    let mut buffers = world.scratch.systems.of::<Scratch>().0.take().unwrap_or_default();
     let mut state = std::mem::take(world.resources.get_mut::<Bodies>());
     simulate(world, &mut state, &mut buffers);
     *world.resources.get_mut::<Bodies>() = state;
-    world.scratch.body.0 = Some(buffers);
+    world.scratch.systems.of::<Scratch>().0 = Some(buffers);
 }
 
 fn simulate(world: &mut World, state: &mut Bodies, buffers: &mut Buffers) {

@@ -8,7 +8,6 @@ use crate::geometry::mass::turned;
 use crate::kernels::dynamics::contact::Contact;
 use crate::kernels::dynamics::solver::{Link, Solver};
 use crate::math::{Vec3, max, min};
-use crate::systems::character::Character;
 use crate::world::broad::{Colliders, Role, Want};
 use crate::{Object, ObjectId, Transform, Velocity, World};
 
@@ -76,10 +75,7 @@ impl Outcome {
         for &(id, party) in &roster.characters {
             let gained = solver.velocity(roster.parties[party as usize].slot).linear();
             if gained != Vec3::ZERO && gained.is_finite() {
-                world
-                    .raw::<&mut Character>(id)
-                    .into_iter()
-                    .for_each(|character| character.knock(limited(gained), self.blows[party as usize]));
+                (world.rules.hooks.knock)(world, id, limited(gained), self.blows[party as usize]);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Who takes part in a tick: the awake bodies, and whatever each may touch.
 
-use hecs::{Entity, Or};
+use hecs::Entity;
 
 use super::party::{Part, Party};
 use super::touch::Pair;
@@ -10,9 +10,6 @@ use crate::geometry::narrow::MARGIN;
 use crate::geometry::pruning::Pruner;
 use crate::kernels::dynamics::solver::{Drive, Inertia, Motion, Solver, Tuning};
 use crate::math::{Mat3, Vec3, exp};
-use crate::systems::character::Character;
-use crate::systems::kinematic::Kinematic;
-use crate::systems::mover::Mover;
 use crate::world::broad::{Proxy, Role, Want};
 use crate::{
     Aabb, Collider, Content, Layers, Object, ObjectId, Parent, Shape, Transform, Velocity, World, limits,
@@ -78,10 +75,12 @@ fn is_driven(proxy: &Proxy) -> bool {
 }
 
 /// Visits each of those, in no set order.
-pub(super) fn each_driven(world: &World, visit: impl FnMut(&Proxy)) {
-    let colliders = world.colliders();
-    let mut ids = world.ecs.query::<&ObjectId>().with::<(&Collider, Or<&Kinematic, Or<&Mover, &Parent>>)>();
-    ids.iter().filter_map(|&id| colliders.get(id)).filter(|proxy| is_driven(proxy)).for_each(visit);
+pub(super) fn each_driven(world: &World, mut visit: impl FnMut(&Proxy)) {
+    world.each_driven(|proxy| {
+        if is_driven(proxy) {
+            visit(proxy);
+        }
+    });
 }
 
 impl Roster {
@@ -235,7 +234,7 @@ impl Roster {
     fn character(&mut self, proxy: &Proxy, world: &World, solver: &mut Solver) -> u32 {
         let at = self.characters.binary_search_by_key(&proxy.id, |&(id, _)| id).unwrap_or_else(|at| {
             let inverse_mass =
-                world.peek(proxy.id, |character: &Character| 1.0 / character.mass()).unwrap_or(0.0);
+                (world.rules.hooks.pushable_mass)(world, proxy.id).map_or(0.0, |mass| 1.0 / mass);
             let inertia = Inertia::new(Vec3::new(inverse_mass, 0.0, inverse_mass), Mat3::ZERO);
             let slot = solver.add(Motion::default(), inertia, Drive::NONE);
             self.characters.insert(at, (proxy.id, self.parties.len() as u32));

@@ -96,7 +96,7 @@ impl Bodies {
 
 /// A collider was just spawned, despawned, disabled, or changed by a game. That wakes it now, and at the next
 /// step whatever touched it or is now in its way.
-pub(crate) fn disturb(world: &mut World, id: ObjectId) {
+pub(super) fn disturb(world: &mut World, id: ObjectId) {
     if let Some(body) = world.raw::<&mut Body>(id) {
         (body.asleep, body.still) = (false, 0);
     }

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use self::chase::Chase;
 use crate::math::{self, Vec3};
+use crate::scene::Camera;
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::components::Origin;
-use crate::scene::content::blueprint::Assembly;
-use crate::scene::{Camera, ObjectDef};
-use crate::snapshot::View;
+use crate::scene::content::blueprint::{Assembly, Part};
+use crate::scene::view::View;
 use crate::world::broad::Want;
 use crate::world::hierarchy;
 use crate::{
@@ -58,7 +58,7 @@ struct Follower {
 
 /// Marks an object whose definition follows something, so that one that is spawned is noticed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Follows;
+pub(crate) struct Follows;
 
 impl Cameras {
     fn follower(&self, id: ObjectId) -> Option<&Follower> {
@@ -109,9 +109,13 @@ fn degrees(radians: f32) -> f32 {
     (radians.to_degrees() * 1000.0).round() / 1000.0
 }
 
-pub(crate) fn build(def: &ObjectDef, assembly: &mut Assembly<'_>) {
-    if def.camera.as_ref().is_some_and(|camera| camera.follow.is_some()) {
-        assembly.builder.add(Follows);
+pub(crate) fn bake(camera: &Camera) -> Option<Follows> {
+    camera.follow.as_ref().map(|_| Follows)
+}
+
+impl Part for Follows {
+    fn build(&self, assembly: &mut Assembly<'_>) {
+        assembly.builder.add(Self);
     }
 }
 
@@ -229,11 +233,6 @@ fn active_follower(world: &World, id: ObjectId) -> Option<&Follower> {
     world.resources.get::<Cameras>().follower(id).filter(|it| it.subject.is_some() && it.seen.is_some())
 }
 
-/// Where a camera that follows something is.
-pub(crate) fn following(world: &World, id: ObjectId) -> Option<Transform> {
-    active_follower(world, id).map(|follower| follower.eye)
-}
-
 pub(crate) fn capture(world: &World, cameras: &mut Vec<View>, players: &mut Vec<(PlayerId, View)>) {
     let active =
         world.content.cameras.iter().filter(|(id, _)| world.peek(*id, Object::is_active) == Some(true));
@@ -260,6 +259,12 @@ pub(crate) fn capture(world: &World, cameras: &mut Vec<View>, players: &mut Vec<
 }
 
 impl World {
+    /// Where an object is shown: its transform, but for a camera that follows something, which is elsewhere.
+    /// That depends on what is only seen, so rules must not read it.
+    pub fn shown_transform(&self, id: ObjectId) -> Result<Transform> {
+        active_follower(self, id).map_or_else(|| self.transform(id), |follower| Ok(follower.eye))
+    }
+
     /// The view through any object: a following camera's from behind its subject, a character's from its
     /// eyes, and anything else's from where it is. This is for hosts and HUDs: rules must not act on it.
     pub fn view(&self, id: ObjectId) -> Result<View> {

@@ -11,6 +11,7 @@ use crate::geometry::Geometry;
 use crate::kernels::character::{self as kernel, Buffers, Bump, Drive, Footing, Outcome};
 use crate::math::{Quat, Vec2, Vec3, atan, max, min, vec2, vec3, yaw_of};
 use crate::scene::Control;
+use crate::scene::proxy::capsule_transform;
 use crate::world::broad::{Colliders, Proxy, Role};
 use crate::world::players::Players;
 use crate::{Buttons, Collider, Contact, EventKind, Object, ObjectId, Transform, Velocity, limits};
@@ -224,7 +225,7 @@ impl Actor<'_> {
     pub fn publish(&self, geometry: &Geometry, proxy: &mut Proxy) {
         proxy.collider.shape = self.character.profile.shape();
         (proxy.transform, proxy.velocity) =
-            (super::capsule_transform(self.transform, proxy.collider.shape), *self.velocity);
+            (capsule_transform(self.transform, proxy.collider.shape), *self.velocity);
         proxy.aabb = proxy.solid(geometry).aabb();
     }
 

@@ -184,7 +184,7 @@ impl Character {
     }
 
     /// A [`shove`](Self::shove) that leaves it no faster, on the level, than `most` or than it was.
-    pub(crate) fn knock(&mut self, change: Vec3, most: f32) {
+    pub(super) fn knock(&mut self, change: Vec3, most: f32) {
         let level = self.gait.flight.with_y(0.0);
         self.shove((level + change).clamp_length_max(max(most, level.length())) - level);
     }

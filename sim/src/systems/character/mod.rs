@@ -17,12 +17,14 @@ mod vicinity;
 use self::blockers::{Blockers, Moving};
 pub use self::component::{Character, CharacterState, Intent};
 pub use self::profile::Profile;
-pub(crate) use self::system::{Scratch, step};
+use self::system::Scratch;
+pub(crate) use self::system::step;
 pub use crate::kernels::character::Ground;
-use crate::math::{Vec3, max, pitch_of};
+use crate::math::{max, pitch_of};
 use crate::scene::check::{self, Checked};
-use crate::scene::content::blueprint::{Assembly, Baking};
+use crate::scene::content::blueprint::{Assembly, Baking, Part};
 use crate::scene::{CharacterDef, Control};
+use crate::world::broad::Role;
 use crate::{Collider, Object, ObjectId, Result, Rules, Shape, Transform, Velocity, World};
 
 pub(crate) struct Baked {
@@ -38,6 +40,12 @@ impl Baked {
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Character>("character", |character, _| character.check());
+    rules.hooks.motion::<Character>(Role::Character);
+    rules.hooks.teleported.push(teleported);
+    rules.hooks.pushable_mass = |world, id| world.peek(id, Character::mass);
+    rules.hooks.knock = |world, id, change, most| {
+        world.raw::<&mut Character>(id).into_iter().for_each(|character| character.knock(change, most));
+    };
 }
 
 pub(crate) fn bake(baking: &Baking<'_>, def: &CharacterDef) -> Checked<Baked> {
@@ -50,23 +58,18 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &CharacterDef) -> Checked<Baked> {
     Ok(Baked { profile, control: def.control })
 }
 
-pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
-    let seed = u64::from(assembly.rng.bits()) << 32 | u64::from(assembly.rng.bits());
-    let pitch = pitch_of(assembly.transform.forward());
-    assembly.transform.rotation = actor::upright(assembly.transform.rotation);
-    assembly.velocity = Some(Velocity::default());
-    assembly.builder.add(Character::new(baked.profile, baked.control, pitch, seed));
-}
-
-/// Where a character's capsule is: upright on its feet, and unscaled.
-#[inline]
-pub(crate) fn capsule_transform(transform: &Transform, capsule: Shape) -> Transform {
-    let height = if let Shape::Capsule { height, .. } = capsule { height } else { 0.0 };
-    Transform::at(transform.position + Vec3::Y * (height * 0.5))
+impl Part for Baked {
+    fn build(&self, assembly: &mut Assembly<'_>) {
+        let seed = u64::from(assembly.rng.bits()) << 32 | u64::from(assembly.rng.bits());
+        let pitch = pitch_of(assembly.transform.forward());
+        assembly.transform.rotation = actor::upright(assembly.transform.rotation);
+        assembly.velocity = Some(Velocity::default());
+        assembly.builder.add(Character::new(self.profile, self.control, pitch, seed));
+    }
 }
 
 /// Any object was just teleported.
-pub(crate) fn teleported(world: &mut World, id: ObjectId) {
+fn teleported(world: &mut World, id: ObjectId) {
     if let Some((character, object, velocity)) = world.raw::<(&mut Character, &mut Object, &mut Velocity)>(id)
     {
         character.place();
@@ -101,7 +104,7 @@ impl World {
 
     fn has_room(&mut self, id: ObjectId, profile: &Profile, widening: f32) -> Result<bool> {
         let feet = self.with(id, |transform: &Transform| transform.position)?;
-        let mut scratch = std::mem::take(&mut self.scratch.character);
+        let mut scratch = std::mem::take(self.scratch.systems.of::<Scratch>());
         let colliders = self.colliders();
         system::list_gear(self, &colliders, &mut scratch.gear);
         let blockers = Blockers {
@@ -119,7 +122,7 @@ impl World {
             feet,
             max(widening, 0.0) * 1.5,
         );
-        self.scratch.character = scratch;
+        *self.scratch.systems.of() = scratch;
         Ok(room)
     }
 }

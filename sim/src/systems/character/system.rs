@@ -18,7 +18,7 @@ const GRAIN: usize = 48;
 const WANDER_PERIOD: f32 = 2.0;
 
 #[derive(Default)]
-pub(crate) struct Scratch {
+pub(super) struct Scratch {
     /// Always empty: only its memory is kept.
     turns: Vec<Turn<'static>>,
     /// By place in the crowd.
@@ -60,14 +60,14 @@ pub(crate) fn step(world: &mut World) {
     if world.ecs.query_mut::<&Character>().into_iter().len() == 0 {
         return;
     }
-    let mut scratch = std::mem::take(&mut world.scratch.character);
+    let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
     list_gear(world, &world.colliders(), &mut scratch.gear);
     let used = move_all(world, &mut scratch);
     world.update_proxies::<(&Character, &Parent)>();
     for report in scratch.pieces[..used].iter().flat_map(|piece| &piece.reports) {
         deliver(world, report);
     }
-    world.scratch.character = scratch;
+    *world.scratch.systems.of() = scratch;
 }
 
 /// Returns how many of the pieces hold this tick's reports.

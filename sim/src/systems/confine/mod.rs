@@ -4,7 +4,7 @@ use hecs::Archetype;
 
 use crate::math::Vec3;
 use crate::scene::check::{self, Invalid};
-use crate::systems::{body, mover};
+use crate::systems::mover;
 use crate::world::hierarchy;
 use crate::{EventKind, Object, ObjectId, Parent, Result, Transform, Velocity, World, limits};
 
@@ -51,7 +51,7 @@ fn disable(world: &mut World, id: ObjectId) -> Result<(), Invalid> {
     (pose.position, object.enabled) = (pose.position.clamp(-far, far), false);
     world.events.push(EventKind::OutOfBounds, id, None);
     if world.update_proxy(id) {
-        body::disturb(world, id);
+        world.disturb(id);
     }
     hierarchy::settle_below(world, id);
     Ok(())

@@ -10,44 +10,11 @@ use crate::scene::check::{Checked, Invalid};
 use crate::scene::components::Collisions;
 use crate::systems::body;
 use crate::world::broad::Role;
-use crate::{Contact, Detail, EventKind, Object, ObjectId, Result, Velocity, World};
+use crate::world::touches::Touch;
+use crate::{Detail, EventKind, Object, ObjectId, Result, Velocity, World};
 
 /// Two objects, the lower id first.
 type Pair = (ObjectId, ObjectId);
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Touch {
-    /// The one that moved into the other.
-    pub object: ObjectId,
-    pub other: ObjectId,
-    pub contact: Contact,
-}
-
-/// The touches of the step that is running, or of the last one.
-#[derive(Debug, Default)]
-pub(crate) struct Touches {
-    list: Vec<Touch>,
-    order: Vec<(Pair, u32)>,
-    /// Last tick's pairs while the new ones are written, and then memory for the next time.
-    before: Vec<Touching>,
-}
-
-impl Touches {
-    pub fn clear(&mut self) {
-        self.list.clear();
-    }
-
-    /// Reports that two solids touch on this tick; the normal points from `other` to `object`. Of several reports
-    /// of one pair the hardest counts, and of those the first, so their order must not depend on storage order.
-    #[inline]
-    pub fn report(&mut self, object: ObjectId, other: ObjectId, contact: Contact) {
-        self.list.push(Touch { object, other, contact });
-    }
-
-    pub fn as_slice(&self) -> &[Touch] {
-        &self.list
-    }
-}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Touching {
@@ -77,9 +44,18 @@ impl Contacts {
     }
 }
 
+#[derive(Default)]
+struct Scratch {
+    /// Each report's pair and place.
+    order: Vec<(Pair, u32)>,
+    /// Last tick's pairs while the new ones are written, and then memory for the next time.
+    before: Vec<Touching>,
+}
+
 pub(crate) fn step(world: &mut World) {
-    let mut touches = std::mem::take(&mut world.touches);
-    let Touches { list, order, before } = &mut touches;
+    let touches = std::mem::take(&mut world.touches);
+    let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
+    let (list, Scratch { order, before }) = (touches.as_slice(), &mut scratch);
     order.clear();
     order.extend(
         list.iter().zip(0..).map(|(it, at)| ((it.object.min(it.other), it.object.max(it.other)), at)),
@@ -109,7 +85,7 @@ pub(crate) fn step(world: &mut World) {
     }
     old.for_each(|gone| now.extend(unreported(world, gone)));
     world.resources.get_mut::<Contacts>().pairs = now;
-    world.touches = touches;
+    (world.touches, *world.scratch.systems.of()) = (touches, scratch);
 }
 
 /// Starts a touch, and says whether it counts.

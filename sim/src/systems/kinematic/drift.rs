@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::math::{Quat, Vec3};
 use crate::scene::check::{self, Checked};
-use crate::systems::animation::clock::{self, Clock};
+use crate::scene::clock::{self, Clock};
 use crate::{Transform, Velocity, limits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

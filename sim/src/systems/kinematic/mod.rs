@@ -14,10 +14,10 @@ use self::path::Path;
 use crate::math::Vec3;
 use crate::scene::KinematicDef;
 use crate::scene::check::{self, Checked, Invalid};
+use crate::scene::clock::{self, Clock, LONGEST};
 use crate::scene::components::Origin;
-use crate::scene::content::blueprint::{Assembly, Baking, Motion};
-use crate::systems::animation::clock::{self, Clock, LONGEST};
-use crate::systems::body;
+use crate::scene::content::blueprint::{Assembly, Baking, Part};
+use crate::world::broad::Role;
 use crate::world::hierarchy::{self, own_pose, velocity_between};
 use crate::{Content, Error, Look, Object, ObjectId, Parent, Result, Rules, Transform, Velocity, World};
 
@@ -93,6 +93,7 @@ pub(crate) enum Baked {
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Kinematic>("kinematic", |it, _| it.check());
+    rules.hooks.motion::<Kinematic>(Role::Kinematic);
 }
 
 /// Errors name the whole key, as in `kinematic.speed`.
@@ -112,28 +113,35 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &KinematicDef) -> Checked<Baked> {
     baked().map_err(|invalid| invalid.under("kinematic"))
 }
 
-pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
-    assembly.builder.add(Kinematic { speed: 1.0, paused: false, time: 0, drift: None });
-    assembly.velocity = Some(match baked {
-        Baked::Drift(velocity) => *velocity,
-        Baked::Keys(path) => {
-            let pose = own_pose(&mut assembly.transform, assembly.parent.as_mut());
-            *pose = path.pose(0, pose);
-            Velocity::default()
-        }
-    });
+impl Part for Baked {
+    fn build(&self, assembly: &mut Assembly<'_>) {
+        assembly.builder.add(Kinematic { speed: 1.0, paused: false, time: 0, drift: None });
+        assembly.velocity = Some(match self {
+            Baked::Drift(velocity) => *velocity,
+            Baked::Keys(path) => {
+                let pose = own_pose(&mut assembly.transform, assembly.parent.as_mut());
+                *pose = path.pose(0, pose);
+                Velocity::default()
+            }
+        });
+    }
 }
 
 fn path_of(content: &Content, origin: Origin) -> Option<&Path> {
-    let Motion::Kinematic(baked) = &content.blueprint(origin).motion else { return None };
-    if let Baked::Keys(path) = &**baked { Some(path) } else { None }
+    if let Baked::Keys(path) = content.blueprint(origin).part()? { Some(path) } else { None }
+}
+
+#[derive(Default)]
+struct Scratch {
+    /// The objects that jumped from one end of a loop to the other on this tick, in id order.
+    jumpers: Vec<ObjectId>,
 }
 
 type Parts<'a> = (&'a mut Kinematic, &'a Origin, &'a mut Transform, Option<&'a mut Parent>, &'a mut Velocity);
 
 pub(crate) fn step(world: &mut World) {
     let (dt, clock) = (world.dt(), Clock::new(world.content.settings().tick_rate));
-    let mut jumpers = std::mem::take(&mut world.scratch.jumpers);
+    let mut jumpers = std::mem::take(&mut world.scratch.systems.of::<Scratch>().jumpers);
     jumpers.clear();
     for (parts, object, &id) in world.ecs.query_mut::<(Parts<'_>, &Object, &ObjectId)>() {
         let (kinematic, &origin, transform, parent, velocity) = parts;
@@ -150,13 +158,14 @@ pub(crate) fn step(world: &mut World) {
         jumpers.sort_unstable();
         land(world, &jumpers);
     }
-    world.scratch.jumpers = jumpers;
+    world.scratch.systems.of::<Scratch>().jumpers = jumpers;
     world.update_proxies::<&Kinematic>();
 }
 
 /// Whether this tick's [`step`] took it from one end of a loop to the other, and so not by the way its velocity says.
 pub(crate) fn has_jumped(world: &World, id: ObjectId) -> bool {
-    hierarchy::lineage(world, id).any(|id| world.scratch.jumpers.binary_search(&id).is_ok())
+    let Some(scratch) = world.scratch.systems.get::<Scratch>() else { return false };
+    hierarchy::lineage(world, id).any(|id| scratch.jumpers.binary_search(&id).is_ok())
 }
 
 /// Finishes the jumps of some objects, in id order: what is attached comes along with no speed, and nothing is
@@ -164,7 +173,7 @@ pub(crate) fn has_jumped(world: &World, id: ObjectId) -> bool {
 fn land(world: &mut World, jumpers: &[ObjectId]) {
     for &id in jumpers {
         if world.update_proxy(id) {
-            body::disturb(world, id);
+            world.disturb(id);
         }
     }
     let carried = hierarchy::settle_all_below(world, jumpers);

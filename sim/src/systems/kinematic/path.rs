@@ -9,8 +9,8 @@
 use crate::Transform;
 use crate::math::{Quat, Vec3, Vec4};
 use crate::scene::check::{self, Checked, Invalid};
+use crate::scene::clock::{self, Clock};
 use crate::scene::{KinematicDef, PathInterpolation, PathKey, Repeat};
-use crate::systems::animation::clock::{self, Clock};
 
 /// Ends nearer than this are the same place. Smaller: a full turn, rounded, makes a loop jump.
 const SAME: f32 = 1e-5;

@@ -1,15 +1,17 @@
 //! Movers: things that drift and spin, slowed by friction.
 
-pub(crate) mod drift;
-pub(crate) mod slide;
+mod drift;
+mod slide;
 
 use serde::{Deserialize, Serialize};
 
 use self::drift::{Columns, Drift};
 use crate::scene::MoverDef;
 use crate::scene::check::{self, Checked};
-use crate::scene::content::blueprint::{Assembly, Baking};
-use crate::{Collider, Object, ObjectId, Parent, Rules, Transform, Velocity, World};
+use crate::scene::components::Carried;
+use crate::scene::content::blueprint::{Assembly, Baking, Part};
+use crate::world::broad::Role;
+use crate::{Collider, Object, Parent, Rules, Transform, Velocity, World};
 
 /// The component of a mover, beside its [`Velocity`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,23 +29,12 @@ impl Mover {
     }
 }
 
-/// The velocity that its floor gave a mover on the last tick. Only one that can be carried has it.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Carried(Velocity);
-
-impl Carried {
-    /// How a mover with this velocity of its `own` moves through the world.
-    #[inline]
-    pub fn plus(&self, own: Velocity) -> Velocity {
-        Velocity { linear: own.linear + self.0.linear, spin: own.spin + self.0.spin }
-    }
-}
-
 pub(crate) struct Baked(Mover, Velocity);
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Mover>("mover", |mover, _| mover.check());
     rules.built_in_component::<Carried>("mover_ride", |_, _| Ok(()));
+    rules.hooks.motion::<Mover>(Role::Mover);
 }
 
 pub(crate) fn bake(_: &Baking<'_>, def: &MoverDef) -> Checked<Baked> {
@@ -53,17 +44,14 @@ pub(crate) fn bake(_: &Baking<'_>, def: &MoverDef) -> Checked<Baked> {
     Ok(Baked(mover, Velocity { linear: def.velocity, spin: def.spin }))
 }
 
-pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
-    assembly.builder.add(baked.0);
-    if baked.0.gravity && assembly.collider.is_some() {
-        assembly.builder.add(Carried::default());
+impl Part for Baked {
+    fn build(&self, assembly: &mut Assembly<'_>) {
+        assembly.builder.add(self.0);
+        if self.0.gravity && assembly.collider.is_some() {
+            assembly.builder.add(Carried::default());
+        }
+        assembly.velocity = Some(self.1);
     }
-    assembly.velocity = Some(baked.1);
-}
-
-/// Any object was just teleported or detached, and so has left its floor.
-pub(crate) fn lifted(world: &mut World, id: ObjectId) {
-    world.raw::<&mut Carried>(id).into_iter().for_each(|carried| *carried = Carried::default());
 }
 
 /// Moves the attached movers in their parents' spaces. They meet nothing.

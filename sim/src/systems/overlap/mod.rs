@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::Solid;
 use crate::math::Vec3;
 use crate::scene::check::{Checked, Invalid};
-use crate::systems::projectile::Flight;
+use crate::systems::projectile::{self, Flight};
 use crate::world::broad::{Colliders, Proxy, Role, Want};
 use crate::world::hierarchy;
 use crate::{Aabb, EventKind, Object, ObjectId, ObjectIds, Rules, World};
@@ -49,7 +49,7 @@ enum Meeting {
 }
 
 #[derive(Default)]
-pub(crate) struct Scratch {
+struct Scratch {
     /// Where each collider in the state was before anything moved, in id order; empty if there is no ghost.
     starts: Vec<(ObjectId, Vec3)>,
     met: Vec<(Pair, Meeting)>,
@@ -60,33 +60,28 @@ pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_resource::<Overlaps>("overlaps", |overlaps, _| overlaps.check());
 }
 
-/// Whether any enabled ghost has a shape.
-pub(crate) fn any_ghost(world: &World) -> bool {
-    !world.content.statics.ghosts.proxies.is_empty() || world.colliders().census().ghosts > 0
-}
-
 /// Notes where everything is, before any of it moves.
 pub(crate) fn begin(world: &mut World) {
-    let mut starts = std::mem::take(&mut world.scratch.overlap.starts);
+    let mut starts = std::mem::take(&mut world.scratch.systems.of::<Scratch>().starts);
     starts.clear();
-    if any_ghost(world) {
+    if world.any_ghost() {
         starts.extend(world.colliders().live().map(|proxy| (proxy.id, proxy.transform.position)));
         starts.sort_unstable_by_key(|start| start.0);
     }
-    world.scratch.overlap.starts = starts;
+    world.scratch.systems.of::<Scratch>().starts = starts;
 }
 
 /// An object has jumped since [`begin`], and meets nothing on the way.
 pub(crate) fn jumped(world: &mut World, id: ObjectId) {
     let landed = world.colliders().get(id).map(|proxy| proxy.transform.position);
-    let starts = &mut world.scratch.overlap.starts;
+    let starts = &mut world.scratch.systems.of::<Scratch>().starts;
     if let (Ok(at), Some(landed)) = (starts.binary_search_by_key(&id, |start| start.0), landed) {
         starts[at].1 = landed;
     }
 }
 
 pub(crate) fn step(world: &mut World) {
-    let mut scratch = std::mem::take(&mut world.scratch.overlap);
+    let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
     let Scratch { starts, met, before } = &mut scratch;
     met.clear();
     if !starts.is_empty() || !world.content.statics.ghosts.proxies.is_empty() {
@@ -108,7 +103,7 @@ pub(crate) fn step(world: &mut World) {
             exit(world, pair);
         }
     }
-    world.scratch.overlap = scratch;
+    *world.scratch.systems.of() = scratch;
 }
 
 /// Ends the overlaps of what has just been despawned or disabled, on the same tick.
@@ -156,7 +151,7 @@ impl Search<'_> {
                 self.colliders.overlapping_live(&widened(path), Want::Both, &mut visit);
             }
         }
-        for flight in self.world.scratch.projectile.flights().filter(|flight| !flight.ignore_collisions) {
+        for flight in projectile::flights(self.world).filter(|flight| !flight.ignore_collisions) {
             let mut visit = |ghost: &Proxy| met.extend(self.meet_flight(ghost, flight));
             self.colliders.overlapping_static(&flight.aabb(), Want::Ghosts, &mut visit);
             if live_ghosts {

@@ -15,8 +15,9 @@ use self::flight::{Strike, Targets};
 use crate::math::{Quat, Vec3};
 use crate::scene::ProjectileDef;
 use crate::scene::check::{self, Checked};
-use crate::scene::content::blueprint::{Assembly, Baking};
-use crate::systems::{body, contact, overlap};
+use crate::scene::content::blueprint::{Assembly, Baking, Common, Part};
+use crate::systems::{body, contact};
+use crate::world::broad::Role;
 use crate::world::hierarchy;
 use crate::{
     Aabb, Contact, Detail, Error, EventKind, Hit, Kind, Layers, Object, ObjectId, Parent, Result, Rules,
@@ -56,22 +57,20 @@ impl Projectile {
 }
 
 pub(crate) struct Baked {
-    pub projectile: Projectile,
-    pub velocity: Vec3,
+    projectile: Projectile,
+    velocity: Vec3,
 }
 
 #[derive(Default)]
-pub(crate) struct Scratch {
+struct Scratch {
     pieces: Vec<Piece>,
     /// Each end's id, piece and place.
     order: Vec<(ObjectId, u32, u32)>,
 }
 
-impl Scratch {
-    /// This tick's flights, in no fixed order. They are kept only while there is a ghost to cross.
-    pub fn flights(&self) -> impl Iterator<Item = &Flight> {
-        self.pieces.iter().flat_map(|piece| &piece.flights)
-    }
+/// This tick's flights, in no fixed order. They are kept only while there is a ghost to cross.
+pub(crate) fn flights(world: &World) -> impl Iterator<Item = &Flight> {
+    world.scratch.systems.get::<Scratch>().into_iter().flat_map(|it| &it.pieces).flat_map(|it| &it.flights)
 }
 
 /// What one piece of the job found.
@@ -94,7 +93,9 @@ struct End {
 }
 
 pub(crate) fn register(rules: &mut Rules) {
-    rules.built_in_component::<Projectile>("projectile", |projectile, _| projectile.check());
+    rules.built_in_component::<Projectile>("projectile", |projectile, _| projectile.check()).shapeless();
+    // It has no collider to give a role to.
+    rules.hooks.motion::<Projectile>(Role::Static);
 }
 
 pub(crate) fn bake(baking: &Baking<'_>, def: &ProjectileDef) -> Checked<Baked> {
@@ -116,16 +117,24 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &ProjectileDef) -> Checked<Baked> {
     Ok(Baked { projectile, velocity: def.velocity })
 }
 
-pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
-    assembly.builder.add(baked.projectile);
-    assembly.velocity = Some(Velocity { linear: baked.velocity, spin: Vec3::ZERO });
-    assembly.collider = None; // Its shape is only drawn.
+impl Part for Baked {
+    fn build(&self, assembly: &mut Assembly<'_>) {
+        assembly.builder.add(self.projectile);
+        assembly.velocity = Some(Velocity { linear: self.velocity, spin: Vec3::ZERO });
+        assembly.collider = None; // Its shape is only drawn.
+    }
+
+    fn spawn_alone(&self, ecs: &mut hecs::World, common: Common, turn: Quat) -> Option<Entity> {
+        let (id, origin, object, transform, look) = common;
+        let velocity = Velocity { linear: turn * self.velocity, ..Velocity::default() };
+        Some(ecs.spawn((id, origin, object, transform, look, self.projectile, velocity)))
+    }
 }
 
 type Parts<'a> = (&'a ObjectId, &'a Object, &'a mut Projectile, &'a mut Transform, &'a mut Velocity);
 
 pub(crate) fn step(world: &mut World) -> Result {
-    let mut scratch = std::mem::take(&mut world.scratch.projectile);
+    let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
     let Scratch { pieces, order } = &mut scratch;
     let count = fly_all(world, pieces);
     // Attached objects have already followed their parents on this tick, but projectiles had not moved by then.
@@ -143,7 +152,7 @@ pub(crate) fn step(world: &mut World) -> Result {
     order.sort_unstable_by_key(|&(id, ..)| id);
     let result =
         order.iter().try_for_each(|&(_, piece, at)| finish(world, &pieces[piece as usize].ends[at as usize]));
-    world.scratch.projectile = scratch;
+    *world.scratch.systems.of() = scratch;
     result
 }
 
@@ -195,7 +204,7 @@ impl<'a> Air<'a> {
             dt: world.dt(),
             fall: world.content.settings().gravity * world.dt(),
             bounds: world.content.bounds(),
-            has_ghosts: overlap::any_ghost(world),
+            has_ghosts: world.any_ghost(),
         }
     }
 

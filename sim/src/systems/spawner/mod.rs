@@ -9,22 +9,26 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::Solid;
 use crate::math::{Quat, Vec3, max};
 use crate::scene::check::{self, Checked, Invalid};
+use crate::scene::clock;
 use crate::scene::components::Origin;
-use crate::scene::content::blueprint::{Assembly, Baking};
+use crate::scene::content::blueprint::{Assembly, Baking, Part};
 use crate::scene::{Motion, SoundId, SpawnerDef};
-use crate::systems::animation;
 use crate::world::broad::{Proxy, Want};
+use crate::world::error::catching;
 use crate::world::hierarchy;
 use crate::{
     Aabb, Character, Detail, EventKind, Kind, Object, ObjectId, Parent, Result, Rules, Sphere, Transform,
-    Velocity, World, limits, tick,
+    Velocity, World, limits,
 };
 
 /// How fast an item turns, in radians a second.
 const SPIN: f32 = std::f32::consts::FRAC_PI_4;
 
+type Condition = dyn Fn(&World, Claim) -> bool + Send + Sync;
+
 /// A game's say in who may collect: see [`Rules::may_collect`].
-pub(crate) type Rule = dyn Fn(&World, Claim) -> bool + Send + Sync;
+#[derive(Default)]
+struct Conditions(Vec<Box<Condition>>);
 
 /// A character that is touching an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,14 +88,14 @@ pub(crate) struct Baked {
 }
 
 pub(crate) fn register(rules: &mut Rules) {
-    rules.built_in_component::<Spawner>("spawner", |_, _| Ok(()));
+    rules.built_in_component::<Spawner>("spawner", |_, _| Ok(())).shapeless();
 }
 
 impl Rules {
     /// Adds a condition on pickups: a medkit only for the hurt, a flag only for the other team. A character
     /// that is refused is asked about again on each tick that it stays in reach.
     pub fn may_collect(&mut self, rule: impl Fn(&World, Claim) -> bool + Send + Sync + 'static) {
-        self.may_collect.push(Box::new(rule));
+        self.extensions.of::<Conditions>().0.push(Box::new(rule));
     }
 }
 
@@ -100,10 +104,9 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &SpawnerDef) -> Checked<Baked> {
     let scene = baking.scene;
     let missing = || check::unknown("prefab", &def.item, scene.prefabs.keys().map(String::as_str));
     let item = scene.prefabs.get(&def.item).ok_or_else(|| Invalid::new("spawner.item", missing()))?;
-    animation::clock::check_seconds(def.respawn)
-        .map_err(|message| Invalid::new("spawner.respawn", message))?;
+    clock::check_seconds(def.respawn).map_err(|message| Invalid::new("spawner.respawn", message))?;
     check::within("spawner.radius", def.radius, 0.0..=limits::COORDINATE)?;
-    animation::check_sound(scene, "spawner.sound", def.sound)?;
+    check::sound(scene, "spawner.sound", def.sound)?;
     let fitted =
         baking.bounds_of(item).filter(|_| def.radius == 0.0).map(|it| placed(it.sphere, &item.transform));
     let respawn_ticks = scene.settings.ticks(def.respawn);
@@ -120,15 +123,17 @@ fn placed(sphere: Sphere, by: &Transform) -> Sphere {
     Sphere { center: by.to_world(sphere.center), radius: sphere.radius * by.scale.abs().max_element() }
 }
 
-pub(crate) fn build(baked: &Baked, assembly: &mut Assembly<'_>) {
-    assembly.builder.add(baked.start);
-    if baked.spins {
-        assembly.velocity = Some(Velocity { linear: Vec3::ZERO, spin: Vec3::Y * SPIN });
+impl Part for Baked {
+    fn build(&self, assembly: &mut Assembly<'_>) {
+        assembly.builder.add(self.start);
+        if self.spins {
+            assembly.velocity = Some(Velocity { linear: Vec3::ZERO, spin: Vec3::Y * SPIN });
+        }
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Scratch {
+struct Scratch {
     /// This tick's respawns and pickups: the spawner, and who took its item.
     news: Vec<(ObjectId, Option<ObjectId>)>,
 }
@@ -139,7 +144,7 @@ pub(crate) fn spin(world: &mut World) {
     let parts =
         world.ecs.query_mut::<(&Origin, &Object, &mut Transform, Option<&mut Parent>, &mut Velocity)>();
     for (&origin, object, transform, parent, velocity) in parts.with::<&Spawner>() {
-        if object.is_active() && world.content.blueprint(origin).spawner.as_ref().is_some_and(|it| it.spins) {
+        if object.is_active() && world.content.blueprint(origin).part::<Baked>().is_some_and(|it| it.spins) {
             if last.0.to_array().map(f32::to_bits) != velocity.spin.to_array().map(f32::to_bits) {
                 last = (velocity.spin, Quat::from_scaled_axis(velocity.spin * dt));
             }
@@ -150,7 +155,7 @@ pub(crate) fn spin(world: &mut World) {
 }
 
 pub(crate) fn step(world: &mut World) -> Result {
-    let mut news = std::mem::take(&mut world.scratch.spawner.news);
+    let mut news = std::mem::take(&mut world.scratch.systems.of::<Scratch>().news);
     news.clear();
     let mut showing = false;
     for (&id, spawner, object) in world.ecs.query_mut::<(&ObjectId, &mut Spawner, &mut Object)>() {
@@ -165,26 +170,27 @@ pub(crate) fn step(world: &mut World) -> Result {
     }
     news.sort_unstable();
     if showing {
-        tick::catching(|| {
+        catching(|| {
             find_takers(world, &mut news);
             Ok(())
         })?;
     }
     news.sort_unstable();
     news.iter().for_each(|&(id, taker)| announce(world, id, taker));
-    world.scratch.spawner.news = news;
+    world.scratch.systems.of::<Scratch>().news = news;
     Ok(())
 }
 
 /// Adds the pickups to `news`, which holds the respawns in order.
 fn find_takers(world: &World, news: &mut Vec<(ObjectId, Option<ObjectId>)>) {
     let (colliders, dt, respawns) = (world.colliders(), world.dt(), news.len());
+    let conditions = world.rules.extensions.get::<Conditions>().map_or(&[][..], |it| &it.0);
     let mut speeds = world.ecs.query::<&Velocity>().with::<&Character>();
     let Some(fastest) = speeds.iter().map(|it| it.linear.abs().max_element()).reduce(max) else { return };
     type Parts<'a> = (&'a ObjectId, &'a Spawner, &'a Origin, &'a Object, &'a Transform, Option<&'a Parent>);
     for (&id, spawner, &origin, object, transform, parent) in &mut world.ecs.query::<Parts<'_>>() {
         let open = spawner.is_showing() && object.is_active() && !object.ignore_collisions;
-        let Some(baked) = world.content.blueprint(origin).spawner.as_ref().filter(|_| open) else { continue };
+        let Some(baked) = world.content.blueprint(origin).part::<Baked>().filter(|_| open) else { continue };
         let scaled = placed(baked.reach, transform);
         let reach = if baked.fitted { scaled } else { Sphere { radius: baked.reach.radius, ..scaled } };
         // An item that has only just come back was not there to be run through.
@@ -199,7 +205,7 @@ fn find_takers(world: &World, news: &mut Vec<(ObjectId, Option<ObjectId>)>) {
             let claim = Claim { spawner: id, item: spawner.item, character: proxy.id };
             if is_eligible(world, origin, proxy)
                 && reaches(&proxy.solid(colliders.geometry), reach, (proxy.velocity.linear - own) * seconds)
-                && world.rules.may_collect.iter().all(|rule| rule(world, claim))
+                && conditions.iter().all(|rule| rule(world, claim))
             {
                 // Distances are never negative, so their bits are in their order.
                 let rank = (proxy.transform.position.distance_squared(reach.center).to_bits(), proxy.id);
@@ -235,7 +241,7 @@ fn announce(world: &mut World, id: ObjectId, taker: Option<ObjectId>) {
         return;
     }
     (spawner.wait, spawner.hidden) = (spawner.respawn_ticks.max(1), std::mem::take(&mut object.visible));
-    let sound = world.content.blueprint(origin).spawner.as_ref().and_then(|baked| baked.sound);
-    let sound = animation::cue(world, id, sound);
+    let sound = world.content.blueprint(origin).part::<Baked>().and_then(|baked| baked.sound);
+    let sound = world.cue_at(id, sound);
     world.events.push(EventKind::Pickup, id, taker).with(item).sound = sound;
 }

@@ -14,12 +14,13 @@ use parry3d::bounding_volume::Aabb as ParryAabb;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
 
 use self::proxy::{Parts, proxy_of};
-pub(crate) use self::proxy::{Proxy, Role};
 pub(crate) use self::search::{Colliders, Want};
 use crate::geometry::Geometry;
 use crate::math::Vec3;
 use crate::scene::check;
-use crate::{Aabb, Collider, ObjectId, Threads, Transform, Velocity, World};
+use crate::scene::components::Carried;
+pub(crate) use crate::scene::proxy::{Proxy, Role};
+use crate::{Aabb, Collider, Object, ObjectId, Parent, Threads, Transform, Velocity, World};
 
 /// Metres added around a leaf. Smaller: more leaves change each tick. Larger: more false candidates.
 const PADDING: f32 = 0.1;
@@ -213,10 +214,46 @@ impl World {
 
     /// Updates the proxies of the objects that match `Q`. A system that moves colliders ends with this.
     pub(crate) fn update_proxies<Q: hecs::Query>(&mut self) {
-        for parts in self.ecs.query_mut::<Parts<'_>>().with::<Q>() {
-            self.broad.set(*parts.0.0, proxy_of(&self.content.geometry, parts));
+        for table in self.ecs.archetypes().filter(|table| !table.is_empty() && table.satisfies::<Q>()) {
+            let (Some(colliders), Some(ids), Some(objects), Some(transforms)) = (
+                table.get::<&Collider>(),
+                table.get::<&ObjectId>(),
+                table.get::<&Object>(),
+                table.get::<&Transform>(),
+            ) else {
+                continue;
+            };
+            let (velocities, parents, rides) =
+                (table.get::<&Velocity>(), table.get::<&Parent>(), table.get::<&Carried>());
+            let role = self.rules.hooks.role_in(table);
+            for (row, id) in ids.iter().enumerate() {
+                let motion = (
+                    velocities.as_ref().map(|column| &column[row]),
+                    parents.as_ref().map(|column| &column[row]),
+                    rides.as_ref().map(|column| &column[row]),
+                );
+                let parts = ((id, &objects[row], &transforms[row], &colliders[row]), motion);
+                self.broad.set(*id, proxy_of(&self.content.geometry, role, parts));
+            }
         }
         self.broad.commit();
+    }
+
+    /// Visits the proxies of movers, of kinematic objects and of what is attached, in no set order. It looks at no
+    /// other object.
+    pub(crate) fn each_driven(&self, mut visit: impl FnMut(&Proxy)) {
+        let colliders = self.colliders();
+        for table in self.ecs.archetypes().filter(|table| !table.is_empty() && table.has::<Collider>()) {
+            let role = if table.has::<Parent>() { Role::Kinematic } else { self.rules.hooks.role_in(table) };
+            if let (Role::Kinematic | Role::Mover, Some(ids)) = (role, table.get::<&ObjectId>()) {
+                ids.iter().filter_map(|&id| colliders.get(id)).for_each(&mut visit);
+            }
+        }
+    }
+
+    /// Whether any enabled ghost has a shape.
+    pub(crate) fn any_ghost(&self) -> bool {
+        !self.content.statics.ghosts.proxies.is_empty() || self.colliders().census().ghosts > 0
     }
 
     /// Updates one object's proxy, and says whether it has or had one.
@@ -230,13 +267,14 @@ impl World {
 
     /// From values that a game may have just written, and that are not checked yet.
     fn fresh_proxy(&self, entity: Entity) -> Option<Proxy> {
-        let mut query = self.ecs.query_one::<Parts<'_>>(entity);
+        let entity = self.ecs.entity(entity).ok()?;
+        let mut query = entity.query::<Parts<'_>>();
         let parts = query.get().ok()?;
         let (_, _, transform, collider) = parts.0;
         let usable = check::position("", transform.position * 0.5).is_ok()
             && check::scale("", transform.scale).is_ok()
             && transform.rotation.length_squared().is_normal()
-            && crate::geometry::collider::check(collider, &self.content).is_ok();
-        if usable { proxy_of(&self.content.geometry, parts) } else { None }
+            && check::collider_in(collider, &self.content).is_ok();
+        if usable { proxy_of(&self.content.geometry, self.rules.hooks.role_of(entity), parts) } else { None }
     }
 }

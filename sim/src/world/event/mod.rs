@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use self::ledger::{EventLedger, EventStatus};
 pub use self::payload::Payload;
 use crate::math::Vec3;
-use crate::snapshot::SoundCue;
+use crate::scene::view::SoundCue;
 use crate::{Data, Kind, ObjectId, PlayerId};
 
 /// Something that happened on a tick. Its identity is its tick, kind, objects and ordinal.

@@ -19,7 +19,7 @@ use crate::{Kind, Layers, ObjectId, World};
 pub struct Filter {
     layers: Layers,
     kind: Option<Kind>,
-    pub(super) want: Want,
+    pub(crate) want: Want,
     excluded: SmallVec<[ObjectId; 4]>,
 }
 
@@ -62,7 +62,7 @@ impl Filter {
     }
 
     /// Ghosts and solids are told apart by the search itself.
-    pub(super) fn accepts(&self, world: &World, proxy: &Proxy) -> bool {
+    pub(crate) fn accepts(&self, world: &World, proxy: &Proxy) -> bool {
         self.layers.meets(proxy.collider.layers)
             && self.kind.is_none_or(|kind| kind == proxy.kind)
             && (self.excluded.is_empty()

@@ -1,24 +1,22 @@
-//! Casts, overlaps and sight, for games.
+//! Casts and overlaps, for games.
 //!
 //! The broad phase offers candidates in no fixed order, so every answer here is sorted, or breaks its ties by id.
 //! A question that makes no sense (a NaN, a negative size, no direction) finds nothing.
 
 mod cast;
 mod filter;
-mod sight;
 
 pub use self::cast::{Cast, CastHit};
 pub use self::filter::Filter;
-pub use self::sight::Sight;
 use crate::geometry::Solid;
 use crate::math::Vec3;
 use crate::scene::check;
 use crate::{Aabb, ObjectIds, Shape, Transform, World, limits};
 
 /// No path within the limit on coordinates is longer, in metres.
-const LONGEST: f32 = 4.0 * limits::COORDINATE;
+pub(crate) const LONGEST: f32 = 4.0 * limits::COORDINATE;
 
-fn within_reach(point: Vec3) -> bool {
+pub(crate) fn within_reach(point: Vec3) -> bool {
     point.abs().cmple(Vec3::splat(LONGEST)).all()
 }
 

@@ -11,7 +11,9 @@ pub(crate) use self::bound::Bound;
 use self::packing::Packing;
 pub use self::registry::Data;
 use self::registry::{Check, ComponentOps, Describer, Entry, Reader, ResourceOps, Typed};
-use crate::snapshot::HudItem;
+use super::hooks::Hooks;
+use crate::base::type_map::TypeMap;
+use crate::scene::view::HudItem;
 use crate::value::Value;
 use crate::{Buttons, Channel, ErrorKind, EventKind, InputNames, Result, World};
 
@@ -94,23 +96,24 @@ pub struct Rules {
     pub(crate) events: Vec<Entry<Describer>>,
     pub(crate) commands: Vec<Entry<Reader>>,
     /// By command.
-    packings: Vec<Packing>,
+    pub(crate) packings: Vec<Packing>,
     pub(crate) tuning: Option<Entry<Reader>>,
     pub(crate) inputs: InputNames,
     pub(crate) on_start: Vec<System>,
     pub(crate) before_physics: Vec<System>,
     pub(crate) after_physics: Vec<System>,
     pub(crate) invariants: Vec<(&'static str, Box<Holds>)>,
-    pub(crate) may_collect: Vec<Box<crate::systems::spawner::Rule>>,
     pub(crate) hud: Vec<Box<Show>>,
+    pub(crate) hooks: Hooks,
+    /// What a game registers with one system, by a type of that system's.
+    pub(crate) extensions: TypeMap,
 }
 
 brief_debug!(Rules { game, version });
 
 impl Rules {
     /// The sim's own registrations and then the game's.
-    #[doc(hidden)]
-    pub fn of(game: &dyn Game) -> Result<Self> {
+    pub(crate) fn new(built_in: fn(&mut Self), game: &dyn Game) -> Result<Self> {
         let mut rules = Self {
             game: "",
             version: 0,
@@ -125,10 +128,11 @@ impl Rules {
             before_physics: Vec::new(),
             after_physics: Vec::new(),
             invariants: Vec::new(),
-            may_collect: Vec::new(),
+            hooks: Hooks::default(),
+            extensions: TypeMap::default(),
             hud: Vec::new(),
         };
-        crate::tick::register(&mut rules);
+        built_in(&mut rules);
         let own: Vec<_> = rules.names().collect();
         game.register(&mut rules);
         if let Some(name) = rules.names().find(|name| name.starts_with(RESERVED) && !own.contains(name)) {

@@ -34,6 +34,8 @@ pub(crate) struct Entry<Ops: ?Sized> {
     pub fixed: bool,
     /// A component whose change can move a collider or wake a body.
     pub physical: bool,
+    /// A component whose object cannot be given a collider.
+    pub shapeless: bool,
     /// A resource that survives a change of level.
     pub carried: bool,
     pub ops: Box<Ops>,
@@ -47,6 +49,7 @@ impl<Ops: ?Sized> Entry<Ops> {
             hashed: true,
             fixed: false,
             physical: false,
+            shapeless: false,
             carried: false,
             ops,
         }
@@ -59,6 +62,11 @@ impl<Ops: ?Sized> Entry<Ops> {
 
     pub fn physical(&mut self) -> &mut Self {
         self.physical = true;
+        self
+    }
+
+    pub fn shapeless(&mut self) -> &mut Self {
+        self.shapeless = true;
         self
     }
 

@@ -9,10 +9,7 @@ use super::ids::Ids;
 use crate::scene::check::Invalid;
 use crate::scene::components::Origin;
 use crate::value::Value;
-use crate::{
-    Body, Character, Collider, Error, ErrorKind, Kinematic, Look, Mover, Object, ObjectId, Projectile,
-    Result, Rng, Transform, World,
-};
+use crate::{Collider, Error, ErrorKind, Look, Object, ObjectId, Result, Rng, Transform, World};
 
 /// A whole state, by name, with no Rust type left in it. Static objects appear only if a game changed them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,17 +21,6 @@ pub struct StateDump {
     pub components: BTreeMap<String, Vec<(ObjectId, Value)>>,
     /// Each resource.
     pub resources: BTreeMap<String, Value>,
-}
-
-fn ways_of_moving(object: &hecs::EntityBuilder) -> usize {
-    let ways = [
-        object.has::<Mover>(),
-        object.has::<Kinematic>(),
-        object.has::<Character>(),
-        object.has::<Body>(),
-        object.has::<Projectile>(),
-    ];
-    ways.into_iter().filter(|&has| has).count()
 }
 
 impl World {
@@ -106,7 +92,9 @@ impl World {
                     ErrorKind::BadState(format!("{} is not a whole object", content.label(id))).into()
                 );
             }
-            if ways_of_moving(&builder) > usize::from(!id.is_scenery()) {
+            if builder.component_types().filter(|&it| rules.hooks.is_motion(it)).count()
+                > usize::from(!id.is_scenery())
+            {
                 let cause = format!("{} has a way of moving too many", content.label(id));
                 return Err(ErrorKind::BadState(cause).into());
             }

@@ -12,10 +12,11 @@ mod traffic;
 use hecs::Entity;
 use smallvec::SmallVec;
 
+use super::Mover;
 use super::drift::Drift;
-use super::{Carried, Mover};
 use crate::geometry::{Impact, Separation, Solid, slack};
 use crate::math::{Vec3, max};
+use crate::scene::components::Carried;
 use crate::world::broad::{Colliders, Proxy, Role, Want};
 use crate::world::hierarchy;
 use crate::{Collider, Contact, Object, ObjectId, Parent, Transform, Velocity, World};
@@ -37,13 +38,13 @@ const WEDGED: f32 = 0.1;
 const STILL: f32 = 1e-3;
 
 #[derive(Default)]
-pub(crate) struct Scratch {
+struct Scratch {
     order: Vec<(f32, ObjectId, Entity)>,
 }
 
 /// Moves every active mover that has a shape and no parent.
 pub(crate) fn step(world: &mut World) {
-    let mut order = std::mem::take(&mut world.scratch.slide.order);
+    let mut order = std::mem::take(&mut world.scratch.systems.of::<Scratch>().order);
     let (colliders, up) = (world.colliders(), (-world.content.settings().gravity).normalize_or(Vec3::Y));
     let mut movers =
         world.ecs.query::<(&ObjectId, Entity, &Mover)>().with::<&Collider>().without::<&Parent>();
@@ -59,7 +60,7 @@ pub(crate) fn step(world: &mut World) {
     for &(_, id, entity) in &order {
         advance(world, &drift, id, entity, up);
     }
-    world.scratch.slide.order = order;
+    world.scratch.systems.of::<Scratch>().order = order;
 }
 
 fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity, up: Vec3) -> Option<()> {

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::{FLOOR, Slide};
 use crate::geometry::Separation;
 use crate::math::{Quat, Vec3};
+use crate::scene::components::Carried;
 use crate::systems::kinematic;
-use crate::systems::mover::Carried;
 use crate::world::broad::{Proxy, Role, Want};
 use crate::{ObjectId, Transform, Velocity, World};
 

@@ -6,11 +6,11 @@
 
 use std::f32::consts::TAU;
 
-use super::{Cast, Filter, LONGEST, within_reach};
 use crate::geometry::slack;
 use crate::math::{Vec3, cos, min};
 use crate::systems::character::Character;
 use crate::world::broad::Colliders;
+use crate::world::query::{Cast, Filter, LONGEST, within_reach};
 use crate::{Aabb, Layers, Object, ObjectId, ObjectIds, Result, Transform, World};
 
 /// How far from its middle to its box a target is looked at. Larger: gazes miss round shapes.

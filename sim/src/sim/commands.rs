@@ -1,0 +1,31 @@
+//! Commands to and from the few bytes that a network carries.
+
+use crate::world::players;
+use crate::{Command, ErrorKind, InputFrame, Result, Sim};
+
+impl Sim {
+    /// A command as a few bytes that only a sim with the same [`Fingerprint`](crate::Fingerprint) can read.
+    /// Its sender is left out. It is an error if [`step`](Self::step) would refuse the command.
+    pub fn pack_command(&self, command: &Command) -> Result<Vec<u8>> {
+        let rules = &self.world().rules;
+        let frame = InputFrame { commands: vec![command.clone()], ..InputFrame::default() };
+        let read = players::admit(&frame, rules, self.content())?;
+        let packed = rules.commands.iter().position(|entry| entry.name == command.name).and_then(|at| {
+            let fields = (rules.packings[at].pack)(&read.first()?.1)?;
+            Some([&[u8::try_from(at).ok()?], fields.as_slice()].concat())
+        });
+        let whole = |bytes: &Vec<u8>| self.unpack_command(bytes).is_some();
+        packed.filter(whole).ok_or_else(|| {
+            ErrorKind::BadInput(format!("the command {:?} cannot be packed", command.name)).into()
+        })
+    }
+
+    /// The command that `bytes` start with, and the bytes after it; `None` if they hold no valid command.
+    pub fn unpack_command<'a>(&self, bytes: &'a [u8]) -> Option<(Command, &'a [u8])> {
+        let rules = &self.world().rules;
+        let (&at, fields) = bytes.split_first()?;
+        let (value, length) = (rules.packings.get(usize::from(at))?.unpack)(fields)?;
+        let command = Command::new(rules.commands[usize::from(at)].name, value);
+        command.value.non_finite().is_none().then(|| (command, &fields[length..]))
+    }
+}

@@ -1,0 +1,34 @@
+//! The touches that systems report during a step, from which `contact` events are made.
+
+use crate::{Contact, ObjectId};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Touch {
+    /// The one that moved into the other.
+    pub object: ObjectId,
+    pub other: ObjectId,
+    pub contact: Contact,
+}
+
+/// The touches of the step that is running, or of the last one.
+#[derive(Debug, Default)]
+pub(crate) struct Touches {
+    list: Vec<Touch>,
+}
+
+impl Touches {
+    pub fn clear(&mut self) {
+        self.list.clear();
+    }
+
+    /// Reports that two solids touch on this tick; the normal points from `other` to `object`. Of several reports
+    /// of one pair the hardest counts, and of those the first, so their order must not depend on storage order.
+    #[inline]
+    pub fn report(&mut self, object: ObjectId, other: ObjectId, contact: Contact) {
+        self.list.push(Touch { object, other, contact });
+    }
+
+    pub fn as_slice(&self) -> &[Touch] {
+        &self.list
+    }
+}
