@@ -5,13 +5,34 @@ use std::sync::Arc;
 
 use tickwork_sim::scene::{AssetRef, ModelId, SoundId, TextureId};
 use tickwork_sim::{Content, limits};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::model::Image;
 use crate::{Error, Found, Model, Resources, Warning};
 
-/// What an [`AssetRef`] knows a file's bytes by. Never 0, which stands for "unknown".
+/// What an [`AssetRef`] knows a file's bytes by. Never 0, which stands for "unknown". Line ends do not count in text,
+/// since git changes them from one checkout to another.
 pub(crate) fn hash_of(bytes: &[u8]) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(bytes).max(1)
+    hash_with(bytes, b"\n")
+}
+
+/// Whether these are the bytes that were hashed. A stored hash may be of text as it lay on the disk, with either line end.
+fn has_hash(bytes: &[u8], hash: u64) -> bool {
+    hash == hash_of(bytes) || hash == hash_with(bytes, b"\r\n") || hash == xxh3_64(bytes)
+}
+
+/// Text is what git takes for text: bytes with no zero among them.
+fn hash_with(bytes: &[u8], line_end: &[u8]) -> u64 {
+    if bytes.contains(&0) {
+        return xxh3_64(bytes).max(1);
+    }
+    let mut hasher = Xxh3::new();
+    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+        let bare = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));
+        hasher.update(bare.unwrap_or(line));
+        hasher.update(bare.map_or(&[], |_| line_end));
+    }
+    hasher.digest().max(1)
 }
 
 /// The models, textures and sounds of one [`Content`], by their ids.
@@ -144,7 +165,7 @@ impl<'a> Finder<'a> {
             let file = self.resources.find(&asset.path, self.scene).ok_or_else(missing)?;
             self.files.extend(file.on_disk());
             let bytes = file.read(limits::MODEL_BYTES)?;
-            if asset.hash != 0 && asset.hash != hash_of(&bytes) {
+            if asset.hash != 0 && !has_hash(&bytes, asset.hash) {
                 return Err(Error::new(
                     file.path(),
                     "the file has changed since it was recorded, so it is left out",

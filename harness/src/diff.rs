@@ -9,10 +9,9 @@ use tickwork_sim::value::Value;
 use tickwork_sim::{Game, InputFrame, PlayerId, StateDump};
 
 use crate::error::{FileError, Printable, Result};
-use crate::explain::{Divergence, EVENTS, Pair, SNAPSHOT};
+use crate::explain::{Divergence, EVENTS, Pair, SNAPSHOT, as_known};
 use crate::format::sums::Sums;
-use crate::format::ticks::Step;
-use crate::verify::describe;
+use crate::format::ticks::{Happening, Step};
 use crate::{Player, Replay};
 
 /// Later ticks that are tried for the values of a difference.
@@ -137,24 +136,32 @@ fn walk([a, b]: [&Replay; 2], first: u64, diff: &mut Diff) -> Result {
     {
         left.events.retain(|event| same_layout || event.is_known_to(b.layout()));
         right.events.retain(|event| same_layout || event.is_known_to(a.layout()));
+        if !(a.has_event_details() && b.has_event_details()) {
+            left.events.iter_mut().chain(&mut right.events).for_each(|event| event.detail = Value::Unit);
+        }
         diff.input = diff.input.take().or_else(|| compare_inputs(left.tick - 1, &left.input, &right.input));
         diff.state = diff.state.take().or_else(|| compare(left.tick, &left.sums, &right.sums));
         looks = looks.or((left.sums.digest != right.sums.digest).then_some(left.tick));
         if events.is_none() && left.events != right.events {
-            events = Some(compare_events(a, &left, &right));
+            events = compare_events([a, b], &left, &right);
         }
     }
     let looks = looks.map(|tick| Divergence::new(tick, vec![SNAPSHOT.into()]));
-    diff.state = diff.state.take().or(events).or(looks);
+    diff.state = [diff.state.take(), events].into_iter().flatten().min_by_key(|found| found.tick).or(looks);
     Ok(())
 }
 
-fn compare_events(file: &Replay, left: &Step, right: &Step) -> Divergence {
-    let mut divergence = Divergence::new(left.tick, vec![EVENTS.into()]);
-    if let Ok(content) = file.content_at(left.tick) {
-        divergence.add(EVENTS, None, &describe(&left.events, &content), &describe(&right.events, &content));
-    }
-    divergence
+fn compare_events(files: [&Replay; 2], left: &Step, right: &Step) -> Option<Divergence> {
+    let [Ok(a), Ok(b)] = files.map(|file| file.content_at(left.tick)) else {
+        return Some(Divergence::new(left.tick, vec![EVENTS.into()]));
+    };
+    // A later build's payloads may have more fields.
+    let known = |(at, event): (usize, &Happening)| match left.events.get(at) {
+        Some(twin) => Happening { detail: as_known(&event.detail, &twin.detail), ..event.clone() },
+        None => event.clone(),
+    };
+    let right: Vec<_> = right.events.iter().enumerate().map(known).collect();
+    Divergence::of_events(left.tick, [(&left.events, &a), (&right, &b)])
 }
 
 /// What a player who is not there does is ignored, here as in the sim.
@@ -175,7 +182,7 @@ fn compare_inputs(tick: u64, left: &InputFrame, right: &InputFrame) -> Option<Di
 }
 
 fn find_values(files: [&Replay; 2], game: Option<&dyn Game>, divergence: &mut Divergence) -> Result {
-    let mut players = files.map(|file| game.and_then(|game| Player::new(file, game).ok()));
+    let mut players = files.map(|file| game.and_then(|game| Player::resimulating(file, game).ok()));
     let (mut tick, last) = (divergence.tick, files[0].info().last_tick.min(files[1].info().last_tick));
     for _ in 0..SEARCHED {
         let left = state_at(files[0], &mut players[0], tick)?;

@@ -6,6 +6,7 @@ use tickwork_sim::value::{Difference, Value};
 use tickwork_sim::{Content, ObjectId, StateDump};
 
 use crate::error::Printable;
+use crate::format::ticks::Happening;
 
 /// Changes that a divergence lists. The rest are counted.
 const LISTED: usize = 8;
@@ -77,6 +78,28 @@ pub(crate) struct Pair<'a> {
 impl Divergence {
     pub(crate) fn new(tick: u64, components: Vec<String>) -> Self {
         Self { tick, components, values_at: None, changes: Vec::new(), more: 0 }
+    }
+
+    /// How the events of one tick differ in two runs, each with its scene; `None` if only their ids do.
+    pub(crate) fn of_events(tick: u64, sides: [(&[Happening], &Content); 2]) -> Option<Self> {
+        let mut found = Self::new(tick, vec![EVENTS.into()]);
+        let [left, right] = sides.map(|(events, content)| events.iter().map(|event| event.sentence(content)));
+        let [left, right]: [Vec<_>; 2] = [left.collect(), right.collect()];
+        if left == right {
+            for (at, sentence) in left.iter().enumerate() {
+                let [left, right] = sides.map(|(events, content)| {
+                    let mut detail = events[at].detail.clone();
+                    rename_ids(&mut detail, |id| Value::Text(content.label(id)));
+                    detail
+                });
+                found.add(EVENTS, Some(sentence), &left, &right);
+            }
+        } else {
+            let [left, right] =
+                [left, right].map(|list| Value::List(list.into_iter().map(Value::Text).collect()));
+            found.add(EVENTS, None, &left, &right);
+        }
+        Some(found).filter(|found| !found.changes.is_empty())
     }
 
     /// The component to blame first.
@@ -190,7 +213,7 @@ pub(crate) fn row(rows: &[(ObjectId, Value)], id: ObjectId) -> Option<&Value> {
     rows.binary_search_by_key(&id, |row| row.0).ok().map(|place| &rows[place].1)
 }
 
-fn brief(value: Option<&Value>) -> String {
+pub(crate) fn brief(value: Option<&Value>) -> String {
     let text = value.map_or_else(|| "nothing".to_owned(), Value::to_string);
     match text.char_indices().nth(SHOWN) {
         Some((end, _)) => format!("{}...", &text[..end]),
@@ -200,7 +223,7 @@ fn brief(value: Option<&Value>) -> String {
 
 /// `now` as the build that wrote `then` would have written it: without the fields that were added since, and
 /// with a renamed field, the nearest new one after its predecessor, under its old name.
-fn as_known(now: &Value, then: &Value) -> Value {
+pub(crate) fn as_known(now: &Value, then: &Value) -> Value {
     match (now, then) {
         (Value::Struct { name, fields }, Value::Struct { fields: known, .. }) => {
             let mut free: Vec<_> =
@@ -239,4 +262,28 @@ fn as_known(now: &Value, then: &Value) -> Value {
         }
         _ => now.clone(),
     }
+}
+
+/// Visits each innermost value. The keys of maps are among them.
+pub(crate) fn for_each_leaf(value: &mut Value, visit: &mut impl FnMut(&mut Value)) {
+    match value {
+        Value::Option(Some(inner)) | Value::Variant { value: inner, .. } => for_each_leaf(inner, visit),
+        Value::List(items) => items.iter_mut().for_each(|item| for_each_leaf(item, visit)),
+        Value::Struct { fields, .. } => {
+            fields.iter_mut().for_each(|field| for_each_leaf(&mut field.1, visit))
+        }
+        Value::Map(entries) => {
+            entries.iter_mut().flat_map(|(key, value)| [key, value]).for_each(|it| for_each_leaf(it, visit));
+        }
+        leaf => visit(leaf),
+    }
+}
+
+/// Puts what `rename` makes of each object id in its place.
+pub(crate) fn rename_ids(value: &mut Value, rename: impl Fn(ObjectId) -> Value) {
+    for_each_leaf(value, &mut |leaf| {
+        if let Value::Id(id) = *leaf {
+            *leaf = rename(id);
+        }
+    });
 }

@@ -10,6 +10,7 @@ mod error;
 mod explain;
 mod format;
 mod fuzz;
+mod guide;
 mod jobs;
 #[cfg(feature = "ggrs")]
 pub mod netplay;
@@ -27,6 +28,7 @@ pub use self::diff::{Diff, diff};
 pub use self::error::{FileError, FileErrorKind};
 pub use self::explain::{Divergence, FieldChange};
 pub use self::fuzz::{FuzzFailure, FuzzOptions, FuzzReport, assert_invariants, fuzz};
+pub use self::guide::Guide;
 pub use self::output::{OutputFile, OutputKind};
 pub use self::player::Player;
 pub use self::record::{RecordOptions, Recorder, save_bytes, write_save};

@@ -1,17 +1,19 @@
 //! Plays a recording on a sim of its own, forward and to any tick.
 //!
-//! A seek starts from the nearest state that this build would have reached itself. Stored keyframes are such
-//! states while the rules and types are those of the recording. Otherwise the player keeps a few states of its
-//! own as it goes, spread ever more thinly, so that memory is bounded either way.
+//! A seek starts from the nearest state that this player would have reached itself. Stored keyframes are such
+//! states while the rules and types are those of the recording, and while it follows them under other rules.
+//! Otherwise the player keeps a few states of its own as it goes, spread ever more thinly, so that memory is bounded
+//! either way.
 
 use tickwork_sim::{Game, InputFrame, SavedState, Sim, Threads};
 
 use crate::error::{FileError, Result};
 use crate::format::ticks::Step;
+use crate::guide::Guide;
 use crate::probe::Probe;
-use crate::replay::{Cursor, Replay};
+use crate::replay::{Cursor, Keyframe, Replay};
 
-/// States of its own that a player keeps. Fewer: seeking in a recording of other rules is slower.
+/// States of its own that a player keeps. Fewer: seeking in a recording that has diverged is slower.
 const MOST_FRESH: usize = 32;
 
 /// Plays a replay, and seeks in it.
@@ -29,6 +31,8 @@ const MOST_FRESH: usize = 32;
 pub struct Player {
     run: Run,
     probe: Probe,
+    /// Only while it follows the stored states of other rules.
+    guide: Option<Guide>,
     trusts_keyframes: bool,
     diverged_at: Option<u64>,
     /// By rising tick, from the first.
@@ -54,17 +58,34 @@ impl Run {
 }
 
 impl Player {
-    /// A player at the recording's first tick.
+    /// A player at the recording's first tick. If that was made under other rules, the player follows its stored
+    /// states: each is shown as it was recorded, and only the ticks between are played by today's rules.
     ///
     /// # Errors
     /// As [`Replay::start`].
     pub fn new(replay: &Replay, game: &dyn Game) -> Result<Self> {
-        let (sim, info) = (replay.start(game)?, replay.info());
-        let today = sim.fingerprint();
+        if !replay.has_other_rules(game) {
+            return Self::resimulating(replay, game);
+        }
+        let (sim, guide) = Guide::start(replay, game)?;
+        Self::with(replay, sim, Some(guide))
+    }
+
+    /// A player of the inputs alone, whatever the rules: it shows what they would do today.
+    ///
+    /// # Errors
+    /// As [`Replay::start`].
+    pub fn resimulating(replay: &Replay, game: &dyn Game) -> Result<Self> {
+        Self::with(replay, replay.start(game)?, None)
+    }
+
+    fn with(replay: &Replay, sim: Sim, guide: Option<Guide>) -> Result<Self> {
+        let (info, today) = (replay.info(), sim.fingerprint());
         let same_rules = (today.rules, today.game_rules) == (info.rules, info.game_rules);
         let mut player = Self {
             probe: Probe::new(&sim, replay.layout()),
-            trusts_keyframes: same_rules && sim.layout() == replay.layout(),
+            trusts_keyframes: guide.is_some() || (same_rules && sim.layout() == replay.layout()),
+            guide,
             diverged_at: None,
             fresh: vec![(sim.tick(), sim.save())],
             fresh_every: info.tick_rate.into(),
@@ -95,7 +116,12 @@ impl Player {
         self.run.sim.set_threads(threads);
     }
 
-    /// The earliest tick played so far whose state is not the recorded one.
+    /// Whether it follows the stored states of a recording that was made under other rules.
+    pub fn is_following(&self) -> bool {
+        self.guide.is_some()
+    }
+
+    /// The earliest tick played so far on which a step did not give the recorded state.
     pub fn diverged_at(&self) -> Option<u64> {
         self.diverged_at
     }
@@ -124,6 +150,7 @@ impl Player {
         }
         if let Some(Step { sums, .. }) = recorded {
             self.compare(&sums);
+            self.guide.iter_mut().try_for_each(|guide| guide.correct(&mut self.run.sim))?;
             self.remember();
         }
         Ok(true)
@@ -146,18 +173,32 @@ impl Player {
         let stored = Some(replay.keyframe_tick_before(before))
             .filter(|&stored| self.trusts_keyframes && stored > own.0);
         if self.failed || !(stored.unwrap_or(own.0)..=tick).contains(&now) {
-            let sim = &mut self.run.sim;
-            let went = match stored.map(|tick| replay.keyframe_from(tick)).transpose()?.flatten() {
-                Some(keyframe) => {
-                    let dump = keyframe.dump().map_err(|error| error.at(replay.path()))?;
-                    sim.load_with(replay.content_at(keyframe.tick)?, &dump)
+            match stored.map(|tick| replay.keyframe_from(tick)).transpose()?.flatten() {
+                Some(keyframe) => self.jump_to(&keyframe)?,
+                None => {
+                    self.run.sim.restore(&own.1).map_err(|error| FileError::from(error).at(replay.path()))?;
+                    (self.run.cursor, self.failed) = (replay.cursor(own.0), false);
                 }
-                None => sim.restore(&own.1),
-            };
-            went.map_err(|error| FileError::from(error).at(replay.path()))?;
-            (self.run.cursor, self.failed) = (replay.cursor(sim.tick()), false);
+            }
         }
+        self.play_to(tick).or_else(|error| {
+            // Today's rules may fail on the way to a state that the recorded ones reached.
+            let stored =
+                replay.keyframe_from(tick)?.filter(|stored| stored.tick == tick && self.is_following());
+            self.jump_to(&stored.ok_or(error)?)
+        })
+    }
+
+    fn play_to(&mut self, tick: u64) -> Result {
         while self.sim().tick() < tick && self.step()? {}
+        Ok(())
+    }
+
+    fn jump_to(&mut self, keyframe: &Keyframe) -> Result {
+        let Run { replay, sim, cursor } = &mut self.run;
+        let mut load = || Ok(sim.load_with(replay.content_at(keyframe.tick)?, &keyframe.dump()?)?);
+        load().map_err(|error: FileError| error.at(replay.path()))?;
+        (*cursor, self.failed) = (replay.cursor(keyframe.tick), false);
         Ok(())
     }
 
@@ -166,7 +207,7 @@ impl Player {
         if self.diverged_at.is_none_or(|known| tick < known)
             && self.probe.state_differs(&self.run.sim, recorded)
         {
-            (self.diverged_at, self.trusts_keyframes) = (Some(tick), false);
+            (self.diverged_at, self.trusts_keyframes) = (Some(tick), self.guide.is_some());
         }
     }
 

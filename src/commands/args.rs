@@ -138,6 +138,9 @@ pub(super) struct Play {
 pub(super) struct Run {
     #[command(flatten)]
     pub play: Play,
+    /// Play only the inputs of a replay that was made under other rules, in place of following its stored states
+    #[arg(long)]
+    pub resimulate: bool,
     /// Start a scene's random generator from this, in place of its own seed
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -171,10 +174,10 @@ pub(super) struct Verify {
     /// Play the stored inputs on this scene, in place of the stored one
     #[arg(long, value_name = "FILE")]
     pub scene: Option<PathBuf>,
-    /// Pass if the events and the final positions agree, whatever the last bits do
+    /// Pass if all that a game can observe agrees, whatever the last bits of its decimals do
     #[arg(long)]
     pub outcome: bool,
-    /// How far final positions may differ under --outcome
+    /// How far a position, or any other decimal, may differ under --outcome [default: 0.01]
     #[arg(long, value_name = "METRES", requires = "outcome", value_parser = amount)]
     pub tolerance: Option<f32>,
     /// Write a JUnit XML report
@@ -245,6 +248,9 @@ pub(super) struct Render {
     /// An input script
     #[arg(long, value_name = "FILE")]
     pub inputs: Option<PathBuf>,
+    /// Play only the inputs of a replay that was made under other rules, in place of following its stored states
+    #[arg(long)]
+    pub resimulate: bool,
     /// Pixels across and down
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
     pub size: (u32, u32),
@@ -285,6 +291,9 @@ pub(super) struct View {
     /// Start paused at this tick [default: the start, or where a replay fails]
     #[arg(long, value_name = "N")]
     pub tick: Option<u64>,
+    /// Play only the inputs of a replay that was made under other rules, in place of following its stored states
+    #[arg(long)]
+    pub resimulate: bool,
     /// The window's size [default: the last one]
     #[arg(long, value_name = "WxH", value_parser = size)]
     pub size: Option<(u32, u32)>,

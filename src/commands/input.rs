@@ -7,7 +7,7 @@ use super::Program;
 use super::console::{remark, warn_of};
 use super::exit::{Failure, Status};
 use crate::content::{Found, InputScript, Model, Scene, levels_in};
-use crate::harness::{FileError, RecordOptions, Replay};
+use crate::harness::{FileError, Guide, RecordOptions, Replay};
 use crate::{Game, InputFrame, PlayerInput, Sim};
 
 /// How long a run lasts when nothing says.
@@ -96,8 +96,13 @@ impl Input {
     pub fn record_options(&self, seed: Option<u64>) -> RecordOptions {
         let options = RecordOptions::default();
         match &self.stored {
-            Stored::Scene(scene) => options.asset_base(scene.folder()).seed(seed),
-            Stored::Recording(replay) => options.asset_base(replay.asset_base()).seed(replay.info().seed),
+            Stored::Scene(scene) => {
+                options.asset_base(scene.folder()).scene_file(self.path.clone()).seed(seed)
+            }
+            Stored::Recording(replay) => options
+                .asset_base(replay.asset_base())
+                .scene_file(replay.scene_file())
+                .seed(replay.info().seed),
         }
     }
 
@@ -113,6 +118,17 @@ impl Input {
         }
     }
 
+    /// The replay, if it is one that was made under other rules than `game` has.
+    pub fn of_other_rules(&self, game: &dyn Game) -> Option<&Replay> {
+        let Stored::Recording(replay) = &self.stored else { return None };
+        Some(replay).filter(|replay| !replay.info().is_save && replay.has_other_rules(game))
+    }
+
+    /// Says that it follows its stored states.
+    pub fn note_following(&self) {
+        remark("note", format_args!("{}: {}", self.path.display(), Guide::NOTICE));
+    }
+
     /// A sim at its first tick, and its inputs: those of the file `script`, or else a replay's own.
     pub fn start(&self, program: &Program, script: Option<&Path>) -> Result<(Sim, Feed), Failure> {
         let game = &**self.game(program)?;
@@ -122,11 +138,7 @@ impl Input {
         };
         let feed = match (script, &self.stored) {
             (Some(path), _) => Feed::script(InputScript::open(path, sim.input_names())?, &sim),
-            (None, Stored::Recording(replay)) if !replay.info().is_save => {
-                // A recording that ended in a fault also holds the input that caused it.
-                let length = replay.info().last_tick - sim.tick() + u64::from(replay.info().fault.is_some());
-                Feed::new(Source::Recorded(Box::new(replay.inputs())), length, &sim)
-            }
+            (None, Stored::Recording(replay)) if !replay.info().is_save => Feed::recorded(replay, &sim),
             (None, _) => Feed::new(Source::Nothing, DEFAULT_TICKS, &sim),
         };
         Ok((sim, feed))
@@ -155,6 +167,12 @@ impl Feed {
             frame.set(player, sim.world().input(player));
         }
         Self { source, length, tick: sim.tick(), frame }
+    }
+
+    pub fn recorded(replay: &Replay, sim: &Sim) -> Self {
+        // A recording that ended in a fault also holds the input that caused it.
+        let length = replay.info().last_tick - sim.tick() + u64::from(replay.info().fault.is_some());
+        Self::new(Source::Recorded(Box::new(replay.inputs())), length, sim)
     }
 
     pub fn script(script: InputScript, sim: &Sim) -> Self {

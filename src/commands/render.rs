@@ -37,7 +37,11 @@ pub(super) fn render(program: &Program, args: &args::Render) -> Outcome {
                     "{file}: there is no tick {tick}; the replay ends at {last}"
                 )));
             }
-            let mut player = Player::new(replay, &**input.game(program)?)?;
+            let open = if args.resimulate { Player::resimulating } else { Player::new };
+            let mut player = open(replay, &**input.game(program)?)?;
+            if player.is_following() {
+                input.note_following();
+            }
             player.set_threads(args.threads.pool());
             Film::Recorded(player)
         }

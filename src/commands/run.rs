@@ -14,13 +14,16 @@ use super::exit::{self, Failure, Outcome, Status};
 use super::input::{Feed, Input, Stored};
 use super::trace::Trace;
 use super::{Program, args, json, outputs};
-use crate::Sim;
-use crate::harness::{OutputFile, OutputKind, RecordOptions, Recorder, write_save};
+use crate::harness::{
+    Guide, OutputFile, OutputKind, RecordOptions, Recorder, Replay, VerifyOptions, verify, write_save,
+};
 use crate::render_null::NullRenderer;
+use crate::{Game, Sim};
 
 pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     let input = Input::open(program, &args.play.file, args.seed)?;
-    let (mut sim, mut feed) = input.start(program, args.play.inputs.as_deref())?;
+    let (mut sim, mut feed, guide) = start(program, &input, args)?;
+    let follows = guide.is_some();
     sim.set_threads(args.common.threads.pool());
     let to_terminal = args.trace.as_deref().is_some_and(outputs::is_standard_output);
     let recording = if args.rotate.is_some() { OutputKind::RotatedReplay } else { OutputKind::Replay };
@@ -37,7 +40,8 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     exit::catch_signals();
     let options =
         args.content_store.iter().fold(input.record_options(args.seed), RecordOptions::content_store);
-    let mut run = Run { trace: args.trace.as_deref().map(Trace::create).transpose()?, ..Run::default() };
+    let mut run =
+        Run { trace: args.trace.as_deref().map(Trace::create).transpose()?, guide, ..Run::default() };
     if let Some(path) = &args.record {
         run.record(
             path,
@@ -55,10 +59,36 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     } else if !to_terminal {
         say(run.summary(&sim))?;
     }
-    if args.play.inputs.is_none() {
+    if args.play.inputs.is_none() && !follows {
         compare_with_recording(&input, &sim);
     }
     Ok(run.status.max(input.wholeness()))
+}
+
+/// The sim, its inputs and, for a replay of other rules, what keeps it on the recorded course.
+fn start(program: &Program, input: &Input, args: &args::Run) -> Result<(Sim, Feed, Option<Guide>), Failure> {
+    let (game, script) = (&**input.game(program)?, args.play.inputs.as_deref());
+    let astray = |replay: &&Replay| args.record.is_none() || !is_reproduced(replay, game);
+    let followed = input.of_other_rules(game).filter(|_| script.is_none() && !args.resimulate).filter(astray);
+    let Some(replay) = followed else {
+        return input.start(program, script).map(|(sim, feed)| (sim, feed, None));
+    };
+    if args.record.is_some() {
+        return Err(Failure::unusable(format_args!(
+            "{}: it was made under other rules, and today's cannot record the same match; with --resimulate they \
+             record what its inputs do now",
+            input.path.display()
+        )));
+    }
+    input.note_following();
+    let (sim, guide) = Guide::start(replay, game)?;
+    let feed = Feed::recorded(replay, &sim);
+    Ok((sim, feed, Some(guide)))
+}
+
+fn is_reproduced(replay: &Replay, game: &dyn Game) -> bool {
+    let report = verify(replay, game, &VerifyOptions::default());
+    report.error.is_none() && report.divergence.is_none()
 }
 
 fn compare_with_recording(input: &Input, sim: &Sim) {
@@ -77,6 +107,7 @@ fn compare_with_recording(input: &Input, sim: &Sim) {
 pub(super) struct Run<'a> {
     recorder: Option<Recorder<OutputFile>>,
     trace: Option<Trace<'a>>,
+    guide: Option<Guide>,
     renderer: NullRenderer,
     ticks: u64,
     stepping: Duration,
@@ -138,6 +169,7 @@ impl Run<'_> {
             }
         }
         stepped.map_err(|error| Failure::of_step(&error))?;
+        self.guide.iter_mut().try_for_each(|guide| guide.correct(sim))?;
         self.ticks += 1;
         sim.events().iter().for_each(|event| *self.events.entry(event.kind.name()).or_default() += 1);
         Ok(())

@@ -10,7 +10,8 @@ use super::exit::{Failure, Outcome, Status};
 use super::input::open_scene;
 use super::{Program, args, json, outputs};
 use crate::harness::{
-    self, FileError, FileErrorKind, OutputFile, OutputKind, Replay, Report, Tolerance, VerifyOptions,
+    self, FieldChange, FileError, FileErrorKind, OutputFile, OutputKind, Replay, Report, Tolerance,
+    VerifyOptions,
 };
 
 pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
@@ -25,6 +26,7 @@ pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
         }
         read.extend_from_slice(scene.files());
         options = options.scene(scene.content().clone()).levels(scene.levels()).asset_base(scene.folder());
+        options = options.scene_file(path).named_alone(all == args.paths && all.len() == 1);
     }
     if args.outcome {
         let mut tolerance = Tolerance::default();
@@ -99,6 +101,11 @@ fn to_json(report: &Report) -> serde_json::Value {
         ("fault", report.fault.as_ref().map(|fault| json!(fault.to_string()))),
         ("cut_off", report.cut_off.map(|tick| json!(tick))),
         ("outcome", report.outcome.as_ref().map(outcome_json)),
+        (
+            "scene",
+            (!report.scene_changes.is_empty())
+                .then(|| report.scene_changes.iter().map(change_json).collect()),
+        ),
         ("notices", (!report.notices.is_empty()).then(|| json!(report.notices))),
         ("blessed", report.blessed.then_some(json!(true))),
     ];
@@ -119,5 +126,19 @@ fn outcome_json(outcome: &harness::Outcome) -> serde_json::Value {
         "distance": json::number(outcome.distance),
         "farthest": outcome.farthest,
         "objects_unmatched": outcome.unmatched,
+        "changed": outcome.changed.as_ref().map(dated),
+        "drift": json::number(outcome.drift),
+        "drifted": outcome.drifted.as_ref().map(dated),
     })
+}
+
+fn dated((tick, change): &(u64, FieldChange)) -> serde_json::Value {
+    let mut json = change_json(change);
+    (json["tick"], json["component"]) = (json!(tick), json!(change.component));
+    json
+}
+
+fn change_json(change: &FieldChange) -> serde_json::Value {
+    let [recorded, now] = [&change.left, &change.right].map(|side| side.as_ref().map(json::value));
+    json!({ "object": change.object, "field": change.field, "recorded": recorded, "now": now })
 }

@@ -19,6 +19,7 @@ pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
     options.players = args.players;
     options.size = args.size.map(Into::into);
     options.tick = args.tick;
+    options.resimulate = args.resimulate;
     options.settings = args.settings.clone().or(options.settings);
     options.resources = program.resources.clone();
     options.threads = args.threads.pool();

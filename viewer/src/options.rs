@@ -21,6 +21,8 @@ pub struct ViewOptions {
     pub size: Option<[u32; 2]>,
     /// A tick to start at, paused.
     pub tick: Option<u64>,
+    /// Plays only the inputs of a replay that was made under other rules, in place of following its stored states.
+    pub resimulate: bool,
     /// The file that remembers the window and the keys; with `None`, nothing is. Default: `tickwork/viewer.toml` in
     /// the user's configuration folder.
     pub settings: Option<PathBuf>,
@@ -41,6 +43,7 @@ impl Default for ViewOptions {
             players: 1,
             size: None,
             tick: None,
+            resimulate: false,
             settings: SettingsFile::usual_path(),
             resources: Resources::new(),
             threads: Threads::default(),
@@ -52,7 +55,7 @@ impl Default for ViewOptions {
 
 setters!(ViewOptions {
     record: [some PathBuf], players: [u8], size: [some [u32; 2]], tick: [some u64], settings: [some PathBuf],
-    resources: [Resources], threads: [Threads],
+    resources: [Resources], threads: [Threads], resimulate: [bool],
 });
 
 impl ViewOptions {

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use tickwork_content::{Assets, Found, Resources, Scene, levels_in};
-use tickwork_harness::{OutputFile, Player, RecordOptions, Replay, Report, VerifyOptions, verify};
+use tickwork_harness::{Guide, OutputFile, Player, RecordOptions, Replay, Report, VerifyOptions, verify};
 use tickwork_sim::{Content, Game, Sim};
 
-use crate::Source;
 use crate::error::Result;
 use crate::showcase::Showcase;
 use crate::timeline::Timeline;
 use crate::watch::Watch;
+use crate::{Source, ViewOptions};
 
 pub(crate) enum Subject {
     Scene(Box<Scene>),
@@ -50,10 +50,11 @@ pub(crate) struct Document {
 }
 
 impl Document {
-    pub fn open(source: Source, game: &dyn Game, resources: &Resources) -> Result<(Self, Timeline)> {
-        let of_scene = |scene: Box<Scene>, path| -> Result<_> {
-            let timeline =
-                Timeline::live(scene.start(game)?, RecordOptions::default().asset_base(scene.folder()));
+    pub fn open(source: Source, game: &dyn Game, options: &ViewOptions) -> Result<(Self, Timeline)> {
+        let resources = &options.resources;
+        let of_scene = |scene: Box<Scene>, path: Option<PathBuf>| -> Result<_> {
+            let recording = RecordOptions::default().asset_base(scene.folder()).scene_file(path.clone());
+            let timeline = Timeline::live(scene.start(game)?, recording);
             Ok((scene.files().to_vec(), Subject::Scene(scene), path, timeline))
         };
         let (mut warnings, mut failure) = (Vec::new(), None);
@@ -63,10 +64,16 @@ impl Document {
             Source::Replay(path) => {
                 let replay = Replay::open(&path)?;
                 replay.lend_levels(levels_in(replay.asset_base(), resources));
-                let (player, scout) = (Player::new(&replay, game)?, Player::new(&replay, game)?);
-                let report = verify(&replay, game, &VerifyOptions::default());
-                failure = Failure::of(&report, &replay);
-                warnings.extend(report.notices.iter().map(|notice| format!("{}: {notice}", path.display())));
+                let open = if options.resimulate { Player::resimulating } else { Player::new };
+                let (player, scout) = (open(&replay, game)?, open(&replay, game)?);
+                let notices = if player.is_following() && !replay.info().is_save {
+                    vec![Guide::NOTICE.to_owned()]
+                } else {
+                    let report = verify(&replay, game, &VerifyOptions::default());
+                    failure = Failure::of(&report, &replay);
+                    report.notices
+                };
+                warnings.extend(notices.iter().map(|notice| format!("{}: {notice}", path.display())));
                 let timeline = Timeline::of_replay(player, scout, replay.record_options());
                 (Vec::new(), Subject::Replay(replay.asset_base()), Some(path), timeline)
             }

@@ -410,3 +410,41 @@ fn a_model_of_any_size_is_in_view() {
         assert!(session.overlay_text(&mut Overlay::new(&session)).contains("1 triangles"));
     }
 }
+
+#[test]
+fn a_panic_under_the_window_leaves_a_whole_recording() {
+    let mut desk = Desk::new();
+    desk.options.record = Some(desk.path("walk.replay"));
+    let mut session = desk.play(&Plain);
+    let crash = |session: &mut Session<'_>| {
+        session.hold("W", 70);
+        panic!("the device is lost")
+    };
+    assert!(panic::catch_unwind(AssertUnwindSafe(|| keeping_the_recording(&mut session, crash))).is_err());
+    let report = verify(&Replay::open(desk.path("walk.replay")).unwrap(), &Plain, &VerifyOptions::default());
+    assert!(report.ok() && report.ticks == 70, "{report}");
+
+    let fault = window::platform_fault("egui-wgpu-0.38.1/src/renderer.rs", "no staging buffer").unwrap();
+    assert_eq!(fault.to_string(), "the graphics device failed: no staging buffer");
+    assert!(window::platform_fault("src/game.rs", "a bug").is_none());
+}
+
+#[test]
+fn a_replay_of_other_rules_shows_the_match_that_was_played() {
+    let mut desk = Desk::new();
+    let path = desk.record_walk(&Plain);
+    let windy = |rules: &mut Rules| {
+        rules.version(2);
+        rules.before_physics(|world: &mut tickwork_sim::World| {
+            let hero = world.find("hero")?;
+            world.teleport(hero, world.transform(hero)?.position + Vec3::X * 0.01)
+        });
+    };
+    for (resimulate, drift) in [(false, 0.0), (true, 1.2)] {
+        desk.options.resimulate = resimulate;
+        let mut session = desk.open(&windy, Source::Replay(path.clone()));
+        session.scrub(120);
+        assert!((session.place("hero").x - drift).abs() < 1e-3, "{}", session.place("hero"));
+        assert_eq!(session.document.failure.is_some(), resimulate);
+    }
+}

@@ -82,3 +82,79 @@ fn fuzz_leaves_a_replay_and_a_script_that_both_fall_off_the_edge() {
     desk.run("fuzz level.toml --runs 2 --ticks 60 --out none.replay").exits(0);
     assert!(!desk.path("none.replay").exists());
 }
+
+#[test]
+fn blessing_on_one_scene_spares_the_replays_of_another() {
+    let desk = Desk::new();
+    desk.write("twin.toml", SCENE.replace("[0, 1, -3]", "[0, 1, -4]"));
+    desk.write("suite/readme.txt", "");
+    for scene in ["level", "twin"] {
+        desk.run(&format!("run {scene}.toml --inputs walk.toml --record suite/{scene}.replay")).exits(0);
+    }
+    let twin = desk.read("suite/twin.replay");
+    desk.write("level.toml", SCENE.replace("2.5", "2.7"));
+    desk.run("verify suite --scene level.toml --bless").exits(1).says(&["not blessed", "twin.toml"]);
+    assert_eq!(desk.read("suite/twin.replay"), twin);
+    desk.run("verify suite/level.replay --scene level.toml").exits(0);
+
+    desk.write("other.toml", "[[object]]\nname = 'ball'\nshape.sphere = 1\nbody = {}");
+    desk.run("verify suite/twin.replay --scene other.toml --bless").exits(1).says(&["another scene"]);
+    assert_eq!(desk.read("suite/twin.replay"), twin);
+    // Named by itself, a replay may move to an edited copy of its scene.
+    desk.run("verify suite/twin.replay --scene level.toml --bless").exits(0);
+}
+
+#[test]
+fn a_cut_off_replay_is_never_blessed() {
+    let desk = Desk::recorded();
+    let whole = desk.read("walk.replay");
+    desk.write("cut.replay", &whole[..whole.len() - 40]);
+    desk.run("verify cut.replay --bless").exits(1).says(&["not blessed", "cut off"]);
+    assert_eq!(desk.read("cut.replay"), whole[..whole.len() - 40]);
+}
+
+#[test]
+fn a_moved_wall_is_named_with_its_key() {
+    let desk = Desk::new();
+    let walled =
+        |z: i32| format!("{SCENE}[[object]]\nname = 'wall'\nposition = [0, 1, {z}]\nshape.box = [9, 2, 1]");
+    desk.write("level.toml", walled(-30));
+    desk.run("run level.toml --inputs walk.toml --record walk.replay").exits(0);
+    for (z, status) in [(-31, 0), (-2, 1)] {
+        desk.write("level.toml", walled(z));
+        let ran = desk.run("verify walk.replay --scene level.toml").exits(status);
+        assert!(!ran.says(&["`position.z` of wall was -30.0"]).out.contains("looks"));
+        let change =
+            json!([{ "object": "wall", "field": "position.z", "recorded": -30.0, "now": f64::from(z) }]);
+        assert_eq!(desk.run("verify walk.replay --scene level.toml --json").json()[0]["scene"], change);
+    }
+}
+
+#[test]
+fn run_follows_the_stored_states_of_other_rules() {
+    use tickwork::harness::{RecordOptions, Recorder};
+    use tickwork::prelude::*;
+
+    // Under these rules the puck also rose.
+    let older = |rules: &mut Rules| {
+        rules.version(7);
+        rules.before_physics(|world: &mut World| {
+            world.get_mut::<Transform>(world.find("puck")?).map(|puck| puck.position.y += 0.125)
+        });
+    };
+    let desk = Desk::new();
+    let mut sim = Scene::open(desk.path("level.toml")).unwrap().start(&older).unwrap();
+    let mut recorder = Recorder::create(desk.path("old.replay"), &sim, RecordOptions::default()).unwrap();
+    (0..130).for_each(|_| recorder.step(&mut sim, &InputFrame::default()).unwrap());
+    recorder.finish(&sim).unwrap();
+
+    let heights = |words: &str| {
+        desk.run(&format!("run old.replay --trace t.jsonl {words}")).exits(0);
+        [120, 130].map(|tick| desk.trace("t.jsonl")[tick]["objects"]["puck"]["position"][1].clone())
+    };
+    assert_eq!(heights(""), [20.0, 21.25]);
+    assert_eq!(heights("--resimulate"), [5.0, 5.0]);
+    desk.run("run old.replay").exits(0).says(&["other rules", "--resimulate"]);
+    desk.run("run old.replay --record new.replay").exits(2).says(&["--resimulate"]);
+    desk.run("verify old.replay").exits(1).says(&["--outcome --bless"]);
+}

@@ -1,6 +1,6 @@
 //! The bytes of replays and saves. The layout is in docs/formats.md.
 //!
-//! The types here are frozen: a change to any of them is a new [`FORMAT`](chunk::FORMAT). What must outlive a
+//! The types that bincode writes are frozen: a change to one is a new [`FORMAT`](chunk::FORMAT). What must outlive a
 //! build (scenes, states, schemas and commands) sits inside them as self-describing bytes.
 
 mod bits;
@@ -12,7 +12,9 @@ mod tests;
 pub(crate) mod ticks;
 
 use bincode::config;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tickwork_sim::value;
 
 use self::chunk::Chunk;
 use crate::error::Result;
@@ -36,6 +38,15 @@ pub(crate) struct Header<'a> {
     /// The folder of `.content` files, relative to this file's.
     pub content_store: Option<&'a str>,
     pub layout: &'a [u8],
+}
+
+/// What follows the header in its chunk, as a value. A file may have none of it.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Notes {
+    /// The name of the file that the first scene was read from, in the folder of the assets.
+    pub scene_file: Option<String>,
+    /// What its events carry follows the body of each chunk of ticks.
+    pub event_details: bool,
 }
 
 /// A level, from the chunk's tick on.
@@ -71,10 +82,24 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 
 /// Text and bytes are borrowed, and serde grows a list as its items arrive, so no length is taken on trust.
 pub(crate) fn decode<'a, T: Deserialize<'a>>(chunk: &Chunk<'_>, body: &'a [u8]) -> Result<T> {
+    decode_start(chunk, body).map(|(value, _)| value)
+}
+
+/// [`decode`], with the value that follows it in the body. A build that knows of no such value passes over it.
+pub(crate) fn decode_with_tail<'a, T: Deserialize<'a>, Tail: DeserializeOwned + Default>(
+    chunk: &Chunk<'_>,
+    body: &'a [u8],
+) -> Result<(T, Tail)> {
+    let (start, length) = decode_start(chunk, body)?;
+    match &body[length..] {
+        [] => Ok((start, Tail::default())),
+        tail => Ok((start, value::from_bytes(tail).map_err(|error| chunk.damaged(error))?)),
+    }
+}
+
+fn decode_start<'a, T: Deserialize<'a>>(chunk: &Chunk<'_>, body: &'a [u8]) -> Result<(T, usize)> {
     let limited = config::standard().with_limit::<{ u32::MAX as usize }>();
-    bincode::serde::borrow_decode_from_slice(body, limited)
-        .map(|(value, _)| value)
-        .map_err(|error| chunk.damaged(error))
+    bincode::serde::borrow_decode_from_slice(body, limited).map_err(|error| chunk.damaged(error))
 }
 
 /// The name of the file that holds a shared scene.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tickwork_sim::value::{self, Value};
-use tickwork_sim::{Command, Event, InputFrame, Layout, ObjectId, PlayerId};
+use tickwork_sim::{Command, Content, Detail, Event, InputFrame, Layout, ObjectId, PlayerId, Sim};
 
 use super::chunk::Chunk;
 use super::sums::Sums;
-use super::{decode, encode, inputs, sums};
+use super::{decode_with_tail, encode, inputs, sums};
 use crate::error::Result;
 
 /// Ticks in one chunk: a second at the highest tick rate.
@@ -31,6 +31,9 @@ pub(crate) struct Happening {
     /// Its kind, then any name or player: `marker step`.
     pub what: Arc<str>,
     pub objects: [Option<ObjectId>; 2],
+    /// What else it carries: a game's payload, an item, a prefab or a clip. `Unit` if nothing, or if the recording has
+    /// no details. The point, normal and impulse of a contact are left out: a pile makes thousands on a tick.
+    pub detail: Value,
 }
 
 impl Happening {
@@ -40,14 +43,33 @@ impl Happening {
         layout.events().iter().any(|kind| self.what.strip_prefix(kind.as_str()).is_some_and(is_kind))
     }
 
-    pub fn of(event: &Event) -> Self {
+    /// Its kind and the names of its objects.
+    pub fn sentence(&self, content: &Content) -> String {
+        let objects = self.objects.iter().flatten().map(|&id| content.label(id));
+        [self.what.to_string()].into_iter().chain(objects).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn of(sim: &Sim, event: &Event) -> Self {
         let kind = event.kind.name();
         let what = match (event.name(), event.player()) {
             (Some(name), _) => format!("{kind} {name}").into(),
             (_, Some(player)) => format!("{kind} {}", player.0).into(),
             _ => kind.into(),
         };
-        Self { what, objects: [event.object, event.other] }
+        let named = |kind| match sim.content().kind_name(kind) {
+            Some(name) => Value::Text(name.to_owned()),
+            None => Value::of(&kind).unwrap_or(Value::Unit),
+        };
+        let detail = match &event.detail {
+            Detail::Game(_) => sim.world().describe_event(event).unwrap_or(Value::Unit),
+            Detail::Kind(kind) => named(*kind),
+            Detail::Hit(hit) => {
+                Value::List([named(hit.kind)].into_iter().chain(hit.shooter.map(Value::Id)).collect())
+            }
+            Detail::Clip(clip) => Value::Uint((*clip).into()),
+            _ => Value::Unit,
+        };
+        Self { what, objects: [event.object, event.other], detail }
     }
 }
 
@@ -109,14 +131,20 @@ pub(crate) fn encode_steps(steps: &[Step]) -> Result<Vec<u8>> {
             ));
         }
     }
-    Ok(encode(&Stored { inputs: &inputs, commands: &commands, sums: &sums, names, events }))
+    let mut body = encode(&Stored { inputs: &inputs, commands: &commands, sums: &sums, names, events });
+    let details = || steps.iter().flat_map(|step| &step.events).map(|event| &event.detail);
+    if details().any(|detail| *detail != Value::Unit) {
+        body.extend(value::to_bytes(&details().collect::<Vec<_>>())?);
+    }
+    Ok(body)
 }
 
 /// The steps of a chunk that follows tick `after`. Opening the file has checked their count.
 pub(crate) fn decode_steps(chunk: &Chunk<'_>, after: u64, columns: usize) -> Result<Vec<Step>> {
     let body = chunk.body()?;
-    let stored: Stored<'_> = decode(chunk, &body)?;
-    let unpack = || {
+    let (stored, details): (Stored<'_>, Vec<Value>) = decode_with_tail(chunk, &body)?;
+    let mut details = details.into_iter();
+    let mut unpack = || {
         let count = chunk.number.checked_sub(after).filter(|&count| count <= MOST_TICKS)? as usize;
         let frames = decode_frames(stored.inputs, stored.commands, count)?;
         let results = frames.into_iter().zip(sums::decode(stored.sums, count, columns)?).zip(1..);
@@ -126,10 +154,8 @@ pub(crate) fn decode_steps(chunk: &Chunk<'_>, after: u64, columns: usize) -> Res
         let names: Vec<Arc<str>> = stored.names.iter().map(|&name| name.into()).collect();
         for &(step, name, objects) in &stored.events {
             let objects = objects.map(|id| id.checked_sub(1).map(ObjectId::from_bits));
-            steps
-                .get_mut(usize::from(step))?
-                .events
-                .push(Happening { what: names.get(name as usize)?.clone(), objects });
+            let (what, detail) = (names.get(name as usize)?.clone(), details.next().unwrap_or(Value::Unit));
+            steps.get_mut(usize::from(step))?.events.push(Happening { what, objects, detail });
         }
         Some(steps)
     };

@@ -25,6 +25,7 @@ pub struct RecordOptions {
     full: bool,
     seed: Option<u64>,
     assets: Option<PathBuf>,
+    scene_file: Option<PathBuf>,
     content_store: Option<PathBuf>,
     rotate_every: Option<u64>,
 }
@@ -46,6 +47,13 @@ impl RecordOptions {
     #[must_use]
     pub fn asset_base(self, folder: impl Into<PathBuf>) -> Self {
         Self { assets: Some(folder.into()), ..self }
+    }
+
+    /// The file that the scene was read from, in the folder of the assets. By it, blessing on today's version of one
+    /// scene spares the recordings of others.
+    #[must_use]
+    pub fn scene_file(self, file: impl Into<Option<PathBuf>>) -> Self {
+        Self { scene_file: file.into(), ..self }
     }
 
     /// Keeps scenes in this folder as `HASH.content`, so that many recordings share one copy.

@@ -11,7 +11,7 @@ use super::RecordOptions;
 use crate::error::{FileError, Result};
 use crate::format::chunk::{Packer, Tag};
 use crate::format::ticks::{self, Happening, Step};
-use crate::format::{self, Fault, Header, Keyframe, Level, encode};
+use crate::format::{self, Fault, Header, Keyframe, Level, Notes, encode};
 use crate::output::{OutputFile, OutputKind, way_from};
 use crate::probe::Probe;
 
@@ -60,6 +60,12 @@ impl Tape {
             content_store: content_store.as_deref(),
             layout: &value::to_bytes(sim.layout())?,
         };
+        // A later level has a file of its own.
+        let file =
+            options.scene_file.as_deref().filter(|_| sim.world().level().is_none()).and_then(Path::file_name);
+        let notes =
+            Notes { scene_file: file.map(|name| name.to_string_lossy().into_owned()), event_details: true };
+        let header = [encode(&header), value::to_bytes(&notes)?].concat();
         let mut tape = Self {
             packer: Packer::new(),
             options,
@@ -74,7 +80,7 @@ impl Tape {
             keyframe_every: 1,
             faulted: false,
         };
-        tape.packer.push(Tag::Header, tick, &encode(&header))?;
+        tape.packer.push(Tag::Header, tick, &header)?;
         tape.level(sim)?;
         tape.keyframe(sim)?;
         Ok(tape)
@@ -84,8 +90,8 @@ impl Tape {
         self.expect(sim, self.tick.saturating_add(1))?;
         (self.tick, self.faulted) = (sim.tick(), false);
         self.notice_level(sim)?;
-        let (sums, events) = (self.probe.sums(sim), sim.events().iter().map(Happening::of).collect());
-        self.steps.push(Step { tick: self.tick, input, sums, events });
+        let events = sim.events().iter().map(|event| Happening::of(sim, event)).collect();
+        self.steps.push(Step { tick: self.tick, input, sums: self.probe.sums(sim), events });
         if self.tick.is_multiple_of(self.keyframe_every) { self.keyframe(sim) } else { Ok(()) }
     }
 

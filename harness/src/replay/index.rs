@@ -9,7 +9,7 @@ use super::ReplayInfo;
 use crate::error::{FileError, Result};
 use crate::format::chunk::{Chunk, FIRST, FORMAT, Storage, Tag};
 use crate::format::ticks::{MOST_TICKS, decode_frames};
-use crate::format::{self, Fault, Header, Keyframe, decode};
+use crate::format::{self, Fault, Header, Keyframe, Notes, decode, decode_with_tail};
 
 /// Keyframes whose place is remembered. Past it every other one is forgotten, and seeking steps further.
 const MOST_MARKS: usize = 1 << 15;
@@ -35,6 +35,7 @@ pub(super) struct Index {
     pub layout: Layout,
     pub columns: usize,
     pub fresh: bool,
+    pub notes: Notes,
     pub assets: String,
     pub content_store: Option<String>,
     pub levels: Vec<Level>,
@@ -85,7 +86,7 @@ impl Index {
             return Err(crate::FileErrorKind::NotRecording.into());
         }
         let body = chunk.body()?;
-        let header: Header<'_> = decode(chunk, &body)?;
+        let (header, notes): (Header<'_>, _) = decode_with_tail(chunk, &body)?;
         let layout: Layout = value::from_bytes(header.layout).map_err(|error| chunk.damaged(error))?;
         let columns = layout.names().count();
         if columns > MOST_COLUMNS || !(1..=limits::TICK_RATE).contains(&header.tick_rate) {
@@ -100,6 +101,7 @@ impl Index {
             layout,
             columns,
             fresh: header.fresh,
+            notes,
             assets: header.assets.to_owned(),
             content_store: header.content_store.map(str::to_owned),
             levels: Vec::new(),

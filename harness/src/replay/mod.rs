@@ -14,7 +14,7 @@ use std::sync::Arc;
 use tickwork_sim::{Content, Game, InputFrame, Layout, Sim, StateDump};
 
 pub(crate) use self::cursor::Cursor;
-use self::index::Index;
+use self::index::{Index, Mark};
 pub use self::info::{ReplayInfo, Sizes};
 use self::scenes::{Baked, StoredLevels};
 use crate::RecordOptions;
@@ -119,12 +119,18 @@ impl Replay {
         self.beside(&self.0.index.assets)
     }
 
+    /// The file that its first scene was read from, if its recorder was told.
+    pub fn scene_file(&self) -> Option<PathBuf> {
+        Some(self.asset_base().join(self.0.index.notes.scene_file.as_ref()?))
+    }
+
     /// The options that would record it again.
     #[doc(hidden)]
     pub fn record_options(&self) -> RecordOptions {
         let options = RecordOptions::default()
             .full(self.info().full)
             .seed(self.info().seed)
+            .scene_file(self.scene_file())
             .asset_base(self.asset_base());
         self.0
             .index
@@ -162,6 +168,15 @@ impl Replay {
     /// A run that began with its scene begins so again, so that a change to what `on_start` does, or to the
     /// scene, is played. Any other run begins with its stored state.
     pub(crate) fn start_on(&self, scene: Option<&Arc<Content>>, game: &dyn Game) -> Result<Sim> {
+        self.begin(scene, game, self.0.index.fresh)
+    }
+
+    /// [`start`](Self::start), in the first stored state even if the run began with its scene.
+    pub(crate) fn start_stored(&self, game: &dyn Game) -> Result<Sim> {
+        self.begin(None, game, false)
+    }
+
+    fn begin(&self, scene: Option<&Arc<Content>>, game: &dyn Game, afresh: bool) -> Result<Sim> {
         let start = || {
             let (recorded, playing) = (&self.info().game, tickwork_sim::Rules::of(game)?.game_name());
             if !recorded.is_empty() && recorded != playing {
@@ -171,7 +186,7 @@ impl Replay {
                 )));
             }
             let content = scene.map_or_else(|| self.content(), |scene| self.adapt(scene))?;
-            let mut sim = match self.0.index.fresh {
+            let mut sim = match afresh {
                 true => Sim::starting_at(content, game, self.info().first_tick)?,
                 false => Sim::from_dump(content, game, &self.first_keyframe()?.dump()?)?,
             };
@@ -209,6 +224,16 @@ impl Replay {
         &self.0.index.layout
     }
 
+    /// Whether it holds what its events carry.
+    pub(crate) fn has_event_details(&self) -> bool {
+        self.0.index.notes.event_details
+    }
+
+    /// The name of the level that the state of `tick` is in.
+    pub(crate) fn level_name_at(&self, tick: u64) -> Option<&str> {
+        self.0.index.level_at(tick).name.as_deref()
+    }
+
     pub(crate) fn fault_input(&self) -> Option<&InputFrame> {
         self.0.index.fault_input.as_ref()
     }
@@ -232,20 +257,31 @@ impl Replay {
         self.0.index.keyframe_before(tick).tick
     }
 
+    /// The tick of the first stored state after `tick`.
+    pub(crate) fn keyframe_tick_after(&self, tick: u64) -> Result<Option<u64>> {
+        let mark = tick.checked_add(1).map(|next| self.mark_from(next)).transpose()?;
+        Ok(mark.flatten().map(|mark| mark.tick))
+    }
+
     /// The first stored state at or after `tick`.
     pub(crate) fn keyframe_from(&self, tick: u64) -> Result<Option<Keyframe>> {
-        if tick > self.last_keyframe_tick() {
+        self.mark_from(tick)?.map(|mark| self.keyframe_at(mark.offset)).transpose()
+    }
+
+    fn mark_from(&self, tick: u64) -> Result<Option<Mark>> {
+        let last = self.0.index.last_keyframe;
+        if tick > last.tick {
             return Ok(None);
         }
         let mut offset = self.0.index.keyframe_before(tick).offset;
-        while offset < self.0.index.last_keyframe.offset {
+        while offset < last.offset {
             let chunk = self.0.storage.known_chunk(offset)?;
             if chunk.tag == format::chunk::Tag::Keyframe && chunk.number >= tick {
-                break;
+                return Ok(Some(Mark { tick: chunk.number, offset }));
             }
             offset = chunk.end;
         }
-        self.keyframe_at(offset).map(Some)
+        Ok(Some(last))
     }
 
     fn keyframe_at(&self, offset: u64) -> Result<Keyframe> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Outcome, Tolerance};
 use crate::error::{FileError, Printable};
-use crate::explain::{Divergence, SNAPSHOT};
+use crate::explain::{Divergence, FieldChange, SNAPSHOT};
 
 /// What became of one replay. `Display` says it all in a few lines.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +28,8 @@ pub struct Report {
     pub outcome: Option<Outcome>,
     /// Within which the outcome alone was to be judged.
     pub tolerance: Option<Tolerance>,
+    /// The first few keys in which today's scene differs from the recorded one: those that can affect play first.
+    pub scene_changes: Vec<FieldChange>,
     /// What differs without failing it, such as a rules number.
     pub notices: Vec<String>,
     /// Whether it was recorded again. The rest of the report is then of the recording that was replaced.
@@ -54,7 +56,7 @@ impl Report {
     #[doc(hidden)]
     pub fn exit_code(&self) -> u8 {
         let sound =
-            self.blessed || (self.cut_off.is_none() && (self.divergence.is_none() || self.is_tolerated()));
+            self.cut_off.is_none() && (self.blessed || self.divergence.is_none() || self.is_tolerated());
         if self.error.is_some() { 2 } else { u8::from(!sound || self.fault.is_some()) }
     }
 

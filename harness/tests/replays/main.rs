@@ -6,6 +6,7 @@ mod diff;
 mod evolve;
 mod fuzz;
 mod game;
+mod outcome;
 mod play;
 mod record;
 mod verify;

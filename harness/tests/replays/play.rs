@@ -168,3 +168,64 @@ fn a_level_that_was_edited_between_two_visits_plays_in_each_version() {
     replay.inputs().for_each(|input| played.step(&input.unwrap()).unwrap());
     assert_eq!(played.checksum(), sim.checksum());
 }
+
+/// Under these rules firing costs more, and the match starts otherwise.
+fn harsher(rules: &mut Rules) {
+    Recoil(25).register(rules);
+    rules.version(2);
+    rules.on_start(|world: &mut World| world.teleport(world.find("puck")?, Vec3::ZERO));
+}
+
+fn health(sim: &Sim) -> i32 {
+    sim.world().get::<Health>(sim.world().find("hero").unwrap()).unwrap().points
+}
+
+#[test]
+fn under_other_rules_a_player_shows_each_stored_state_as_it_was_recorded() {
+    for full in [false, true] {
+        let replay = recorded(&GAME, 250, full);
+        let as_stored = |player: &Player| {
+            let stored = replay.stored_state(player.sim().tick()).unwrap().unwrap();
+            stored.tick != player.sim().tick() || stored == player.sim().dump().unwrap()
+        };
+        let (mut player, mut pickups) = (Player::new(&replay, &harsher).unwrap(), 0);
+        assert!(player.is_following() && as_stored(&player));
+        while player.step().unwrap() {
+            assert!(as_stored(&player), "{}", player.sim().tick());
+            pickups += player.sim().events().iter().filter(|event| event.item().is_some()).count();
+        }
+        assert_eq!((health(player.sim()), pickups, player.diverged_at()), (90, 1, Some(FIRE + 1)));
+        for tick in [120, 0, 240, 121, 250, 120] {
+            player.seek(tick).unwrap();
+            assert!(as_stored(&player), "{tick}");
+        }
+        let mut alone = Player::resimulating(&replay, &harsher).unwrap();
+        alone.seek(250).unwrap();
+        assert_eq!((health(alone.sim()), alone.is_following()), (75, false));
+        assert_says(&verified(&replay, &harsher), "`verify --outcome --bless`");
+    }
+}
+
+#[test]
+fn a_stored_state_is_shown_though_todays_rules_fail_on_the_way_to_it() {
+    let failing = |rules: &mut Rules| {
+        harsher(rules);
+        rules.after_physics(|world: &mut World| match world.tick() {
+            100 => Err(tickwork_sim::Error::game("no")),
+            _ => Ok(()),
+        });
+    };
+    let mut player = Player::new(&recorded(&GAME, 130, false), &failing).unwrap();
+    assert!(player.seek(110).is_err());
+    player.seek(120).unwrap();
+    assert!(health(player.sim()) == 90 && player.step().unwrap());
+}
+
+#[test]
+fn a_players_sim_goes_on_by_other_inputs() {
+    let mut player = Player::new(&recorded(&GAME, 200, false), &GAME).unwrap();
+    player.seek(FIRE).unwrap();
+    let mut sim = player.into_sim();
+    sim.step(&input(0)).unwrap();
+    assert_eq!((sim.tick(), health(&sim)), (FIRE + 1, 100));
+}

@@ -304,6 +304,15 @@ impl Sim {
         )
     }
 
+    /// [`load_with`](Self::load_with), for another state of the present tick, whose events therefore stay.
+    #[doc(hidden)]
+    pub fn correct(&mut self, content: Arc<Content>, dump: &StateDump) -> Result {
+        let events = std::mem::take(&mut self.world.events);
+        let loaded = self.load_with(content, dump);
+        self.world.events = events;
+        loaded
+    }
+
     /// [`load`](Self::load), with the objects stored in an order that `seed` shuffles. Nothing may depend on it.
     #[doc(hidden)]
     pub fn load_shuffled(&mut self, dump: &StateDump, seed: u64) -> Result {

@@ -101,7 +101,8 @@ fn record(folder: &Path, name: &'static str) -> Outcome {
     let replays = folder.join("replays");
     fs::create_dir_all(&replays).map_err(|error| Failure::writing(&replays, error))?;
     let mut run = Run::default();
-    run.record(&replays.join("walk.replay"), &sim, RecordOptions::default().asset_base(scene.folder()));
+    let options = RecordOptions::default().asset_base(scene.folder()).scene_file(folder.join(SCENE));
+    run.record(&replays.join("walk.replay"), &sim, options);
     run.play(&mut sim, &mut feed, None);
     Ok(run.status)
 }

@@ -76,7 +76,7 @@ impl<'g> Session<'g> {
                 options.players
             )));
         }
-        let (document, mut timeline) = Document::open(source, game, &options.resources)?;
+        let (document, mut timeline) = Document::open(source, game, options)?;
         timeline.set_threads(options.threads.clone());
         timeline.destination.clone_from(&options.record);
         timeline.restart_recording()?;

@@ -150,6 +150,11 @@ impl Rules {
         self.game
     }
 
+    /// The number that the game gave its rules.
+    pub fn game_version(&self) -> u32 {
+        self.version
+    }
+
     /// The names of its buttons, channels and commands.
     pub fn input_names(&self) -> &InputNames {
         &self.inputs

@@ -62,3 +62,24 @@ fn a_state_in_which_a_character_is_also_a_mover_is_refused() {
         "cannot load the state: hero has a way of moving too many"
     );
 }
+
+#[test]
+fn a_session_says_once_that_its_recording_stopped_and_plays_on() {
+    use tickwork::harness::netplay::{Config, Session, ggrs};
+    let folder = tempfile::tempdir().unwrap();
+    let mut session = Session::new(tickwork_test_games::heist::start().unwrap());
+    let options = tickwork::harness::RecordOptions::default().rotate_every(10);
+    session.record(folder.path().join("m.replay"), options).unwrap();
+    std::fs::write(folder.path().join("m.0002.replay"), "in the way").unwrap();
+    let builder = ggrs::SessionBuilder::<Config>::new().with_check_distance(0);
+    let (mut peers, mut errors) = (builder.start_synctest_session().unwrap(), Vec::new());
+    for frame in 0..30 {
+        for player in [0, 1].map(PlayerId) {
+            peers.add_local_input(player.0.into(), session.input(player, PlayerInput::idle())).unwrap();
+        }
+        session.serve(peers.advance_frame().unwrap()).and_then(|()| session.confirm(frame)).unwrap();
+        errors.extend(session.take_recording_error().map(|error| (frame, error.to_string())));
+    }
+    assert!(matches!(&errors[..], [(9, error)] if error.contains("m.0002.replay")), "{errors:?}");
+    assert_eq!(session.confirmed_tick(), 30);
+}
