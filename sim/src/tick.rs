@@ -1,12 +1,16 @@
-//! The tick.
+//! The tick: the list of the built-in systems, in the order in which they run.
+//!
+//! Whatever is driven moves first, so that characters, movers and bodies find it where it ends. Events that depend on
+//! where things are come after all motion. A new system is a line in [`step`] and one in [`register`].
 
 use std::sync::Arc;
 
 use crate::scene::check::{self, Invalid};
 use crate::scene::components::Origin;
 use crate::systems::contact::Contacts;
+use crate::systems::world_bounds;
 use crate::systems::{
-    animation, body, camera, character, confine, contact, kinematic, mover, overlap, projectile, spawner,
+    animation, body, camera, character, contact, kinematic, mover, overlap, projectile, spawner,
 };
 use crate::world::error::catching;
 use crate::world::level::Level;
@@ -23,6 +27,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     players::step(world, input);
     run(world, &rules.before_physics)?;
 
+    debug_assert_eq!(world.writes.unsettled, None, "the built-in systems read the broad phase directly");
     overlap::begin(world);
     kinematic::step(world);
     spawner::spin(world);
@@ -37,10 +42,11 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     projectile::step(world)?;
     overlap::step(world);
     spawner::step(world)?;
-    confine::step(world, strays)?;
+    world_bounds::step(world, strays)?;
+    debug_assert_eq!(world.stale_proxy(), None, "a system that moves a collider updates its proxy");
 
     run(world, &rules.after_physics)?;
-    overlap::sweep_up(world);
+    overlap::end_inactive(world);
     camera::step(world);
     Ok(())
 }

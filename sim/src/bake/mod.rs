@@ -1,14 +1,19 @@
-//! From a scene to its content.
+//! From a scene to its [`Content`].
+//!
+//! The scene is checked, and its prefabs, objects and children are flattened into blueprints. Each system then checks
+//! its own table of a blueprint, and leaves a [`Part`] there. What can neither move nor be animated stays in the content,
+//! under trees that are built here; the rest will start in the state. Ids follow the order of the scene, with
+//! decorations last, so that adding one changes no other id and no hash of the rules.
 
+mod appearances;
 mod digest;
-mod family;
-mod looks;
+mod flatten;
 mod validate;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use self::family::Families;
+use self::flatten::Flattened;
 use crate::Content;
 use crate::geometry::Geometry;
 use crate::math::{Vec3, max};
@@ -39,21 +44,26 @@ impl Content {
 
 fn bake(scene: SceneDef) -> Result<Content, SceneError> {
     validate::scene(&scene)?;
-    let mut families = Families::flatten(&scene)?;
-    for blueprint in &families.blueprints {
+    let mut flattened = Flattened::flatten(&scene)?;
+    for blueprint in &flattened.blueprints {
         let source = &blueprint.source;
         validate::object(&scene, source.def(&scene)).map_err(|invalid| source.locate(&scene, invalid))?;
     }
-    families.link(&scene)?;
-    let geometry = geometry(&scene, &families.blueprints)?;
+    flattened.link(&scene)?;
+    let geometry = geometry(&scene, &flattened.blueprints)?;
     let mesh_bounds: Vec<_> = scene.meshes.iter().map(|mesh| Bounds::fit(&mesh.points)).collect();
-    for blueprint in &mut families.blueprints {
+    for blueprint in &mut flattened.blueprints {
         parts(&scene, &geometry, &mesh_bounds, blueprint)
             .map_err(|invalid| blueprint.source.locate(&scene, invalid))?;
     }
-    let appearances = looks::assign(&scene, &families.prefabs, &mut families.blueprints);
-    let cast = Cast::of(&scene, &mut families);
-    let Families { blueprints, prefabs, kinds, .. } = families;
+    let appearances = appearances::assign(&scene, &flattened.prefabs, &mut flattened.blueprints);
+    let partition = Partition::of(&scene, &mut flattened);
+    debug_assert_eq!(
+        partition.starters.len() + partition.scenery.len(),
+        flattened.blueprints.len() - flattened.first_object,
+        "each object is in the state or in the content"
+    );
+    let Flattened { blueprints, prefabs, kinds, .. } = flattened;
     let names: BTreeMap<_, _> = blueprints.iter().filter_map(|it| it.name.clone().zip(it.id)).collect();
     let has_lens = |it: &Blueprint| it.source.def(&scene).camera.is_some();
     let cameras = (0..)
@@ -62,9 +72,9 @@ fn bake(scene: SceneDef) -> Result<Content, SceneError> {
         .filter_map(|(at, it)| Some((it.id?, Origin(at))));
     let mut content = Content {
         cameras: cameras.collect(),
-        statics: Statics::new(&scene, &blueprints, &cast.scenery, &geometry),
+        statics: Statics::new(&scene, &blueprints, &partition.scenery, &geometry),
         bounds: world_bounds(&scene, &blueprints, &geometry),
-        starters: cast.starters,
+        starters: partition.starters,
         hash: 0,
         look_hash: 0,
         stored: false,
@@ -81,7 +91,7 @@ fn bake(scene: SceneDef) -> Result<Content, SceneError> {
         let Some(lens) = &content.def(origin).camera else { continue };
         camera::check(&content, lens).map_err(|invalid| content.locate(origin, invalid.under("camera")))?;
     }
-    (content.hash, content.look_hash) = digest::hashes(&content, &cast.decorations);
+    (content.hash, content.look_hash) = digest::hashes(&content, &partition.decorations);
     Ok(content)
 }
 
@@ -161,7 +171,7 @@ fn parts(
 }
 
 /// The scene's objects by where they live.
-struct Cast {
+struct Partition {
     /// In the state, by slot.
     starters: Vec<Origin>,
     /// In the content, by id. Decorations come last, so that adding one changes no other id.
@@ -170,12 +180,12 @@ struct Cast {
     decorations: Vec<bool>,
 }
 
-impl Cast {
+impl Partition {
     /// Sorts the objects, and gives each its id.
-    fn of(scene: &SceneDef, families: &mut Families) -> Self {
-        let blueprints = &mut families.blueprints;
+    fn of(scene: &SceneDef, flattened: &mut Flattened) -> Self {
+        let blueprints = &mut flattened.blueprints;
         let (mut live, mut decorations) = (vec![false; blueprints.len()], vec![false; blueprints.len()]);
-        for at in families.downward.iter().map(|origin| origin.0 as usize) {
+        for at in flattened.downward.iter().map(|origin| origin.0 as usize) {
             let it = &blueprints[at];
             let def = it.source.def(scene);
             // A following camera keeps its place in a resource, so that alone is no reason to be in the state.
@@ -184,16 +194,16 @@ impl Cast {
                 || !def.components.is_empty()
                 || it.parent.is_some_and(|parent| live[parent.0 as usize]);
         }
-        for at in families.downward.iter().rev().map(|origin| origin.0 as usize) {
+        for at in flattened.downward.iter().rev().map(|origin| origin.0 as usize) {
             let (it, def) = (&blueprints[at], blueprints[at].source.def(scene));
-            decorations[at] = at >= families.first_object
+            decorations[at] = at >= flattened.first_object
                 && !live[at]
                 && def.shape.is_none()
                 && it.object.kind == Kind::NONE
                 && (it.name.is_none() || def.camera.is_some() || def.light.is_some())
                 && it.children.iter().all(|child| decorations[child.0 as usize]);
         }
-        let objects = (families.first_object as u32..blueprints.len() as u32).map(Origin);
+        let objects = (flattened.first_object as u32..blueprints.len() as u32).map(Origin);
         let (starters, mut scenery): (Vec<_>, Vec<_>) = objects.partition(|origin| live[origin.0 as usize]);
         scenery.sort_by_key(|origin| decorations[origin.0 as usize]);
         for (slot, origin) in (0..).zip(&starters) {

@@ -382,11 +382,11 @@ fn start(world: &mut World) -> Result {
         entry.ops.check(resource, &world.content).map_err(|invalid| invalid.into_error(None, entry.name))?;
     }
     world.populate();
-    world.stock_pools();
+    world.reserve_pools();
     let started = tick::run(world, &Arc::clone(&world.rules).on_start);
     world.tables.update(&world.ecs, &world.rules);
     started?;
-    overlap::sweep_up(world);
+    overlap::end_inactive(world);
     camera::start(world);
     Ok(())
 }

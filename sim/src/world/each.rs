@@ -1,4 +1,8 @@
 //! Walking objects, always in id order.
+//!
+//! hecs's storage order follows the history of spawns, which a mispredicted future changes, so every walk sorts first.
+//! A game's `&mut` says only that it may have written. For components that physics reads, a hash before and after the
+//! visit tells whether it did, so that walking all bodies wakes none.
 
 use hecs::Entity;
 use smallvec::SmallVec;
@@ -25,10 +29,8 @@ mod sealed {
     /// It does not extend `hecs::Query`, which would make that crate's version a part of ours.
     pub trait Parts {
         type Item<'a>;
-        #[doc(hidden)]
         type Raw: for<'a> hecs::Query<Item<'a> = Self::Item<'a>>;
 
-        #[doc(hidden)]
         fn parts(visit: &mut dyn FnMut(Part));
     }
 

@@ -88,6 +88,7 @@ pub(crate) fn settle_below(world: &mut World, root: ObjectId) {
 
 /// [`settle_below`] for many objects, in id order, in one pass. Returns the attached objects that it placed.
 pub(crate) fn settle_all_below(world: &mut World, roots: &[ObjectId]) -> ObjectIds {
+    debug_assert!(roots.is_sorted(), "storage order must not show");
     settle_links(world, Some(roots));
     world.scratch.hierarchy.settling.iter().map(|link| link.id).collect()
 }

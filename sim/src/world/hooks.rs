@@ -50,6 +50,7 @@ impl Default for Hooks {
 impl Hooks {
     /// Makes the component `T` a way of moving, which gives its object's collider `role`.
     pub fn motion<T: Data>(&mut self, role: Role) {
+        debug_assert!(!self.is_motion(TypeId::of::<T>()), "a component has one role");
         self.motions.push(Motion { type_id: TypeId::of::<T>(), has: |entity| entity.has::<T>(), role });
     }
 

@@ -1,4 +1,8 @@
 //! The world: the state, and what a game's systems may do with it.
+//!
+//! It knows no built-in system. Their components and resources are entries of the registry (`rules`), as a game's are;
+//! their buffers are kept by type in [`Scratch`]; and where the world must tell or ask one something, it calls a function
+//! that the system left in `hooks`. Methods such as `apply_impulse` and `animator` are in their systems' folders.
 
 pub(crate) mod broad;
 mod components;

@@ -39,7 +39,7 @@ impl World {
             .content
             .prefab(Kind::new(prefab))
             .ok_or_else(|| Error::refused(unknown("prefab", prefab, known)))?;
-        self.spawn_family(origin, at.into())
+        self.spawn_subtree(origin, at.into())
     }
 
     /// [`spawn`](Self::spawn), by the hash of the prefab's name, as events carry it.
@@ -48,12 +48,12 @@ impl World {
             .content
             .prefab(prefab)
             .ok_or_else(|| Error::refused(format!("there is no prefab of {prefab:?}")))?;
-        self.spawn_family(origin, at.into())
+        self.spawn_subtree(origin, at.into())
     }
 
     /// Makes an invisible object with nothing but a pose, to carry the game's components.
     pub fn spawn_empty(&mut self, at: impl Into<Transform>) -> Result<ObjectId> {
-        self.spawn_family(Origin::BLANK, at.into())
+        self.spawn_subtree(Origin::BLANK, at.into())
     }
 
     /// Removes an object, and everything that is attached to it: [`detach`](Self::detach) first what should stay.
@@ -92,13 +92,13 @@ impl World {
         }
     }
 
-    fn spawn_family(&mut self, origin: Origin, at: Transform) -> Result<ObjectId> {
+    fn spawn_subtree(&mut self, origin: Origin, at: Transform) -> Result<ObjectId> {
         self.settle_write();
         let content = Arc::clone(&self.content);
         let limit = content.settings().max_objects;
         let mut size = 0;
         let placeable = check::transform(&at).and_then(|()| {
-            visit_family(&content, origin, &mut |member| {
+            visit_subtree(&content, origin, &mut |member| {
                 size += 1;
                 let start = &content.blueprint(member).start;
                 check::position("position", at.to_world(start.position))
@@ -110,6 +110,7 @@ impl World {
             return Err(ErrorKind::ObjectLimit(limit).into());
         }
         let id = self.spawn_member(&content, origin, &at, None)?;
+        debug_assert!(self.object_count() <= limit as usize, "the whole subtree was counted");
         if size > 1 {
             hierarchy::settle_below(self, id);
         }
@@ -235,7 +236,7 @@ impl World {
     }
 
     /// Makes room for each prefab's `pool`, by building that many and taking them away again.
-    pub(crate) fn stock_pools(&mut self) {
+    pub(crate) fn reserve_pools(&mut self) {
         let content = Arc::clone(&self.content);
         let rng = self.rng().clone();
         let mut stock = Vec::new();
@@ -252,7 +253,7 @@ impl World {
                 if stock.len() < content.settings().max_objects as usize { Ok(()) } else { Err(()) }
             };
             if (0..content.def(prefab).pool)
-                .try_for_each(|_| visit_family(&content, prefab, &mut stock_one))
+                .try_for_each(|_| visit_subtree(&content, prefab, &mut stock_one))
                 .is_err()
             {
                 break;
@@ -270,11 +271,11 @@ impl World {
 }
 
 /// Visits a blueprint and its descendants, parents first.
-fn visit_family<E>(
+fn visit_subtree<E>(
     content: &Content,
     origin: Origin,
     visit: &mut impl FnMut(Origin) -> Result<(), E>,
 ) -> Result<(), E> {
     visit(origin)?;
-    content.blueprint(origin).children.iter().try_for_each(|&child| visit_family(content, child, visit))
+    content.blueprint(origin).children.iter().try_for_each(|&child| visit_subtree(content, child, visit))
 }

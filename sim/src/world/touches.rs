@@ -25,6 +25,7 @@ impl Touches {
     /// of one pair the hardest counts, and of those the first, so their order must not depend on storage order.
     #[inline]
     pub fn report(&mut self, object: ObjectId, other: ObjectId, contact: Contact) {
+        debug_assert_ne!(object, other, "nothing touches itself");
         self.list.push(Touch { object, other, contact });
     }
 

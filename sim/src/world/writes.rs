@@ -40,6 +40,7 @@ impl Writes {
 impl World {
     /// Logs that a game holds, or just held, the component at `at` of the registry. Any earlier write is settled.
     pub(super) fn wrote(&mut self, at: usize, id: ObjectId) {
+        debug_assert!(self.writes.unsettled.is_none_or(|last| last == id), "at most one object is unsettled");
         if self.writes.components.last() != Some(&(at, id)) {
             self.writes.components.push((at, id));
         }

@@ -6,7 +6,7 @@ use tickwork_sim::math::{Vec3, vec3};
 use tickwork_sim::rig::{CurveTarget, KeyInterpolation};
 use tickwork_sim::scene::*;
 use tickwork_sim::snapshot::DebugKind;
-use tickwork_sim::{Cast, EventKind, Filter, InputFrame, PlayerInput, Shape};
+use tickwork_sim::{Cast, EventKind, Filter, InputFrame, PlayerInput, Shape, Transform};
 
 use crate::rigs::{ARM, curve, puppet};
 use crate::stage::*;
@@ -124,4 +124,17 @@ fn debug_lines_show_the_posed_skeleton() {
         bones.map(|line| line.to).collect::<Vec<_>>(),
         [Vec3::Y, vec3(1.0, 1.0, 0.0), vec3(0.0, 2.0, 2.0)]
     );
+}
+
+#[test]
+fn an_object_is_attached_to_a_bone_at_run_time() {
+    let (mut sim, puppet) = started(nodding(), "puppet");
+    let above = Transform::at(Vec3::Y);
+    let hat = sim.edit(|world| world.spawn_empty(Vec3::ZERO)).unwrap();
+    sim.edit(|world| world.attach_to_bone(hat, puppet, "head", above)).unwrap();
+    assert_near(position(&sim, hat), vec3(0.0, 3.0, 0.0), 1e-5);
+    run(&mut sim, 30);
+    assert_near(position(&sim, hat), vec3(0.0, 3.0, 1.0), 1e-4);
+    let refusal = sim.edit(|world| world.attach_to_bone(hat, puppet, "tail", above)).unwrap_err();
+    assert!(refusal.to_string().contains("no bone \"tail\""), "{refusal}");
 }

@@ -172,3 +172,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_cancelled_change_never_starts() {
+    for (cancel, time) in [(false, 0.25), (true, 0.5)] {
+        let (mut sim, id) = animated(AnimationDef::default().play("nod"));
+        sim.edit(|world| world.animator(id)?.change(tickwork_sim::Change::speed("nod", 0.0).after(0.25)))
+            .unwrap();
+        if cancel {
+            sim.edit(|world| world.animator(id).map(|mut animator| animator.cancel_changes())).unwrap();
+        }
+        run(&mut sim, 30);
+        let sample = sim.world().clip(id, "nod").unwrap().unwrap();
+        assert!((sample.time - time).abs() < 0.02, "{sample:?}");
+    }
+}

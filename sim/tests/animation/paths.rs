@@ -223,3 +223,11 @@ proptest! {
         prop_assert_eq!(sim.world().transform(id).unwrap(), start);
     }
 }
+
+#[test]
+fn a_path_lasts_until_its_last_key() {
+    let (sim, id) = moving(through(&[(0.0, Vec3::ZERO), (2.5, Vec3::X)]).repeat(Repeat::PingPong));
+    assert_eq!(sim.world().path_duration(id), Ok(Some(2.5)));
+    let (sim, id) = moving(KinematicDef::default().velocity(Vec3::X));
+    assert_eq!(sim.world().path_duration(id), Ok(None));
+}

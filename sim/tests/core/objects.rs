@@ -217,3 +217,15 @@ fn a_path_that_loops_meets_a_ghost_once_a_lap() {
     let mut sim = start(scene([gate, ball().motion(KinematicDef::default().keys(keys))]));
     assert_eq!(ticks_of(&run(&mut sim, 180), EventKind::Enter).len(), 3);
 }
+
+#[test]
+fn a_prefab_is_spawned_by_its_kind() {
+    let mut scene = scene([]);
+    scene.add_prefab("medkit", ObjectDef::default().at(Vec3::Y));
+    let mut sim = start(scene);
+    let id = sim.edit(|world| world.spawn_kind(Kind::new("medkit"), Vec3::X)).unwrap();
+    assert_eq!(sim.world().kind(id), Ok(Kind::new("medkit")));
+    assert_eq!(sim.world().transform(id).unwrap().position, vec3(1.0, 1.0, 0.0));
+    let refusal = sim.edit(|world| world.spawn_kind(Kind::new("armour"), Vec3::X)).unwrap_err();
+    assert!(refusal.to_string().contains("there is no prefab"), "{refusal}");
+}

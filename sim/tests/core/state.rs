@@ -243,3 +243,17 @@ fn a_sim_can_cross_threads() {
     let sim = shareable(played(3));
     assert_eq!(std::thread::spawn(move || sim.checksum()).join().unwrap(), played(3).checksum());
 }
+
+#[test]
+fn a_state_that_gives_a_projectile_a_collider_is_refused() {
+    let ball =
+        ObjectDef::default().shape(tickwork_sim::Shape::Sphere { radius: 1.0 }).motion(MoverDef::default());
+    let mut sim =
+        start(scene([ball, ObjectDef::named("shot").motion(tickwork_sim::scene::ProjectileDef::default())]));
+    let mut dump = sim.dump().unwrap();
+    dump.components.get_mut("collider").unwrap()[0].0 = sim.world().find("shot").unwrap();
+    assert_eq!(
+        sim.load(&dump).unwrap_err().to_string(),
+        "cannot load the state: shot cannot have a collider"
+    );
+}

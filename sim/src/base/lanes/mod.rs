@@ -1,4 +1,7 @@
-//! Several numbers worked on at once, with only the operations that give the same bits everywhere.
+//! SIMD: several numbers worked on at once, with only the operations that give the same bits everywhere.
+//!
+//! A kernel is written once over [`Lanes`], and [`widest`] runs it four lanes wide, or eight where the processor has
+//! AVX2. Lanes never mix, and there is no fused multiply-add or approximate reciprocal, so the width cannot show.
 
 #[cfg(target_arch = "x86_64")]
 mod avx;

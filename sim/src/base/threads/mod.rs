@@ -1,7 +1,7 @@
 //! The threads that a host lends to a sim.
 
 #[cfg(feature = "threads")]
-mod crew;
+mod pool;
 
 /// The threads that a sim may step on. The results are the same bits on any number.
 ///
@@ -10,7 +10,7 @@ mod crew;
 #[derive(Clone, Debug, Default)]
 pub struct Threads {
     #[cfg(feature = "threads")]
-    crew: Option<std::sync::Arc<crew::Crew>>,
+    pool: Option<std::sync::Arc<pool::WorkerPool>>,
     eager: bool,
 }
 
@@ -22,7 +22,7 @@ impl Threads {
     pub fn new(count: usize) -> Self {
         #[cfg(feature = "threads")]
         if count > 1 {
-            return Self { crew: crew::Crew::start(count - 1).map(std::sync::Arc::new), eager: false };
+            return Self { pool: pool::WorkerPool::start(count - 1).map(std::sync::Arc::new), eager: false };
         }
         let _ = count;
         Self::default()
@@ -30,7 +30,6 @@ impl Threads {
 
     /// Shares out even the jobs that are too small to gain by it, so that a test of a small scene means
     /// something.
-    #[doc(hidden)]
     #[must_use]
     pub fn eager(mut self) -> Self {
         self.eager = true;
@@ -40,8 +39,8 @@ impl Threads {
     /// How many threads there are.
     pub fn count(&self) -> usize {
         #[cfg(feature = "threads")]
-        if let Some(crew) = &self.crew {
-            return crew.helpers() + 1;
+        if let Some(pool) = &self.pool {
+            return pool.helpers() + 1;
         }
         1
     }
@@ -71,10 +70,11 @@ impl Threads {
         if buffers.len() < used {
             buffers.resize_with(used, B::default);
         }
+        debug_assert_eq!(items.chunks(length).len(), used, "each piece has a buffer");
         let buffers = &mut buffers[..used];
         #[cfg(feature = "threads")]
-        if let (Some(crew), true) = (&self.crew, used > 1) {
-            crew.share(items.chunks_mut(length).zip(&mut *buffers), |(piece, buffer)| work(buffer, piece));
+        if let (Some(pool), true) = (&self.pool, used > 1) {
+            pool.share(items.chunks_mut(length).zip(&mut *buffers), |(piece, buffer)| work(buffer, piece));
             return buffers;
         }
         items.chunks_mut(length).zip(&mut *buffers).for_each(|(piece, buffer)| work(buffer, piece));

@@ -4,9 +4,9 @@
 //! rules keep level motion from turning into a climb or a slip: a steep slope stops it as a wall would,
 //! and a walkable one lifts the capsule straight up.
 
+use super::controller::{Buffers, Controller, MOST_STRIDES, ROUNDS, TOUCHING};
 use super::ground::{Climb, Ground, Reach};
 use super::planes::{Plane, project};
-use super::walker::{Buffers, MOST_STRIDES, ROUNDS, TOUCHING, Walker};
 use crate::math::{Vec3, max, min};
 
 /// The share of its fall under which a character is hung up on something. Larger: sliding down a crease is hurried.
@@ -21,7 +21,7 @@ pub(super) enum Arrival {
     Wedged(Ground),
 }
 
-impl Walker<'_> {
+impl Controller<'_> {
     /// Moves as much of `wish` as it can, and tells whether anything was in the way.
     pub fn slide(&mut self, wish: Vec3) -> bool {
         let mut blocked = false;
@@ -46,22 +46,24 @@ impl Walker<'_> {
     }
 
     fn soar(&mut self, wish: Vec3, flight: &mut Vec3, steering: &mut Vec3) -> Arrival {
-        let arrival = self.travel(wish, |walker, left| {
-            let planes = &mut walker.buffers.planes;
+        let arrival = self.travel(wish, |controller, left| {
+            let planes = &mut controller.buffers.planes;
             planes.iter_mut().for_each(|plane| plane.offset = 0.0);
             if wish.y <= 0.0 && planes.iter().any(|plane| plane.normal.y > 0.0) {
-                let slip = project(Vec3::NEG_Y, planes, walker.slop).unwrap_or_default();
-                let held = slip.length_squared() <= 1.0 - walker.build.cosine * walker.build.cosine;
-                if let Some(ground) = walker.land() {
+                let slip = project(Vec3::NEG_Y, planes, controller.slop).unwrap_or_default();
+                let held =
+                    slip.length_squared() <= 1.0 - controller.capsule.cosine * controller.capsule.cosine;
+                if let Some(ground) = controller.land() {
                     return Some(Arrival::Landed(ground, left));
                 }
                 if held
-                    && let Some(bump) = walker.bumps.iter().max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))
+                    && let Some(collision) =
+                        controller.collisions.iter().max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))
                 {
-                    return Some(Arrival::Wedged(Ground { object: bump.object, normal: Vec3::Y }));
+                    return Some(Arrival::Wedged(Ground { object: collision.object, normal: Vec3::Y }));
                 }
             }
-            walker.deflect(flight, steering);
+            controller.deflect(flight, steering);
             None
         });
         arrival.unwrap_or(Arrival::Airborne)
@@ -70,7 +72,7 @@ impl Walker<'_> {
     fn deflect(&mut self, flight: &mut Vec3, steering: &mut Vec3) {
         let Buffers { planes, walls, .. } = &mut *self.buffers;
         *flight = project(*flight, planes, self.slop).unwrap_or_default();
-        let upright = planes.iter().filter(|plane| plane.normal.y.abs() < self.build.cosine);
+        let upright = planes.iter().filter(|plane| plane.normal.y.abs() < self.capsule.cosine);
         walls.clear();
         walls
             .extend(upright.map(|plane| Plane { normal: plane.normal.with_y(0.0).normalize(), offset: 0.0 }));
@@ -79,13 +81,14 @@ impl Walker<'_> {
 
     /// Stands on the ground, if that is near enough to land on.
     pub fn land(&mut self) -> Option<Ground> {
-        self.settle(self.build.radius * 0.05)
+        self.settle(self.capsule.radius * 0.05)
     }
 
     /// Stands on the ground, if there is any within `gap` of the feet.
     pub fn settle(&mut self, gap: f32) -> Option<Ground> {
         self.cover(self.stride_bounds(gap), 0.0);
-        let reach = Reach { base: self.at.y, slope: gap, step: self.build.radius + gap, climb: Climb::Steps };
+        let reach =
+            Reach { base: self.at.y, slope: gap, step: self.capsule.radius + gap, climb: Climb::Steps };
         let touch = self.support(self.at, reach)?;
         if (touch.feet - self.at.y).abs() > gap {
             return None;
@@ -163,7 +166,7 @@ impl Walker<'_> {
 
     fn answer_planes(&mut self, wish: Vec3) -> Option<Vec3> {
         let Buffers { planes, walls, .. } = &mut *self.buffers;
-        let (cosine, slop) = (self.build.cosine, self.slop * 0.25);
+        let (cosine, slop) = (self.capsule.cosine, self.slop * 0.25);
         walls.clear();
         // Beside a steep slope, walls and overhangs count too, or they would turn the move up it.
         if planes.iter().any(|plane| plane.normal.y > 0.0 && plane.normal.y < cosine) {

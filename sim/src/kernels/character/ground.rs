@@ -13,9 +13,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::nearby::{Contact, Role, Touch};
+use super::controller::{Buffers, Controller, MOST_STRIDES, ROUNDS, TOUCHING};
 use super::planes::{Plane, project};
-use super::walker::{Buffers, MOST_STRIDES, ROUNDS, TOUCHING, Walker};
+use super::triangle_cache::{Contact, Role, Support};
 use crate::math::{Vec3, max, min};
 use crate::{Aabb, ObjectId};
 
@@ -44,9 +44,9 @@ pub struct Ground {
 }
 
 /// Where a stride ends.
-pub(super) struct Footfall {
+pub(super) struct StrideEnd {
     pub feet: Vec3,
-    pub support: Option<Touch>,
+    pub support: Option<Support>,
 }
 
 /// The heights at which one stride can find ground.
@@ -70,10 +70,10 @@ pub(super) enum Climb {
     Lips,
 }
 
-impl Walker<'_> {
+impl Controller<'_> {
     /// Holds all that a stride of `run` metres can meet, but for its sideways travel.
     pub fn stride_bounds(&self, run: f32) -> Aabb {
-        let rise = min(max(self.build.step, run * self.tangent), self.build.height) + LEVEL;
+        let rise = min(max(self.capsule.step, run * self.tangent), self.capsule.height) + LEVEL;
         let Aabb { min, max } = self.bounds();
         Aabb::new(min - Vec3::Y * rise, max + Vec3::Y * rise)
     }
@@ -86,17 +86,17 @@ impl Walker<'_> {
 
     /// The usual case, in one pass: a short move over nothing but walkable faces. Resting on the highest of
     /// them, the capsule overlaps none. `None` leaves the move to [`walk`](Self::walk).
-    pub fn stroll(&mut self, wish: Vec3) -> Option<Ground> {
+    pub fn walk_open_ground(&mut self, wish: Vec3) -> Option<Ground> {
         let run = wish.length();
         if run > self.stride_length() {
             return None;
         }
         self.cover(self.stride_bounds(run).swept(wish), 0.0);
-        if !self.buffers.near.is_open_ground(self.build.cosine) {
+        if !self.buffers.near.is_open_ground(self.capsule.cosine) {
             return None;
         }
-        let (to, mut highest) = (self.at + wish, None::<Touch>);
-        self.buffers.near.touches(to, self.build.radius, |touch| {
+        let (to, mut highest) = (self.at + wish, None::<Support>);
+        self.buffers.near.touches(to, self.capsule.radius, |touch| {
             if highest.is_none_or(|best| touch.feet > best.feet) {
                 highest = Some(touch);
             }
@@ -120,16 +120,16 @@ impl Walker<'_> {
             let spare = if count > 1.0 { self.stride_length() } else { 0.0 };
             self.cover_stride(stride.length(), spare);
 
-            let footfall =
+            let end =
                 ATTEMPTS.iter().find_map(|&(share, climb)| self.stride(stride * share, ground.normal, climb));
             // A wall leaves the speed at which it was reached, so a crate that gives way can be followed.
             let walls = &mut self.buffers.walls;
             walls.iter_mut().for_each(|wall| wall.offset = min(wall.offset, 0.0) * count / dt);
             for velocity in &mut velocities {
                 **velocity =
-                    project(**velocity, walls, self.slop).filter(|_| footfall.is_some()).unwrap_or_default();
+                    project(**velocity, walls, self.slop).filter(|_| end.is_some()).unwrap_or_default();
             }
-            let Some(Footfall { feet, support }) = footfall else { break };
+            let Some(StrideEnd { feet, support }) = end else { break };
             let stalled = feet.distance_squared(self.at) < self.slop * self.slop;
             let Some(touch) = support else {
                 self.at = feet;
@@ -148,20 +148,20 @@ impl Walker<'_> {
         Some(ground)
     }
 
-    pub fn stand_on(&mut self, line: Vec3, touch: &Touch) -> Ground {
+    pub fn stand_on(&mut self, line: Vec3, touch: &Support) -> Ground {
         self.at = line.with_y(touch.feet);
         self.note(touch.owner, touch.point, touch.normal);
         Ground { object: touch.owner.id, normal: touch.normal }
     }
 
     /// The nearest place to `wish` where the capsule fits, if a few rounds of adding walls find one.
-    pub fn stride(&mut self, wish: Vec3, ground_normal: Vec3, climb: Climb) -> Option<Footfall> {
+    pub fn stride(&mut self, wish: Vec3, ground_normal: Vec3, climb: Climb) -> Option<StrideEnd> {
         self.buffers.walls.clone_from(&self.buffers.fences);
-        let base = self.at.y + self.build.radius * (1.0 - ground_normal.y);
+        let base = self.at.y + self.capsule.radius * (1.0 - ground_normal.y);
         let mut shift = wish;
         for _ in 0..ROUNDS {
             let run = shift.length();
-            let step = max(self.build.step, run * min(self.tangent, 1.0)) + LEVEL;
+            let step = max(self.capsule.step, run * min(self.tangent, 1.0)) + LEVEL;
             let support =
                 self.support(self.at + shift, Reach { base, slope: run * self.tangent + LEVEL, step, climb });
             let feet = (self.at + shift).with_y(support.map_or(self.at.y, |touch| touch.feet));
@@ -172,7 +172,7 @@ impl Walker<'_> {
             for index in 0..self.buffers.contacts.len() {
                 let contact = self.buffers.contacts[index];
                 // What the capsule was lowered onto, it overlaps only by rounding.
-                let under = |touch: &Touch| {
+                let under = |touch: &Support| {
                     touch.triangle == contact.triangle
                         && touch.feet <= feet.y + self.slop
                         && touch.normal.dot(contact.normal) > 0.99
@@ -184,7 +184,7 @@ impl Walker<'_> {
             }
             if self.buffers.walls.len() == known {
                 self.note_contacts();
-                return Some(Footfall { feet, support });
+                return Some(StrideEnd { feet, support });
             }
             shift = project(wish, &self.buffers.walls, self.slop * 0.25)?;
             if !self.is_progress(wish, shift) {
@@ -210,16 +210,16 @@ impl Walker<'_> {
             }
             _ => contact.depth / rate,
         };
-        (rate > 1e-3 && push < self.build.radius).then_some((normal, push))
+        (rate > 1e-3 && push < self.capsule.radius).then_some((normal, push))
     }
 
     /// The highest thing within reach that can bear the capsule on the upright line through `line`.
-    pub fn support(&mut self, line: Vec3, reach: Reach) -> Option<Touch> {
+    pub fn support(&mut self, line: Vec3, reach: Reach) -> Option<Support> {
         let Buffers { near, touches, .. } = &mut *self.buffers;
-        let radius = self.build.radius;
+        let radius = self.capsule.radius;
         // What the capsule only grazes is the wall that it leans on. Flush bricks would be stairs otherwise.
         let grazing = 4.0 * self.slop / radius;
-        let overhead = self.at.y + self.build.height - radius;
+        let overhead = self.at.y + self.capsule.height - radius;
         touches.clear();
         near.touches(line, radius, |touch| {
             if touch.normal.y * touch.normal.y > grazing && touch.point.y <= overhead {
@@ -245,31 +245,31 @@ impl Walker<'_> {
         None
     }
 
-    fn bears(&mut self, touch: &Touch, reach: Reach) -> bool {
+    fn bears(&mut self, touch: &Support, reach: Reach) -> bool {
         let low = touch.point.y <= reach.base + reach.step;
         if self.is_walkable(touch.normal) {
             // The seams of a steep slope are met at every angle, from just under its surface.
-            let lies_on = |slope: &Touch| {
+            let lies_on = |slope: &Support| {
                 !self.is_walkable(slope.normal)
                     && slope.feet >= touch.feet - self.slop
                     && slope.normal.dot(touch.point - slope.point).abs() < LEVEL
             };
-            let is_seam = touch.face < self.build.cosine && self.buffers.touches.iter().any(lies_on);
+            let is_seam = touch.face < self.capsule.cosine && self.buffers.touches.iter().any(lies_on);
             return !is_seam && (low || !is_lip(touch) && touch.feet <= self.at.y + reach.slope);
         }
         if !low || reach.climb == Climb::None && touch.feet > self.at.y + LEVEL {
             return false;
         }
-        if reach.climb == Climb::Lips && touch.face >= self.build.cosine {
+        if reach.climb == Climb::Lips && touch.face >= self.capsule.cosine {
             return true;
         }
         let touches = &self.buffers.touches;
-        let below = |other: &&Touch| other.feet <= touch.feet && self.is_walkable(other.normal);
+        let below = |other: &&Support| other.feet <= touch.feet && self.is_walkable(other.normal);
         let Some(tread) = touches.iter().find(below) else { return false };
-        let limit = tread.point.y + self.build.step + LEVEL;
+        let limit = tread.point.y + self.capsule.step + LEVEL;
         // A riser and the tread above it share the edge, and either may be the one in hand.
         let is_walkable_edge =
-            |other: &Touch| other.face >= self.build.cosine && (other.feet - touch.feet).abs() < LEVEL;
+            |other: &Support| other.face >= self.capsule.cosine && (other.feet - touch.feet).abs() < LEVEL;
         touch.point.y <= limit
             && (touches.iter().any(|other| is_walkable_edge(other) && other.point.y > tread.point.y)
                 || touch.owner.role != Role::Body && self.crests(touch, limit))
@@ -277,17 +277,17 @@ impl Walker<'_> {
 
     /// Whether the steep thing at `touch` stops rising by the height `limit`, as a bevelled kerb or a pipe does.
     /// It looks where the slope would pass that height if it went on.
-    fn crests(&mut self, touch: &Touch, limit: f32) -> bool {
+    fn crests(&mut self, touch: &Support, limit: f32) -> bool {
         const FINGER: f32 = 0.002;
         let outward = touch.normal.with_y(0.0);
         let run = (limit + PAST_CREST - touch.point.y) * touch.normal.y / outward.length_squared();
         let ahead = touch.point - outward * run;
-        let top = self.at.y + self.build.height;
+        let top = self.at.y + self.capsule.height;
         let column = Aabb::new(ahead, ahead.with_y(top)).grown(FINGER + self.slop);
         self.buffers.aside.gather(self.surroundings, self.origin, column, self.filter);
         let mut goes_on = self.buffers.aside.engulfed;
         self.buffers.aside.touches(ahead, FINGER, |there| {
-            let steep = there.normal.y < self.build.cosine && there.normal.dot(outward) > 0.0;
+            let steep = there.normal.y < self.capsule.cosine && there.normal.dot(outward) > 0.0;
             goes_on |=
                 there.point.y < top && (there.point.y > limit || steep && there.point.y > touch.point.y);
         });
@@ -296,6 +296,6 @@ impl Walker<'_> {
 }
 
 /// Whether the touch is on an edge that the capsule meets more steeply than the face behind it.
-fn is_lip(touch: &Touch) -> bool {
+fn is_lip(touch: &Support) -> bool {
     touch.normal.y < touch.face - 0.02
 }

@@ -110,7 +110,7 @@ impl Mul<f32x4> for Vec3x4 {
 
 /// Up to four rounded triangles.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Packet {
+pub(super) struct TrianglePacket {
     corners: [Vec3x4; 3],
     /// By the winding; zero for a sliver.
     pub normal: Vec3x4,
@@ -138,7 +138,7 @@ pub(super) struct Rest {
     pub hit: u32,
 }
 
-impl Packet {
+impl TrianglePacket {
     pub const EMPTY: Self = Self {
         corners: [Vec3x4::splat(Vec3::splat(NOWHERE)); 3],
         normal: Vec3x4::splat(Vec3::ZERO),
@@ -271,8 +271,8 @@ mod tests {
 
     use super::*;
 
-    fn packet(corners: [[f32; 3]; 3]) -> Packet {
-        let mut packet = Packet::EMPTY;
+    fn packet(corners: [[f32; 3]; 3]) -> TrianglePacket {
+        let mut packet = TrianglePacket::EMPTY;
         packet.set(0, corners.map(Vec3::from), 0.0);
         packet.seal();
         packet

@@ -1,4 +1,7 @@
 //! An authored object once it is checked: all that is needed to make one, any number of times.
+//!
+//! A blueprint names no system. Each that has a share in the object leaves a [`Part`] while baking, which adds that
+//! system's components to every object that is made from it, and which the system can find again by its type.
 
 use std::any::Any;
 

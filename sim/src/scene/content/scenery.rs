@@ -18,12 +18,12 @@ pub(crate) struct Static {
 }
 
 /// Colliders under a baked tree, whose leaves index `proxies`.
-pub(crate) struct Grove {
+pub(crate) struct StaticTree {
     pub proxies: Vec<Proxy>,
     pub tree: Tree,
 }
 
-impl Grove {
+impl StaticTree {
     fn new(proxies: Vec<Proxy>) -> Self {
         let boxes: Vec<_> = proxies.iter().map(|proxy| proxy.aabb).collect();
         Self { tree: Tree::build(&boxes), proxies }
@@ -33,8 +33,8 @@ impl Grove {
 pub(crate) struct Statics {
     /// By the index in their ids.
     pub objects: Vec<Static>,
-    pub solids: Grove,
-    pub ghosts: Grove,
+    pub solids: StaticTree,
+    pub ghosts: StaticTree,
     pub by_kind: BTreeMap<Kind, Vec<ObjectId>>,
     /// How they are drawn until a game changes one.
     pub layer: OnceLock<Arc<Scenery>>,
@@ -71,8 +71,8 @@ impl Statics {
         let (ghosts, solids) = proxies.into_iter().partition(|proxy| proxy.ghost);
         Self {
             objects,
-            solids: Grove::new(solids),
-            ghosts: Grove::new(ghosts),
+            solids: StaticTree::new(solids),
+            ghosts: StaticTree::new(ghosts),
             by_kind,
             layer: OnceLock::new(),
         }
@@ -80,8 +80,8 @@ impl Statics {
 
     /// The proxy of a static object, if it is enabled and has a shape.
     pub fn proxy(&self, id: ObjectId) -> Option<&Proxy> {
-        [&self.solids, &self.ghosts].into_iter().find_map(|grove| {
-            grove.proxies.binary_search_by_key(&id, |proxy| proxy.id).ok().map(|at| &grove.proxies[at])
+        [&self.solids, &self.ghosts].into_iter().find_map(|baked| {
+            baked.proxies.binary_search_by_key(&id, |proxy| proxy.id).ok().map(|at| &baked.proxies[at])
         })
     }
 }

@@ -11,7 +11,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::playbook::{Playbook, check_repeat};
+use super::clip_set::{ClipSet, check_repeat};
 use super::ramp::{Ease, Ramp, Share};
 use super::request::Play;
 use super::schedule::Scheduled;
@@ -68,15 +68,15 @@ pub(super) fn check_weight(weight: f32) -> Result<(), String> {
 
 impl Animator {
     /// An animator with each layer's first clip at its start.
-    pub(crate) fn new(book: &Playbook) -> Self {
+    pub(crate) fn new(set: &ClipSet) -> Self {
         let mut animator =
-            Self { layers: SmallVec::from_elem(Layer::EMPTY, book.layers.len()), ..Self::default() };
-        for (layer, plan) in (0..=u8::MAX).zip(&book.layers) {
-            let gaits = &book.gaits;
+            Self { layers: SmallVec::from_elem(Layer::EMPTY, set.layers.len()), ..Self::default() };
+        for (layer, plan) in (0..=u8::MAX).zip(&set.layers) {
+            let gaits = &set.gaits;
             let standing = gaits.idle.or(gaits.walk).or(gaits.run).filter(|_| layer == 0);
             if let Some(clip) = plan.play.or(standing) {
-                let looped = layer > 0 || plan.play.is_none() || book.repeat == Repeat::Loop;
-                animator.lead(book, Track::new(book, layer, clip, book.speed, looped), false, Ramp::DONE);
+                let looped = layer > 0 || plan.play.is_none() || set.repeat == Repeat::Loop;
+                animator.lead(set, Track::new(set, layer, clip, set.speed, looped), false, Ramp::DONE);
             }
         }
         animator
@@ -94,33 +94,33 @@ impl Animator {
     }
 
     /// Cross-fades a layer to a clip.
-    pub(super) fn play(&mut self, book: &Playbook, play: Play) -> Result<(), String> {
-        let (track, fade) = self.resolve(book, &play)?;
+    pub(super) fn play(&mut self, set: &ClipSet, play: Play) -> Result<(), String> {
+        let (track, fade) = self.resolve(set, &play)?;
         self.directed |= play.layer == 0;
-        self.lead(book, track, play.restart, fade);
+        self.lead(set, track, play.restart, fade);
         Ok(())
     }
 
     /// Plays a clip at `weight` beside those of its layer, which carry on as they are.
-    pub(super) fn mix(&mut self, book: &Playbook, play: Play, weight: f32) -> Result<(), String> {
+    pub(super) fn mix(&mut self, set: &ClipSet, play: Play, weight: f32) -> Result<(), String> {
         check_weight(weight)?;
-        let (track, fade) = self.resolve(book, &play)?;
+        let (track, fade) = self.resolve(set, &play)?;
         self.directed |= play.layer == 0;
         if !self.is_playing(play.layer) {
             self.start_fade(play.layer, false, fade);
         }
         self.changes.retain(|change| !change.is_weighing(play.layer, Some(track.clip)));
-        let track = self.take_up(book, track, play.restart);
+        let track = self.take_up(set, track, play.restart);
         (track.weight, track.role) = (weight, Role::Mixed);
         Ok(())
     }
 
     /// Fades a layer out, and then drops its clips.
-    pub(super) fn stop(&mut self, book: &Playbook, layer: u8, fade: f32) -> Result<(), String> {
+    pub(super) fn stop(&mut self, set: &ClipSet, layer: u8, fade: f32) -> Result<(), String> {
         self.check_layer(layer)?;
         clock::check_seconds(fade)?;
         self.directed |= layer == 0;
-        self.fade_out(layer, Ramp::new(book.clock.ticks(fade), Ease::Linear));
+        self.fade_out(layer, Ramp::new(set.clock.ticks(fade), Ease::Linear));
         Ok(())
     }
 
@@ -145,23 +145,23 @@ impl Animator {
         }
     }
 
-    fn resolve(&self, book: &Playbook, play: &Play) -> Result<(Track, Ramp), String> {
-        let (speed, fade) = (play.speed.unwrap_or(book.speed), play.fade.unwrap_or(book.fade));
+    fn resolve(&self, set: &ClipSet, play: &Play) -> Result<(Track, Ramp), String> {
+        let (speed, fade) = (play.speed.unwrap_or(set.speed), play.fade.unwrap_or(set.fade));
         self.check_layer(play.layer)?;
         check_repeat(play.repeat)?;
         clock::check_speed(speed)?;
         clock::check_seconds(fade)?;
         let track =
-            Track::new(book, play.layer, play.clip.find(&book.rig)?, speed, play.repeat == Repeat::Loop);
-        Ok((track, Ramp::new(book.clock.ticks(fade), play.ease)))
+            Track::new(set, play.layer, play.clip.find(&set.rig)?, speed, play.repeat == Repeat::Loop);
+        Ok((track, Ramp::new(set.clock.ticks(fade), play.ease)))
     }
 
     /// Makes a track its layer's lead. Asking again for the lead leaves its fade alone, so that a game may
     /// ask on every tick.
-    pub(super) fn lead(&mut self, book: &Playbook, wanted: Track, restart: bool, fade: Ramp) {
+    pub(super) fn lead(&mut self, set: &ClipSet, wanted: Track, restart: bool, fade: Ramp) {
         let (layer, clip) = (wanted.layer, wanted.clip);
         if !fade.is_done() && self.is_bound_for(layer, clip) {
-            self.take_up(book, wanted, restart);
+            self.take_up(set, wanted, restart);
             return;
         }
         let total = self.total(layer);
@@ -173,7 +173,7 @@ impl Animator {
             track.layer != layer || track.clip == clip || track.weight >= FAINT
         });
         self.changes.retain(|change| !change.is_weighing(layer, None));
-        let track = self.take_up(book, wanted, restart);
+        let track = self.take_up(set, wanted, restart);
         track.role = Role::Lead;
         if total == 0.0 {
             // With no clip to fade from, it is the layer as a whole that fades in.
@@ -186,7 +186,7 @@ impl Animator {
     }
 
     /// The track of a clip, added if it is not playing, with the speed and repeat of `wanted`.
-    fn take_up(&mut self, book: &Playbook, wanted: Track, restart: bool) -> &mut Track {
+    fn take_up(&mut self, set: &ClipSet, wanted: Track, restart: bool) -> &mut Track {
         let found =
             self.tracks.iter().position(|track| (track.layer, track.clip) == (wanted.layer, wanted.clip));
         let at = found.unwrap_or_else(|| {
@@ -196,7 +196,7 @@ impl Animator {
         let track = &mut self.tracks[at];
         (track.speed, track.looped, track.enabled) = (wanted.speed, wanted.looped, true);
         if restart {
-            track.rewind(book);
+            track.rewind(set);
         }
         track
     }
@@ -226,8 +226,8 @@ impl Animator {
     }
 
     /// Plays one tick.
-    pub(super) fn step<'a>(&mut self, book: &'a Playbook, report: &mut impl FnMut(Cue<'a>)) {
-        for layer in 0..self.layers.len().min(book.layers.len()) {
+    pub(super) fn step<'a>(&mut self, set: &'a ClipSet, report: &mut impl FnMut(Cue<'a>)) {
+        for layer in 0..self.layers.len().min(set.layers.len()) {
             let fade = &mut self.layers[layer].fade;
             if !fade.is_done() {
                 let share = fade.step();
@@ -236,10 +236,10 @@ impl Animator {
         }
         for track in self.tracks.iter_mut().filter(|track| track.enabled) {
             let shows = self.layers.get(usize::from(track.layer)).is_some_and(|layer| layer.weight > 0.0);
-            track.step(book, shows && track.weight > 0.0, report);
+            track.step(set, shows && track.weight > 0.0, report);
         }
         if !self.changes.is_empty() {
-            self.step_changes(book);
+            self.step_changes(set);
         }
     }
 
@@ -271,15 +271,15 @@ impl Animator {
     }
 
     /// Each clip's part in the pose, in the order of the layers.
-    pub(crate) fn samples(&self, book: &Playbook) -> Samples {
+    pub(crate) fn samples(&self, set: &ClipSet) -> Samples {
         let mut samples = Samples::new();
-        for (layer, (state, plan)) in (0..).zip(self.layers.iter().zip(&book.layers)) {
+        for (layer, (state, plan)) in (0..).zip(self.layers.iter().zip(&set.layers)) {
             let (total, layer_weight) = (self.total(layer), state.weight * state.presence);
             let counted = self.tracks_of(layer).filter(|track| track.counts() && layer_weight > 0.0);
             samples.extend(counted.map(|track| ClipSample {
                 clip: track.clip,
-                time: track.seconds(book),
-                speed: if track.is_finished(book) { 0.0 } else { track.speed },
+                time: track.seconds(set),
+                speed: if track.is_finished(set) { 0.0 } else { track.speed },
                 weight: track.weight / total,
                 layer,
                 layer_weight,
@@ -290,14 +290,14 @@ impl Animator {
     }
 
     /// Appends the morph weights: the object's own, under those of its clips, under those of the game.
-    pub(crate) fn morph_weights(&self, book: &Playbook, weights: &mut Vec<f32>) {
-        if book.morphs.is_empty() {
+    pub(crate) fn morph_weights(&self, set: &ClipSet, weights: &mut Vec<f32>) {
+        if set.morphs.is_empty() {
             return;
         }
         let start = weights.len();
-        weights.extend_from_slice(&book.morphs);
+        weights.extend_from_slice(&set.morphs);
         let weights = &mut weights[start..];
-        book.rig.morphs_over(&self.samples(book), weights);
+        set.rig.morphs_over(&self.samples(set), weights);
         for &(index, weight) in &self.morphs {
             if let Some(slot) = weights.get_mut(index as usize) {
                 *slot = weight;

@@ -1,7 +1,7 @@
 //! What a game does with animation.
 
 use super::animator::Animator;
-use super::playbook::Playbook;
+use super::clip_set::ClipSet;
 use super::request::{Change, ClipKey, Play};
 use crate::rig::{ClipSample, Rig};
 use crate::scene::components::Origin;
@@ -21,7 +21,7 @@ use crate::{Content, Error, ObjectId, Result, Transform, World};
 pub struct AnimatorMut<'a> {
     id: ObjectId,
     content: &'a Content,
-    book: &'a Playbook,
+    set: &'a ClipSet,
     animator: &'a mut Animator,
 }
 
@@ -37,23 +37,23 @@ impl AnimatorMut<'_> {
     ///
     /// On the base layer, this overrules a character's own choice until [`resume`](Self::resume).
     pub fn play<'c>(&mut self, play: impl Into<Play<'c>>) -> Result {
-        blame(self.content, self.id, self.animator.play(self.book, play.into()))
+        blame(self.content, self.id, self.animator.play(self.set, play.into()))
     }
 
     /// Plays a clip at a weight from 0 to 1, beside the others of its layer. Each one's share of the pose is
     /// its weight over their sum.
     pub fn mix<'c>(&mut self, play: impl Into<Play<'c>>, weight: f32) -> Result {
-        blame(self.content, self.id, self.animator.mix(self.book, play.into(), weight))
+        blame(self.content, self.id, self.animator.mix(self.set, play.into(), weight))
     }
 
     /// Fades a layer out over `fade` seconds, to show those below it or the rest pose.
     pub fn stop(&mut self, layer: u8, fade: f32) -> Result {
-        blame(self.content, self.id, self.animator.stop(self.book, layer, fade))
+        blame(self.content, self.id, self.animator.stop(self.set, layer, fade))
     }
 
     /// Makes or schedules a change. When it starts, it replaces any that is moving the same value.
     pub fn change(&mut self, change: Change<'_>) -> Result {
-        blame(self.content, self.id, self.animator.change(self.book, change))
+        blame(self.content, self.id, self.animator.change(self.set, change))
     }
 
     /// Drops the changes that are waiting, and stops those under way where they are.
@@ -85,9 +85,9 @@ impl World {
         let Self { content, ecs, directory, .. } = self;
         let animator =
             directory.entity(id).and_then(|entity| ecs.query_one_mut::<&mut Animator>(entity).ok());
-        let found = super::playbook(content, origin).zip(animator).ok_or_else(|| NO_ANIMATOR.to_owned());
-        let (book, animator) = blame(content, id, found)?;
-        Ok(AnimatorMut { id, content, book, animator })
+        let found = super::clip_set(content, origin).zip(animator).ok_or_else(|| NO_ANIMATOR.to_owned());
+        let (set, animator) = blame(content, id, found)?;
+        Ok(AnimatorMut { id, content, set, animator })
     }
 
     /// The joints and clips of an object's model.
@@ -98,8 +98,8 @@ impl World {
 
     /// The clips that have a part in an object's pose, in the order of their layers; none if it has no animator.
     pub fn clips(&self, id: ObjectId) -> Result<impl ExactSizeIterator<Item = ClipSample> + use<>> {
-        let book = super::playbook(&self.content, self.get::<Origin>(id)?);
-        let samples = book.and_then(|book| self.peek(id, |animator: &Animator| animator.samples(book)));
+        let set = super::clip_set(&self.content, self.get::<Origin>(id)?);
+        let samples = set.and_then(|set| self.peek(id, |animator: &Animator| animator.samples(set)));
         Ok(samples.unwrap_or_default().into_iter())
     }
 
@@ -112,8 +112,8 @@ impl World {
     /// An object's morph weights, as they are drawn.
     pub fn morph_weights(&self, id: ObjectId) -> Result<Vec<f32>> {
         let mut weights = Vec::new();
-        match super::playbook(&self.content, self.get::<Origin>(id)?) {
-            Some(book) => _ = self.peek(id, |animator: &Animator| animator.morph_weights(book, &mut weights)),
+        match super::clip_set(&self.content, self.get::<Origin>(id)?) {
+            Some(set) => _ = self.peek(id, |animator: &Animator| animator.morph_weights(set, &mut weights)),
             None => weights.clone_from(&self.rig(id)?.morph_weights),
         }
         Ok(weights)

@@ -1,7 +1,7 @@
 //! A character's own choice of clip.
 
 use super::animator::Animator;
-use super::playbook::Playbook;
+use super::clip_set::ClipSet;
 use super::ramp::{Ease, Ramp};
 use super::track::Track;
 use crate::CharacterState;
@@ -37,13 +37,13 @@ impl GaitClips {
 impl Animator {
     /// Fades the base layer to the clip for `state`, unless the game has taken it. A missing clip is stood
     /// in for by the nearest that there is; with no `jump`, a character in the air carries on as it was.
-    pub(super) fn follow(&mut self, book: &Playbook, state: CharacterState, pace: f32) {
-        let clips = &book.gaits;
+    pub(super) fn follow(&mut self, set: &ClipSet, state: CharacterState, pace: f32) {
+        let clips = &set.gaits;
         if self.directed || !clips.any() {
             return;
         }
         let at = |clip: Option<u32>, rate: f32| Some((clip?, rate));
-        let idle = at(clips.idle.or(book.layers[0].play), 1.0);
+        let idle = at(clips.idle.or(set.layers[0].play), 1.0);
         let choice = match state {
             CharacterState::Idle => idle.or(at(clips.walk.or(clips.run), 0.0)),
             CharacterState::Walk => {
@@ -55,18 +55,18 @@ impl Animator {
             CharacterState::Air => at(clips.jump, 1.0),
         };
         let looped = state != CharacterState::Air;
-        let fade = || Ramp::new(book.clock.ticks(book.fade), Ease::Linear);
+        let fade = || Ramp::new(set.clock.ticks(set.fade), Ease::Linear);
         let Some((clip, rate)) = choice else {
             // A character that has only a `jump` stands in its rest pose.
             return if looped {
                 self.fade_out(0, fade())
             };
         };
-        let speed = (rate * book.speed).clamp(-MAX_SPEED, MAX_SPEED);
+        let speed = (rate * set.speed).clamp(-MAX_SPEED, MAX_SPEED);
         let bound = self.is_bound_for(0, clip);
         match self.track_mut(0, clip).filter(|lead| bound && lead.looped == looped) {
             Some(lead) => lead.speed = speed,
-            None => self.lead(book, Track::new(book, 0, clip, speed, looped), !looped, fade()),
+            None => self.lead(set, Track::new(set, 0, clip, speed, looped), !looped, fade()),
         }
     }
 }

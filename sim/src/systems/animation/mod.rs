@@ -5,8 +5,8 @@
 
 mod animator;
 mod api;
+mod clip_set;
 mod gait;
-mod playbook;
 mod ramp;
 mod request;
 mod schedule;
@@ -15,7 +15,7 @@ mod track;
 pub use self::animator::Animator;
 use self::animator::Samples;
 pub use self::api::AnimatorMut;
-use self::playbook::Playbook;
+use self::clip_set::ClipSet;
 pub use self::ramp::Ease;
 pub use self::request::{Change, ClipKey, Play};
 use self::track::Cue;
@@ -28,7 +28,7 @@ use crate::scene::view::{DebugKind, DebugLine, Instance};
 use crate::scene::{AnimationDef, SoundId};
 use crate::{Character, Content, Detail, EventKind, Object, ObjectId, Rules, Transform, World};
 
-pub(crate) type Baked = Playbook;
+pub(crate) type Baked = ClipSet;
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Animator>("animation", |it, _| it.check());
@@ -45,10 +45,10 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &AnimationDef) -> Checked<Baked> {
     for (index, marker) in def.markers.iter().enumerate() {
         check::sound(baking.scene, &format!("animation.markers.{index}.sound"), marker.sound)?;
     }
-    let book = Playbook::new(def, model, morph_to, baking.scene.settings.tick_rate);
-    let mut book = book.map_err(|invalid| invalid.under("animation"))?;
-    book.gaits.fit(&baking.def.motion);
-    Ok(book)
+    let set = ClipSet::new(def, model, morph_to, baking.scene.settings.tick_rate);
+    let mut set = set.map_err(|invalid| invalid.under("animation"))?;
+    set.gaits.fit(&baking.def.motion);
+    Ok(set)
 }
 
 impl Part for Baked {
@@ -71,7 +71,7 @@ struct Report {
     sound: Option<SoundId>,
 }
 
-fn playbook(content: &Content, origin: Origin) -> Option<&Playbook> {
+fn clip_set(content: &Content, origin: Origin) -> Option<&ClipSet> {
     content.blueprint(origin).part()
 }
 
@@ -79,11 +79,11 @@ pub(crate) fn step(world: &mut World) {
     let mut reports = std::mem::take(&mut world.scratch.systems.of::<Scratch>().reports);
     let animated = world.ecs.query_mut::<(&mut Animator, &Origin, &Object, &ObjectId, Option<&Character>)>();
     for (animator, &origin, object, &id, character) in animated {
-        let Some(book) = playbook(&world.content, origin).filter(|_| object.is_active()) else { continue };
+        let Some(set) = clip_set(&world.content, origin).filter(|_| object.is_active()) else { continue };
         if let Some(character) = character {
-            animator.follow(book, character.state(), character.pace());
+            animator.follow(set, character.state(), character.pace());
         }
-        animator.step(book, &mut |cue| {
+        animator.step(set, &mut |cue| {
             let (kind, detail, sound) = match cue {
                 Cue::Marker(marker) => (EventKind::Marker, Detail::Name(marker.name.clone()), marker.sound),
                 Cue::End { clip } => (EventKind::ClipEnd, Detail::Clip(clip), None),
@@ -101,8 +101,8 @@ pub(crate) fn step(world: &mut World) {
 
 /// An object's clips; none if it has no animator.
 fn samples(world: &World, id: ObjectId, origin: Origin) -> Samples {
-    let book = playbook(&world.content, origin);
-    book.and_then(|book| world.peek(id, |animator: &Animator| animator.samples(book))).unwrap_or_default()
+    let set = clip_set(&world.content, origin);
+    set.and_then(|set| world.peek(id, |animator: &Animator| animator.samples(set))).unwrap_or_default()
 }
 
 /// Where a joint is in its object's space, after `Blueprint::model_offset`; at rest if the object has no animator.
@@ -139,14 +139,14 @@ pub(crate) fn capture(
     for instance in instances {
         world.peek(instance.id, |animator: &Animator| {
             let origin = world.peek(instance.id, Origin::clone)?;
-            let book = playbook(&world.content, origin)?;
+            let set = clip_set(&world.content, origin)?;
             let starts = (clips.len() as u32, morphs.len() as u32);
             // A spawner is drawn as its item, whose model may be another.
             if world.content.appearances()[instance.appearance.0 as usize].model
                 == world.content.def(origin).model
             {
-                clips.extend_from_slice(&animator.samples(book));
-                animator.morph_weights(book, morphs);
+                clips.extend_from_slice(&animator.samples(set));
+                animator.morph_weights(set, morphs);
             }
             (instance.clips, instance.morphs) = (starts.0..clips.len() as u32, starts.1..morphs.len() as u32);
             Some(())
@@ -161,11 +161,11 @@ pub(crate) fn skeletons(world: &World, lines: &mut Vec<DebugLine>) {
     animated.sort_unstable_by_key(|(id, ..)| **id);
     let mut pose = Vec::new();
     for (_, animator, &origin, _, transform) in animated {
-        let Some(book) = playbook(&world.content, origin) else { continue };
-        book.rig.pose(&animator.samples(book), &mut pose);
+        let Some(set) = clip_set(&world.content, origin) else { continue };
+        set.rig.pose(&animator.samples(set), &mut pose);
         let model = transform.compose(&world.content.blueprint(origin).model_offset());
         let place = |joint: &Mat4| model.to_world(joint.w_axis.truncate());
-        let bones = book.rig.joints.iter().zip(&pose).filter_map(|(joint, matrix)| {
+        let bones = set.rig.joints.iter().zip(&pose).filter_map(|(joint, matrix)| {
             let (from, to) = (place(&pose[joint.parent? as usize]), place(matrix));
             (from != to && (from - to).is_finite()).then_some(DebugLine {
                 from,

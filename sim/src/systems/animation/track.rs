@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::playbook::{Marker, Playbook};
+use super::clip_set::{ClipSet, Marker};
 use crate::scene::clock;
 
 /// What its layer's cross-fade does to a track's weight.
@@ -43,10 +43,10 @@ pub(super) enum Cue<'a> {
 
 impl Track {
     /// A track at its start, with no weight yet.
-    pub(super) fn new(book: &Playbook, layer: u8, clip: u32, speed: f32, looped: bool) -> Self {
+    pub(super) fn new(set: &ClipSet, layer: u8, clip: u32, speed: f32, looped: bool) -> Self {
         let mut track =
             Self { clip, layer, time: 0, speed, weight: 0.0, role: Role::Mixed, looped, enabled: true };
-        track.rewind(book);
+        track.rewind(set);
         track
     }
 
@@ -55,32 +55,32 @@ impl Track {
         self.enabled && self.weight > 0.0
     }
 
-    pub(super) fn seek(&mut self, book: &Playbook, seconds: f32) {
-        let (beats, length) = (book.clock.beats(seconds), book.length(self.clip));
+    pub(super) fn seek(&mut self, set: &ClipSet, seconds: f32) {
+        let (beats, length) = (set.clock.beats(seconds), set.length(self.clip));
         self.time = if self.looped { beats % length } else { beats.min(length) };
     }
 
     /// Goes to the end that its speed plays from.
-    pub(super) fn rewind(&mut self, book: &Playbook) {
-        self.time = if self.speed < 0.0 { book.length(self.clip) } else { 0 };
+    pub(super) fn rewind(&mut self, set: &ClipSet) {
+        self.time = if self.speed < 0.0 { set.length(self.clip) } else { 0 };
     }
 
     /// Whether it is played once, and holds the end that its speed leads to.
-    pub(super) fn is_finished(&self, book: &Playbook) -> bool {
-        !self.looped && if self.speed < 0.0 { self.time <= 0 } else { self.time >= book.length(self.clip) }
+    pub(super) fn is_finished(&self, set: &ClipSet) -> bool {
+        !self.looped && if self.speed < 0.0 { self.time <= 0 } else { self.time >= set.length(self.clip) }
     }
 
-    pub(super) fn seconds(&self, book: &Playbook) -> f32 {
-        (book.clock.seconds(self.time) as f32).clamp(0.0, book.seconds(self.clip))
+    pub(super) fn seconds(&self, set: &ClipSet) -> f32 {
+        (set.clock.seconds(self.time) as f32).clamp(0.0, set.seconds(self.clip))
     }
 
     /// Plays one tick. Markers are reported, in the order passed, only if the track is `heard`.
-    pub(super) fn step<'a>(&mut self, book: &'a Playbook, heard: bool, report: &mut impl FnMut(Cue<'a>)) {
-        let (length, stride) = (book.length(self.clip), clock::stride(self.speed));
+    pub(super) fn step<'a>(&mut self, set: &'a ClipSet, heard: bool, report: &mut impl FnMut(Cue<'a>)) {
+        let (length, stride) = (set.length(self.clip), clock::stride(self.speed));
         let from = self.time.clamp(0, length);
         let to = if self.looped { from + stride } else { (from + stride).clamp(0, length) };
         self.time = if self.looped && !(0..length).contains(&to) { to.rem_euclid(length) } else { to };
-        let markers = book.markers_of(self.clip);
+        let markers = set.markers_of(self.clip);
         if heard && !markers.is_empty() {
             let played = from.min(to)..from.max(to);
             // At most `MAX_SPEED` + 2 laps, since a clip lasts at least a tick.
@@ -95,7 +95,7 @@ impl Track {
                 passed.for_each(|marker| report(Cue::Marker(marker)));
             }
         }
-        if to != from && self.is_finished(book) {
+        if to != from && self.is_finished(set) {
             report(Cue::End { clip: self.clip });
         }
     }

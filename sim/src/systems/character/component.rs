@@ -5,8 +5,8 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use serde::{Deserialize, Serialize};
 
 use super::Profile;
-use super::pressing::Load;
-use crate::kernels::character::{Footing, Gait, Ground};
+use super::pushing::Load;
+use crate::kernels::character::{Ground, GroundState, MotionState};
 use crate::math::{Quat, Vec2, Vec3, max, yaw_of};
 use crate::scene::Control;
 use crate::scene::check::{self, Checked, Invalid};
@@ -36,7 +36,7 @@ pub struct Character {
     pub(super) intent: Intent,
     pub(super) source: Source,
     pub(super) pitch: f32,
-    pub(super) gait: Gait,
+    pub(super) gait: MotionState,
     /// For how many more ticks a jump that was asked for is still wanted.
     pub(super) jump_ticks: u16,
     pub(super) anchor: Option<Anchor>,
@@ -148,7 +148,7 @@ impl Character {
             source: Source::Control,
             jump_ticks: 0,
             pitch,
-            gait: Gait::default(),
+            gait: MotionState::default(),
             anchor: None,
             load: None,
             wander: Wander { seed, ticks: 0 },
@@ -173,7 +173,7 @@ impl Character {
         if gait.footing.ground().is_some() {
             match velocity.y <= 0.0 {
                 true => gait.flight.y = 0.0,
-                false => (gait.footing, self.anchor) = (Footing::Air, None),
+                false => (gait.footing, self.anchor) = (GroundState::Air, None),
             }
         }
     }
@@ -198,7 +198,7 @@ impl Character {
     pub fn state(&self) -> CharacterState {
         let Profile { walk_speed, run_speed, .. } = self.profile;
         match self.gait.footing {
-            Footing::Air => CharacterState::Air,
+            GroundState::Air => CharacterState::Air,
             _ if self.speed <= STANDING * walk_speed => CharacterState::Idle,
             _ if run_speed > walk_speed && self.speed > (walk_speed + run_speed) * 0.5 => CharacterState::Run,
             _ => CharacterState::Walk,
@@ -264,7 +264,7 @@ impl Character {
 
     /// Forgets its ground and its velocity.
     pub(super) fn place(&mut self) {
-        (self.gait, self.anchor, self.speed, self.turned) = (Gait::default(), None, 0.0, 0.0);
+        (self.gait, self.anchor, self.speed, self.turned) = (MotionState::default(), None, 0.0, 0.0);
     }
 
     pub(super) fn check(&self) -> Checked {

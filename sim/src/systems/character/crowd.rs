@@ -23,7 +23,7 @@ const MOST_NEIGHBOURS: usize = 24;
 
 /// A character as the others see it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Member {
+pub(super) struct Agent {
     pub id: ObjectId,
     pub feet: Vec3,
     pub radius: f32,
@@ -57,7 +57,7 @@ struct Entry {
 /// The members in a hash grid, seen from above.
 #[derive(Debug, Default)]
 pub(super) struct Crowd {
-    pub members: Vec<Member>,
+    pub agents: Vec<Agent>,
     /// No two who are farther apart than this can meet on this tick. Cells are twice as wide, so that all
     /// within reach of a point are in four.
     reach: f32,
@@ -78,16 +78,16 @@ pub(super) fn flat(v: Vec2) -> Vec3 {
 impl Crowd {
     /// Sorts the members into the grid.
     pub fn index(&mut self, dt: f32) {
-        let (radius, speed) = self.members.iter().fold((0.0, 0.0), |(radius, speed), member| {
-            (max(radius, member.radius), max(speed, member.velocity.length_squared()))
+        let (radius, speed) = self.agents.iter().fold((0.0, 0.0), |(radius, speed), agent| {
+            (max(radius, agent.radius), max(speed, agent.velocity.length_squared()))
         });
         // One who is launched across the map must not make every cell that wide.
         self.reach = 2.0 * (radius + min(speed.sqrt() * dt, 4.0 * radius)) + COMFORTABLE;
         self.ends.clear();
-        self.ends.resize((self.members.len() * 4).next_power_of_two() + 1, 0);
+        self.ends.resize((self.agents.len() * 4).next_power_of_two() + 1, 0);
         self.buckets.clear();
-        for member in &self.members {
-            let bucket = self.bucket(self.cell(level(member.feet)));
+        for agent in &self.agents {
+            let bucket = self.bucket(self.cell(level(agent.feet)));
             self.buckets.push(bucket as u32);
             self.ends[bucket + 1] += 1;
         }
@@ -95,10 +95,11 @@ impl Crowd {
         for count in &mut self.ends {
             total += std::mem::replace(count, total);
         }
-        self.entries.resize(self.members.len(), Entry::default());
-        for (index, (member, &bucket)) in (0..).zip(self.members.iter().zip(&self.buckets)) {
+        debug_assert!((self.ends.len() - 1).is_power_of_two(), "`bucket` masks a hash");
+        self.entries.resize(self.agents.len(), Entry::default());
+        for (index, (agent, &bucket)) in (0..).zip(self.agents.iter().zip(&self.buckets)) {
             let end = &mut self.ends[bucket as usize + 1];
-            self.entries[*end as usize] = Entry { position: level(member.feet), index };
+            self.entries[*end as usize] = Entry { position: level(agent.feet), index };
             *end += 1;
         }
     }
@@ -118,7 +119,7 @@ impl Crowd {
     /// The others who are within reach of a member.
     #[inline]
     fn near(&self, index: u32) -> impl Iterator<Item = u32> {
-        let here = level(self.members[index as usize].feet);
+        let here = level(self.agents[index as usize].feet);
         let [x, z] = self.cell(here - self.reach);
         let buckets = [[0, 0], [0, 1], [1, 0], [1, 1]].map(|[across, along]| {
             let bucket = self.bucket([x.wrapping_add(across), z.wrapping_add(along)]);
@@ -132,7 +133,7 @@ impl Crowd {
 
     /// Whether anyone is near enough for [`steer`](Self::steer) to matter.
     #[inline]
-    pub fn has_company(&self, index: u32) -> bool {
+    pub fn has_neighbours(&self, index: u32) -> bool {
         self.near(index).next().is_some()
     }
 
@@ -145,7 +146,7 @@ impl Crowd {
         fences: &mut Vec<Plane>,
         mut met: impl FnMut(&Neighbour),
     ) -> Vec3 {
-        let me = &self.members[index as usize];
+        let me = &self.agents[index as usize];
         let (mut velocity, mut count) = (me.velocity, 0);
         for (neighbour, push) in
             self.near(index).filter_map(|other| self.meet(index, other, dt)).take(MOST_NEIGHBOURS)
@@ -164,9 +165,9 @@ impl Crowd {
 
     /// How one member finds another, and the speed at which it should give way.
     fn meet(&self, mine: u32, theirs: u32, dt: f32) -> Option<(Neighbour, f32)> {
-        let (me, other) = (&self.members[mine as usize], &self.members[theirs as usize]);
+        let (me, other) = (&self.agents[mine as usize], &self.agents[theirs as usize]);
         let axis_gap =
-            |low: &Member, high: &Member| high.feet.y + high.radius - (low.feet.y + low.height - low.radius);
+            |low: &Agent, high: &Agent| high.feet.y + high.radius - (low.feet.y + low.height - low.radius);
         let (radii, above) =
             (me.radius + other.radius, max(max(axis_gap(me, other), axis_gap(other, me)), 0.0));
         if above >= radii || !me.layers.meets(other.collides_with) || !other.layers.meets(me.collides_with) {

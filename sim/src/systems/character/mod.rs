@@ -5,17 +5,17 @@
 //! what was fixed before the pass and writing only to itself. Last, in order of id, their reports become
 //! events and pushes on bodies.
 
-mod actor;
-mod blockers;
 mod component;
 mod crowd;
-mod pressing;
+mod obstacles;
 mod profile;
+mod pushing;
+mod static_cache;
 mod system;
-mod vicinity;
+mod update;
 
-use self::blockers::{Blockers, Moving};
 pub use self::component::{Character, CharacterState, Intent};
+use self::obstacles::{MovingSolids, Obstacles};
 pub use self::profile::Profile;
 use self::system::Scratch;
 pub(crate) use self::system::step;
@@ -62,7 +62,7 @@ impl Part for Baked {
     fn build(&self, assembly: &mut Assembly<'_>) {
         let seed = u64::from(assembly.rng.bits()) << 32 | u64::from(assembly.rng.bits());
         let pitch = pitch_of(assembly.transform.forward());
-        assembly.transform.rotation = actor::upright(assembly.transform.rotation);
+        assembly.transform.rotation = update::upright(assembly.transform.rotation);
         assembly.velocity = Some(Velocity::default());
         assembly.builder.add(Character::new(self.profile, self.control, pitch, seed));
     }
@@ -106,19 +106,19 @@ impl World {
         let feet = self.with(id, |transform: &Transform| transform.position)?;
         let mut scratch = std::mem::take(self.scratch.systems.of::<Scratch>());
         let colliders = self.colliders();
-        system::list_gear(self, &colliders, &mut scratch.gear);
-        let blockers = Blockers {
+        system::list_attachments(self, &colliders, &mut scratch.attachments);
+        let obstacles = Obstacles {
             colliders: &colliders,
-            moving: &Moving::unsurveyed(),
+            moving: &MovingSolids::unsurveyed(),
             collider: colliders.get(id).filter(|proxy| !proxy.ghost).map(|proxy| proxy.collider),
-            gear: system::gear_of(&scratch.gear, id),
-            vicinity: None,
+            attachments: system::attachments_of(&scratch.attachments, id),
+            cache: None,
         };
         // Out of a square corner, the way is √2 times the widening.
         let room = crate::kernels::character::has_room(
-            &blockers,
+            &obstacles,
             &mut scratch.buffers,
-            profile.build(),
+            profile.capsule(),
             feet,
             max(widening, 0.0) * 1.5,
         );

@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use serde::{Deserialize, Serialize};
 
-use crate::kernels::character::Build;
+use crate::kernels::character::Capsule;
 use crate::math::{Vec3, cos, max, min};
 use crate::scene::CharacterDef;
 use crate::scene::check::{self, Checked, Invalid};
@@ -111,10 +111,10 @@ impl Profile {
         Shape::Capsule { radius: self.radius, height: self.height }
     }
 
-    pub(super) fn build(&self) -> Build {
+    pub(super) fn capsule(&self) -> Capsule {
         // Past 87°, a wall that leans by a hair would be a floor.
         let cosine = max(cos(self.max_slope + SLOPE_ALLOWANCE), 0.05);
-        Build { radius: self.radius, height: self.height, step: self.step_height, cosine }
+        Capsule { radius: self.radius, height: self.height, step: self.step_height, cosine }
     }
 
     /// How fast steering can change the velocity; `None` for at once.

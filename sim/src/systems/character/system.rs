@@ -1,10 +1,10 @@
 //! The characters' part of the tick.
 
-use super::actor::{Actor, Report, Stage};
-use super::blockers::{Blockers, Moving};
-use super::crowd::{Crowd, Member};
-use super::vicinity::Vicinity;
-use super::{Character, pressing};
+use super::crowd::{Agent, Crowd};
+use super::obstacles::{MovingSolids, Obstacles};
+use super::static_cache::StaticCache;
+use super::update::{CharacterMut, Report, StepContext};
+use super::{Character, pushing};
 use crate::kernels::character::Buffers;
 use crate::math::Vec3;
 use crate::world::broad::{Colliders, Role};
@@ -20,40 +20,40 @@ const WANDER_PERIOD: f32 = 2.0;
 #[derive(Default)]
 pub(super) struct Scratch {
     /// Always empty: only its memory is kept.
-    turns: Vec<Turn<'static>>,
+    jobs: Vec<Job<'static>>,
     /// By place in the crowd.
-    vicinities: Vec<Vicinity>,
+    caches: Vec<StaticCache>,
     /// By the slot of its id, a character's place in the crowd.
     places: Vec<u32>,
     crowd: Crowd,
-    pieces: Vec<Piece>,
+    pieces: Vec<WorkerBuffers>,
     /// Each character with each solid that is attached to it, in order.
-    pub(super) gear: Vec<(ObjectId, ObjectId)>,
+    pub(super) attachments: Vec<(ObjectId, ObjectId)>,
     /// For questions between ticks.
     pub(super) buffers: Buffers,
 }
 
 /// One character's share of the work.
-struct Turn<'w> {
-    actor: Actor<'w>,
+struct Job<'w> {
+    parts: CharacterMut<'w>,
     /// In the crowd.
     place: u32,
-    vicinity: Option<&'w mut Vicinity>,
+    cache: Option<&'w mut StaticCache>,
 }
 
 /// What one thread has for its run of characters.
 #[derive(Default)]
-struct Piece {
-    members: Vec<Member>,
-    company: Vec<bool>,
+struct WorkerBuffers {
+    agents: Vec<Agent>,
+    crowded: Vec<bool>,
     buffers: Buffers,
     reports: Vec<Report>,
 }
 
 /// An empty list in the memory of one whose borrows have ended.
-fn recycle<'a>(mut turns: Vec<Turn<'_>>) -> Vec<Turn<'a>> {
-    turns.clear();
-    turns.into_iter().map_while(|_| None).collect()
+fn recycle<'a>(mut jobs: Vec<Job<'_>>) -> Vec<Job<'a>> {
+    jobs.clear();
+    jobs.into_iter().map_while(|_| None).collect()
 }
 
 pub(crate) fn step(world: &mut World) {
@@ -61,7 +61,7 @@ pub(crate) fn step(world: &mut World) {
         return;
     }
     let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
-    list_gear(world, &world.colliders(), &mut scratch.gear);
+    list_attachments(world, &world.colliders(), &mut scratch.attachments);
     let used = move_all(world, &mut scratch);
     world.update_proxies::<(&Character, &Parent)>();
     for report in scratch.pieces[..used].iter().flat_map(|piece| &piece.reports) {
@@ -72,10 +72,10 @@ pub(crate) fn step(world: &mut World) {
 
 /// Returns how many of the pieces hold this tick's reports.
 fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
-    let Scratch { turns: memory, vicinities, places, crowd, pieces, gear, .. } = scratch;
+    let Scratch { jobs: memory, caches, places, crowd, pieces, attachments, .. } = scratch;
     let settings = world.content.settings();
     let colliders = Colliders::new(&world.content, &world.directory, &world.broad);
-    let stage = Stage {
+    let context = StepContext {
         dt: settings.dt(),
         gravity: settings.gravity,
         wander_period: settings.ticks(WANDER_PERIOD) as u32,
@@ -83,67 +83,73 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
         colliders: &colliders,
     };
 
-    let mut turns = recycle(std::mem::take(memory));
-    enlist(&mut world.ecs, &mut turns);
-    vicinities.resize_with(vicinities.len().max(turns.len()), Vicinity::default);
-    for ((place, turn), vicinity) in (0..).zip(&mut turns).zip(vicinities) {
-        (turn.place, turn.vicinity) = (place, Some(vicinity));
-        places.resize(places.len().max(turn.actor.id.index() + 1), 0);
-        places[turn.actor.id.index()] = place;
+    let mut jobs = recycle(std::mem::take(memory));
+    list_jobs(&mut world.ecs, &mut jobs);
+    caches.resize_with(caches.len().max(jobs.len()), StaticCache::default);
+    for ((place, job), cache) in (0..).zip(&mut jobs).zip(caches) {
+        (job.place, job.cache) = (place, Some(cache));
+        places.resize(places.len().max(job.parts.id.index() + 1), 0);
+        places[job.parts.id.index()] = place;
     }
-    let prepared = world.threads.for_each(&mut turns, pieces, GRAIN, |piece, turns| {
-        piece.members.clear();
-        piece.members.extend(turns.iter_mut().map(|turn| turn.actor.prepare(&stage)));
+    let prepared = world.threads.for_each(&mut jobs, pieces, GRAIN, |piece, jobs| {
+        piece.agents.clear();
+        piece.agents.extend(jobs.iter_mut().map(|job| job.parts.prepare(&context)));
     });
-    crowd.members.clear();
-    prepared.iter().for_each(|piece| crowd.members.extend_from_slice(&piece.members));
-    crowd.index(stage.dt);
+    crowd.agents.clear();
+    prepared.iter().for_each(|piece| crowd.agents.extend_from_slice(&piece.agents));
+    debug_assert!(
+        crowd.agents.iter().map(|it| it.id).eq(jobs.iter().map(|it| it.parts.id)),
+        "a job's place is its agent's"
+    );
+    crowd.index(context.dt);
 
-    let (moving, crowd, gear, content) = (Moving::survey(&colliders), &*crowd, &*gear, &*world.content);
-    let used = world.threads.for_each(&mut turns, pieces, GRAIN, |piece, turns| {
-        piece.buffers.stock();
+    let (moving, crowd, attachments, content) =
+        (MovingSolids::survey(&colliders), &*crowd, &*attachments, &*world.content);
+    let used = world.threads.for_each(&mut jobs, pieces, GRAIN, |piece, jobs| {
+        piece.buffers.reserve_once();
         piece.reports.clear();
-        piece.reports.reserve(turns.len() * 4);
+        piece.reports.reserve(jobs.len() * 4);
         // In a loop of its own, the grid stays in the cache.
-        piece.company.clear();
-        piece.company.extend(turns.iter().map(|turn| crowd.has_company(turn.place)));
-        for (Turn { actor, place, vicinity }, &has_company) in turns.iter_mut().zip(&piece.company) {
-            vicinity.iter_mut().for_each(|it| it.follow(content, &crowd.members[*place as usize]));
-            let blockers = Blockers {
+        piece.crowded.clear();
+        piece.crowded.extend(jobs.iter().map(|job| crowd.has_neighbours(job.place)));
+        for (Job { parts, place, cache }, &has_neighbours) in jobs.iter_mut().zip(&piece.crowded) {
+            cache.iter_mut().for_each(|it| it.follow(content, &crowd.agents[*place as usize]));
+            let obstacles = Obstacles {
                 colliders: &colliders,
                 moving: &moving,
-                collider: actor.collider.as_deref().filter(|_| !actor.object.ghost).copied(),
-                gear: gear_of(gear, actor.id),
-                vicinity: vicinity.as_deref(),
+                collider: parts.collider.as_deref().filter(|_| !parts.object.ghost).copied(),
+                attachments: attachments_of(attachments, parts.id),
+                cache: cache.as_deref(),
             };
-            actor.advance(
-                &stage,
-                &blockers,
-                (crowd, *place, has_company),
+            parts.advance(
+                &context,
+                &obstacles,
+                (crowd, *place, has_neighbours),
                 &mut piece.buffers,
                 &mut piece.reports,
             );
         }
     });
     world.broad.relocate_all(Role::Character, &world.threads, |proxy| {
-        let turn = places.get(proxy.id.index()).and_then(|&place| turns.get(place as usize));
-        turn.filter(|turn| turn.actor.id == proxy.id)
+        let job = places.get(proxy.id.index()).and_then(|&place| jobs.get(place as usize));
+        job.filter(|job| job.parts.id == proxy.id)
             .into_iter()
-            .for_each(|turn| turn.actor.publish(&content.geometry, proxy));
+            .for_each(|job| job.parts.publish(&content.geometry, proxy));
     });
-    *memory = recycle(turns);
+    *memory = recycle(jobs);
     used.len()
 }
 
 /// Lists the characters that move by themselves, in order of id.
-fn enlist<'w>(ecs: &'w mut hecs::World, turns: &mut Vec<Turn<'w>>) {
+fn list_jobs<'w>(ecs: &'w mut hecs::World, jobs: &mut Vec<Job<'w>>) {
     type Parts<'a> =
         (&'a mut Character, &'a mut Transform, &'a mut Velocity, &'a mut Object, Option<&'a mut Collider>);
-    for (&id, parts, is_held) in ecs.query_mut::<(&ObjectId, Parts<'_>, hecs::Satisfies<&Parent>)>() {
-        let (character, transform, velocity, object, collider) = parts;
+    for (&id, components, is_held) in ecs.query_mut::<(&ObjectId, Parts<'_>, hecs::Satisfies<&Parent>)>() {
+        let (character, transform, velocity, object, collider) = components;
         if !is_held && object.is_active() {
-            let actor = Actor { id, character, transform, velocity, object, collider, carry: Vec3::ZERO };
-            turns.push(Turn { actor, place: 0, vicinity: None });
+            let parts =
+                CharacterMut { id, character, transform, velocity, object, collider, carry: Vec3::ZERO };
+            jobs.push(Job { parts, place: 0, cache: None });
             continue;
         }
         if let Some(collider) = collider {
@@ -154,27 +160,32 @@ fn enlist<'w>(ecs: &'w mut hecs::World, turns: &mut Vec<Turn<'w>>) {
             object.grounded = false;
         }
     }
-    turns.sort_unstable_by_key(|turn| turn.actor.id);
+    jobs.sort_unstable_by_key(|job| job.parts.id);
 }
 
-pub(super) fn list_gear(world: &World, colliders: &Colliders<'_>, gear: &mut Vec<(ObjectId, ObjectId)>) {
-    gear.clear();
+pub(super) fn list_attachments(
+    world: &World,
+    colliders: &Colliders<'_>,
+    attachments: &mut Vec<(ObjectId, ObjectId)>,
+) {
+    attachments.clear();
     for (&item, _) in &mut world.ecs.query::<(&ObjectId, &Parent)>().with::<&Collider>() {
         let is_character =
             |&id: &ObjectId| colliders.get(id).is_some_and(|proxy| proxy.role == Role::Character);
-        gear.extend(hierarchy::lineage(world, item).find(is_character).map(|bearer| (bearer, item)));
+        attachments.extend(hierarchy::lineage(world, item).find(is_character).map(|bearer| (bearer, item)));
     }
-    gear.sort_unstable();
+    attachments.sort_unstable();
 }
 
-pub(super) fn gear_of(gear: &[(ObjectId, ObjectId)], id: ObjectId) -> &[(ObjectId, ObjectId)] {
-    &gear[gear.partition_point(|&(bearer, _)| bearer < id)..gear.partition_point(|&(bearer, _)| bearer <= id)]
+pub(super) fn attachments_of(attachments: &[(ObjectId, ObjectId)], id: ObjectId) -> &[(ObjectId, ObjectId)] {
+    &attachments[attachments.partition_point(|&(bearer, _)| bearer < id)
+        ..attachments.partition_point(|&(bearer, _)| bearer <= id)]
 }
 
 fn deliver(world: &mut World, report: &Report) {
     let &Report { character, other, kind, mut contact, pressing } = report;
     if let Some(velocity) = pressing {
-        contact.impulse = pressing::press(world, report, velocity).unwrap_or(contact.impulse);
+        contact.impulse = pushing::press(world, report, velocity).unwrap_or(contact.impulse);
     }
     if kind == EventKind::Contact {
         world.touches.report(character, other, contact);

@@ -84,6 +84,7 @@ pub(crate) fn step(world: &mut World) {
         }));
     }
     old.for_each(|gone| now.extend(unreported(world, gone)));
+    debug_assert!(now.is_sorted_by_key(|it| (it.a, it.b)), "the next tick merges with this list");
     world.resources.get_mut::<Contacts>().pairs = now;
     (world.touches, *world.scratch.systems.of()) = (touches, scratch);
 }

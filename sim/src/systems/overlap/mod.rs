@@ -107,7 +107,7 @@ pub(crate) fn step(world: &mut World) {
 }
 
 /// Ends the overlaps of what has just been despawned or disabled, on the same tick.
-pub(crate) fn sweep_up(world: &mut World) {
+pub(crate) fn end_inactive(world: &mut World) {
     let mut pairs = std::mem::take(&mut world.resources.get_mut::<Overlaps>().pairs);
     pairs.retain(|&pair| {
         let stays =

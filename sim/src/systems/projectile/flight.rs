@@ -6,7 +6,7 @@
 use super::Projectile;
 use crate::geometry::slack;
 use crate::math::{Vec3, max};
-use crate::scene::content::scenery::Grove;
+use crate::scene::content::scenery::StaticTree;
 use crate::world::broad::{Colliders, Proxy, Role, Want};
 use crate::world::hierarchy;
 use crate::{Aabb, Layers, Object, ObjectId, World};
@@ -30,7 +30,7 @@ pub(crate) struct Flight {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Strike {
+pub(super) struct SweepHit {
     pub target: ObjectId,
     pub point: Vec3,
     pub normal: Vec3,
@@ -105,19 +105,19 @@ impl Flight {
 
     /// Finds the first thing that it hits, and stops there.
     #[inline]
-    pub(super) fn sweep(&mut self, targets: &Targets<'_>) -> Option<Strike> {
+    pub(super) fn sweep(&mut self, targets: &Targets<'_>) -> Option<SweepHit> {
         let mut first = None;
         self.search(targets, &mut first);
-        first.inspect(|strike| self.delta *= strike.fraction)
+        first.inspect(|hit| self.delta *= hit.fraction)
     }
 
     #[inline]
-    fn search(&self, targets: &Targets<'_>, first: &mut Option<Strike>) {
+    fn search(&self, targets: &Targets<'_>, first: &mut Option<SweepHit>) {
         let (content, radius) = (&targets.world.content, Vec3::splat(self.radius));
         let hit_boxes = self.hit_boxes != Layers::NONE;
-        self.search_grove(targets, &content.statics.solids, first);
+        self.search_static(targets, &content.statics.solids, first);
         if hit_boxes {
-            self.search_grove(targets, &content.statics.ghosts, first);
+            self.search_static(targets, &content.statics.ghosts, first);
         }
         if targets.live.is_empty() {
             return;
@@ -137,9 +137,9 @@ impl Flight {
     }
 
     #[inline]
-    fn search_grove(&self, targets: &Targets<'_>, grove: &Grove, first: &mut Option<Strike>) {
-        grove.tree.sweep(self.origin, self.delta, Vec3::splat(self.radius), |leaf| {
-            let proxy = &grove.proxies[leaf as usize];
+    fn search_static(&self, targets: &Targets<'_>, baked: &StaticTree, first: &mut Option<SweepHit>) {
+        baked.tree.sweep(self.origin, self.delta, Vec3::splat(self.radius), |leaf| {
+            let proxy = &baked.proxies[leaf as usize];
             if !targets.world.directory.is_changed(proxy.id) {
                 self.try_target(targets, proxy, Vec3::ZERO, first);
             }
@@ -147,7 +147,7 @@ impl Flight {
         });
     }
 
-    fn try_target(&self, targets: &Targets<'_>, proxy: &Proxy, drift: Vec3, first: &mut Option<Strike>) {
+    fn try_target(&self, targets: &Targets<'_>, proxy: &Proxy, drift: Vec3, first: &mut Option<SweepHit>) {
         let stopping = if proxy.ghost { self.hit_boxes } else { self.collides_with };
         if !stopping.meets(proxy.collider.layers) || !self.layers.meets(proxy.collider.collides_with) {
             return;
@@ -158,7 +158,7 @@ impl Flight {
             && first.as_ref().is_none_or(|first| (impact.fraction, proxy.id) < (first.fraction, first.target))
             && !self.spares(targets.world, proxy.id)
         {
-            *first = Some(Strike {
+            *first = Some(SweepHit {
                 target: proxy.id,
                 point: impact.point,
                 normal: impact.normal,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 pub(crate) use self::flight::Flight;
-use self::flight::{Strike, Targets};
+use self::flight::{SweepHit, Targets};
 use crate::math::{Quat, Vec3};
 use crate::scene::ProjectileDef;
 use crate::scene::check::{self, Checked};
@@ -63,7 +63,7 @@ pub(crate) struct Baked {
 
 #[derive(Default)]
 struct Scratch {
-    pieces: Vec<Piece>,
+    pieces: Vec<WorkerOutput>,
     /// Each end's id, piece and place.
     order: Vec<(ObjectId, u32, u32)>,
 }
@@ -75,7 +75,7 @@ pub(crate) fn flights(world: &World) -> impl Iterator<Item = &Flight> {
 
 /// What one piece of the job found.
 #[derive(Default)]
-struct Piece {
+struct WorkerOutput {
     flights: Vec<Flight>,
     ends: Vec<End>,
 }
@@ -89,7 +89,7 @@ struct End {
     shooter: Option<ObjectId>,
     mass: f32,
     silent: bool,
-    strike: Option<Strike>,
+    hit: Option<SweepHit>,
 }
 
 pub(crate) fn register(rules: &mut Rules) {
@@ -143,13 +143,14 @@ pub(crate) fn step(world: &mut World) -> Result {
     }
     order.clear();
     order.reserve(count);
-    for (piece, Piece { ends, .. }) in (0..).zip(&*pieces) {
+    for (piece, WorkerOutput { ends, .. }) in (0..).zip(&*pieces) {
         order.extend((0..).zip(ends).map(|(at, end)| (end.id, piece, at)));
         for entity in ends.iter().rev().filter_map(|end| end.lone) {
             world.ecs.despawn(entity).expect("it was just swept");
         }
     }
     order.sort_unstable_by_key(|&(id, ..)| id);
+    debug_assert!(order.is_sorted_by(|a, b| a.0 < b.0), "a projectile ends once");
     let result =
         order.iter().try_for_each(|&(_, piece, at)| finish(world, &pieces[piece as usize].ends[at as usize]));
     *world.scratch.systems.of() = scratch;
@@ -157,7 +158,7 @@ pub(crate) fn step(world: &mut World) -> Result {
 }
 
 /// Moves and sweeps every projectile that is not held, and counts them.
-fn fly_all(world: &World, pieces: &mut Vec<Piece>) -> usize {
+fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>) -> usize {
     for piece in pieces.iter_mut() {
         piece.flights.clear();
         piece.ends.clear();
@@ -166,7 +167,7 @@ fn fly_all(world: &World, pieces: &mut Vec<Piece>) -> usize {
     if count == 0 {
         return 0;
     }
-    let air = Air::new(world);
+    let context = StepContext::new(world);
     let share = count.div_ceil(world.threads.pieces(count, GRAIN));
     let mut all = world.ecs.query::<Parts<'_>>().without::<&Parent>();
     let mut batches: SmallVec<[_; 32]> = all.iter_batched(share as u32).collect();
@@ -178,7 +179,7 @@ fn fly_all(world: &World, pieces: &mut Vec<Piece>) -> usize {
             // Room for all, so that the tick on which more end than ever before allocates nothing.
             piece.ends.reserve(share);
             for batch in batches {
-                batch.for_each(|parts| air.fly(parts, piece));
+                batch.for_each(|parts| context.fly(parts, piece));
             }
         },
     );
@@ -186,7 +187,7 @@ fn fly_all(world: &World, pieces: &mut Vec<Piece>) -> usize {
 }
 
 /// What is the same for every projectile of a tick.
-struct Air<'a> {
+struct StepContext<'a> {
     targets: Targets<'a>,
     directory: &'a crate::world::state::ids::Directory,
     dt: f32,
@@ -196,7 +197,7 @@ struct Air<'a> {
     has_ghosts: bool,
 }
 
-impl<'a> Air<'a> {
+impl<'a> StepContext<'a> {
     fn new(world: &'a World) -> Self {
         Self {
             targets: Targets::new(world),
@@ -209,9 +210,9 @@ impl<'a> Air<'a> {
     }
 
     #[inline]
-    fn fly(&self, parts: <Parts<'_> as hecs::Query>::Item<'_>, piece: &mut Piece) {
+    fn fly(&self, parts: <Parts<'_> as hecs::Query>::Item<'_>, piece: &mut WorkerOutput) {
         let (&id, object, projectile, transform, velocity) = parts;
-        let mut strike = None;
+        let mut hit = None;
         if object.is_active() {
             let before = velocity.linear;
             if projectile.gravity {
@@ -222,7 +223,7 @@ impl<'a> Air<'a> {
             let mut flight = Flight::new(id, object, projectile, transform.position, delta);
             transform.position += delta;
             if !object.ghost {
-                strike = flight.sweep(&self.targets);
+                hit = flight.sweep(&self.targets);
             }
             if self.has_ghosts {
                 piece.flights.push(flight);
@@ -234,7 +235,7 @@ impl<'a> Air<'a> {
             return;
         }
         projectile.ticks_left = projectile.ticks_left.saturating_sub(1);
-        if strike.is_some() || projectile.ticks_left == 0 {
+        if hit.is_some() || projectile.ticks_left == 0 {
             let (lone, &mut Projectile { shooter, mass, .. }) = (
                 self.directory.entity(id).filter(|_| self.directory.children(id).next().is_none()),
                 projectile,
@@ -246,7 +247,7 @@ impl<'a> Air<'a> {
                 shooter,
                 mass,
                 silent: object.ignore_collisions,
-                strike,
+                hit,
             });
         }
     }
@@ -268,19 +269,19 @@ fn turn_between(from: Vec3, to: Vec3) -> Quat {
 
 fn finish(world: &mut World, end: &End) -> Result {
     let &End { id, kind, shooter, mass, silent, .. } = end;
-    if let Some(strike) = &end.strike {
-        let impulse = strike.travel * (mass / world.dt());
-        if strike.is_body {
-            body::push(world, strike.target, impulse, strike.point);
+    if let Some(hit) = &end.hit {
+        let impulse = hit.travel * (mass / world.dt());
+        if hit.is_body {
+            body::push(world, hit.target, impulse, hit.point);
         }
-        if !silent && !strike.silent {
-            let contact = Contact { point: strike.point, normal: strike.normal, impulse: impulse.length() };
-            world.events.push(EventKind::Hit, id, strike.target).with(Detail::Hit(Hit {
+        if !silent && !hit.silent {
+            let contact = Contact { point: hit.point, normal: hit.normal, impulse: impulse.length() };
+            world.events.push(EventKind::Hit, id, hit.target).with(Detail::Hit(Hit {
                 contact,
                 kind,
                 shooter,
             }));
-            contact::stamp(world, strike.target);
+            contact::stamp(world, hit.target);
         }
     }
     if end.lone.is_none() {

@@ -1,7 +1,7 @@
 //! The broad phase: which colliders are near a box or a path.
 //!
 //! Static colliders are in the content's baked trees. The rest are here, under parry's `Bvh`. Its leaves are
-//! padded, so most ticks change no node, and a leaf is never removed: it waits for the next collider, since
+//! fat boxes, so most ticks change no node, and a leaf is never removed: it waits for the next collider, since
 //! inserting one allocates. The tree is scratch, and what it finds depends on its history; so every candidate is
 //! tested against its exact box, which leaves only the *order* of the visits open. Callers must sort, or
 //! break ties by id.
@@ -23,7 +23,7 @@ pub(crate) use crate::scene::proxy::{Proxy, Role};
 use crate::{Aabb, Collider, Object, ObjectId, Parent, Threads, Transform, Velocity, World};
 
 /// Metres added around a leaf. Smaller: more leaves change each tick. Larger: more false candidates.
-const PADDING: f32 = 0.1;
+const FAT_MARGIN: f32 = 0.1;
 /// Seconds of travel added ahead of a character's leaf, since it mostly goes on as it went.
 const LEAD: f32 = 0.25;
 /// The tree is refitted after as many changes as it has leaves, and built again after this many refits.
@@ -38,15 +38,15 @@ pub(crate) struct BroadPhase {
     workspace: BvhWorkspace,
     /// By leaf.
     proxies: Vec<Option<Proxy>>,
-    padded: Vec<Aabb>,
+    fat_boxes: Vec<Aabb>,
     spare: Vec<u32>,
     /// By [`key`]: the object's leaf, plus one.
     leaves: Vec<u32>,
     /// Leaves from here on are not in the tree yet.
-    planted: usize,
-    census: Census,
+    inserted: usize,
+    counts: ProxyCounts,
     /// For each piece of a job, the proxies that have left their leaves.
-    escapees: Vec<Vec<Proxy>>,
+    enlarged: Vec<Vec<Proxy>>,
     changes: usize,
     refits: u32,
     /// False after a restore, when the proxies are of some other state.
@@ -55,13 +55,13 @@ pub(crate) struct BroadPhase {
 
 /// How many proxies there are of the sorts that systems would otherwise search for on every tick.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Census {
+pub(crate) struct ProxyCounts {
     pub ghosts: isize,
     /// Solids that are not characters.
     pub obstacles: isize,
 }
 
-impl Census {
+impl ProxyCounts {
     #[inline]
     fn add(&mut self, proxy: Option<&Proxy>, count: isize) {
         match proxy {
@@ -92,7 +92,7 @@ impl BroadPhase {
     /// Says whether the object had a proxy.
     pub fn remove(&mut self, id: ObjectId) -> bool {
         let Some(leaf) = self.leaf(id) else { return false };
-        self.census.add(self.proxies[leaf].as_ref(), -1);
+        self.counts.add(self.proxies[leaf].as_ref(), -1);
         (self.proxies[leaf], self.leaves[key(id)]) = (None, 0);
         self.spare.push(leaf as u32);
         true
@@ -105,18 +105,19 @@ impl BroadPhase {
             self.remove(id);
             return;
         };
+        debug_assert_eq!(proxy.id, id, "a leaf is found by its proxy's id");
         let leaf = self.leaf(id).unwrap_or_else(|| self.claim_leaf(id));
-        let padded = &mut self.padded[leaf];
-        if !padded.encloses(&proxy.aabb) {
+        let fat = &mut self.fat_boxes[leaf];
+        if !fat.encloses(&proxy.aabb) {
             let lead = if proxy.role == Role::Character { proxy.velocity.linear * LEAD } else { Vec3::ZERO };
-            *padded = proxy.aabb.grown(PADDING).swept(lead.clamp(Vec3::NEG_ONE, Vec3::ONE));
+            *fat = proxy.aabb.grown(FAT_MARGIN).swept(lead.clamp(Vec3::NEG_ONE, Vec3::ONE));
             self.changes += 1;
-            if leaf < self.planted {
-                self.tree.insert(to_parry(padded), leaf as u32);
+            if leaf < self.inserted {
+                self.tree.insert(to_parry(fat), leaf as u32);
             }
         }
-        self.census.add(self.proxies[leaf].as_ref(), -1);
-        self.census.add(Some(&proxy), 1);
+        self.counts.add(self.proxies[leaf].as_ref(), -1);
+        self.counts.add(Some(&proxy), 1);
         self.proxies[leaf] = Some(proxy);
     }
 
@@ -139,18 +140,24 @@ impl BroadPhase {
     /// The same for the proxies of one role, on any number of threads. `moved` changes only where one is, its shape
     /// and its velocity. Most stay within their leaves, and then within the cache of the thread that moved them.
     pub fn relocate_all(&mut self, role: Role, threads: &Threads, moved: impl Fn(&mut Proxy) + Sync) {
-        let (mut escapees, leaves, padded) = (std::mem::take(&mut self.escapees), &self.leaves, &self.padded);
-        let pieces = threads.for_each(&mut self.proxies, &mut escapees, GRAIN, |escapees, proxies| {
-            escapees.clear();
-            escapees.reserve(proxies.len());
+        let (mut enlarged, leaves, fat_boxes) =
+            (std::mem::take(&mut self.enlarged), &self.leaves, &self.fat_boxes);
+        let pieces = threads.for_each(&mut self.proxies, &mut enlarged, GRAIN, |enlarged, proxies| {
+            enlarged.clear();
+            enlarged.reserve(proxies.len());
             for proxy in proxies.iter_mut().flatten().filter(|proxy| proxy.role == role) {
+                let counted = (proxy.id, proxy.ghost);
                 moved(proxy);
+                debug_assert!(
+                    (proxy.id, proxy.ghost) == counted && proxy.role == role,
+                    "the counts stay right"
+                );
                 let leaf = leaves[key(proxy.id)] as usize - 1;
-                escapees.extend((!padded[leaf].encloses(&proxy.aabb)).then_some(*proxy));
+                enlarged.extend((!fat_boxes[leaf].encloses(&proxy.aabb)).then_some(*proxy));
             }
         });
         pieces.iter().flatten().for_each(|proxy| self.set(proxy.id, Some(*proxy)));
-        self.escapees = escapees;
+        self.enlarged = enlarged;
         self.commit();
     }
 
@@ -165,7 +172,7 @@ impl BroadPhase {
         let leaf = self.spare.pop().map_or(self.proxies.len(), |leaf| leaf as usize);
         if leaf == self.proxies.len() {
             self.proxies.push(None);
-            self.padded.push(Aabb::EMPTY);
+            self.fat_boxes.push(Aabb::EMPTY);
         }
         if self.leaves.len() <= key(id) {
             self.leaves.resize(key(id) + 1, 0);
@@ -174,18 +181,22 @@ impl BroadPhase {
         leaf
     }
 
-    /// Plants new leaves, and mends the tree once it has grown loose.
+    /// Inserts new leaves, and mends the tree once it has grown loose.
     fn commit(&mut self) {
-        let count = self.padded.len();
-        if count > 2 * self.planted {
+        let count = self.fat_boxes.len();
+        debug_assert!(
+            self.counts.ghosts >= 0 && self.counts.obstacles >= 0,
+            "only what was added is removed"
+        );
+        if count > 2 * self.inserted {
             self.tree =
-                Bvh::from_iter(BvhBuildStrategy::Binned, self.padded.iter().map(to_parry).enumerate());
+                Bvh::from_iter(BvhBuildStrategy::Binned, self.fat_boxes.iter().map(to_parry).enumerate());
             self.changes = 0;
         } else {
-            (self.planted..count)
-                .for_each(|leaf| self.tree.insert(to_parry(&self.padded[leaf]), leaf as u32));
+            (self.inserted..count)
+                .for_each(|leaf| self.tree.insert(to_parry(&self.fat_boxes[leaf]), leaf as u32));
         }
-        self.planted = count;
+        self.inserted = count;
         if self.changes > count {
             (self.changes, self.refits) = (0, self.refits.wrapping_add(1));
             if self.refits.is_multiple_of(REFITS_PER_REBUILD) {
@@ -253,7 +264,7 @@ impl World {
 
     /// Whether any enabled ghost has a shape.
     pub(crate) fn any_ghost(&self) -> bool {
-        !self.content.statics.ghosts.proxies.is_empty() || self.colliders().census().ghosts > 0
+        !self.content.statics.ghosts.proxies.is_empty() || self.colliders().counts().ghosts > 0
     }
 
     /// Updates one object's proxy, and says whether it has or had one.
@@ -263,6 +274,15 @@ impl World {
         self.broad.set(id, proxy);
         self.broad.commit();
         involved
+    }
+
+    /// Of the first few proxies, one that is not what a restore would make of the state. There must be none: systems
+    /// read proxies, so a stale one makes a run differ from its own rollback. Checking all would slow every test.
+    pub(crate) fn stale_proxy(&self) -> Option<&Proxy> {
+        self.broad.proxies.iter().take(16).flatten().find(|&proxy| {
+            let entity = self.directory.entity(proxy.id);
+            entity.is_none_or(|entity| self.fresh_proxy(entity).is_some_and(|fresh| fresh != *proxy))
+        })
     }
 
     /// From values that a game may have just written, and that are not checked yet.

@@ -1,8 +1,12 @@
 //! Searches of the static and the moving colliders as one set.
+//!
+//! Three places may hold an object's proxy. A static object's is in one of the content's two trees, unless a game has
+//! changed it, which voids that copy. Any other's is in the broad phase. But the one object that a game has just written
+//! is out of date there, and has a fresh proxy here, so that a query sees the write without changing the world.
 
 use parry3d::partitioning::{BvhNode, TraversalAction};
 
-use super::{BroadPhase, Census, Proxy};
+use super::{BroadPhase, Proxy, ProxyCounts};
 use crate::geometry::{Geometry, Memo};
 use crate::math::Vec3;
 use crate::world::state::ids::Directory;
@@ -61,19 +65,19 @@ impl<'a> Colliders<'a> {
     }
 
     /// Of [`live`](Self::live).
-    pub fn census(&self) -> Census {
-        let mut census = self.broad.census;
+    pub fn counts(&self) -> ProxyCounts {
+        let mut counts = self.broad.counts;
         if let Some((id, fresh)) = &self.unsettled {
-            census.add(
+            counts.add(
                 self.broad
                     .leaf(*id)
                     .and_then(|leaf| self.broad.proxies[leaf].as_ref())
                     .filter(|stale| stale.id == *id),
                 -1,
             );
-            census.add(fresh.as_ref(), 1);
+            counts.add(fresh.as_ref(), 1);
         }
-        census
+        counts
     }
 
     /// How many places [`live`](Self::live) looks through. It depends on history: no result may.
@@ -104,9 +108,9 @@ impl<'a> Colliders<'a> {
         want: Want,
         mut visit: impl FnMut(&'s Proxy),
     ) {
-        for grove in self.groves(want) {
-            grove.tree.recall(memo, aabb, |leaf| {
-                let proxy = &grove.proxies[leaf as usize];
+        for baked in self.static_trees(want) {
+            baked.tree.recall(memo, aabb, |leaf| {
+                let proxy = &baked.proxies[leaf as usize];
                 if proxy.aabb.overlaps(aabb) && !self.directory.is_changed(proxy.id) {
                     visit(proxy);
                 }
@@ -131,9 +135,9 @@ impl<'a> Colliders<'a> {
         mut visit: impl FnMut(&'s Proxy) -> f32,
     ) {
         let reach = std::cell::Cell::new(1.0);
-        for grove in self.groves(want) {
-            grove.tree.sweep(origin, delta, half_extent, |leaf| {
-                let proxy = &grove.proxies[leaf as usize];
+        for baked in self.static_trees(want) {
+            baked.tree.sweep(origin, delta, half_extent, |leaf| {
+                let proxy = &baked.proxies[leaf as usize];
                 if !self.directory.is_changed(proxy.id) {
                     reach.set(visit(proxy));
                 }
@@ -167,10 +171,13 @@ impl<'a> Colliders<'a> {
         self.unsettled_proxy().into_iter().for_each(offer);
     }
 
-    fn groves(&self, want: Want) -> impl Iterator<Item = &'a crate::scene::content::scenery::Grove> {
+    fn static_trees(
+        &self,
+        want: Want,
+    ) -> impl Iterator<Item = &'a crate::scene::content::scenery::StaticTree> {
         let statics = &self.content.statics;
-        [(&statics.solids, false), (&statics.ghosts, true)].into_iter().filter_map(move |(grove, ghost)| {
-            (want.takes(ghost) && !grove.proxies.is_empty()).then_some(grove)
+        [(&statics.solids, false), (&statics.ghosts, true)].into_iter().filter_map(move |(baked, ghost)| {
+            (want.takes(ghost) && !baked.proxies.is_empty()).then_some(baked)
         })
     }
 

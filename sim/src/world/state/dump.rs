@@ -98,6 +98,17 @@ impl World {
                 let cause = format!("{} has a way of moving too many", content.label(id));
                 return Err(ErrorKind::BadState(cause).into());
             }
+            let shapeless = |type_id| rules.components.iter().any(|it| it.shapeless && it.type_id == type_id);
+            if builder.has::<Collider>()
+                && builder
+                    .get::<&Origin>()
+                    .is_some_and(|&origin| content.blueprint(origin).collider.is_none())
+                && builder.component_types().any(shapeless)
+            {
+                return Err(
+                    ErrorKind::BadState(format!("{} cannot have a collider", content.label(id))).into()
+                );
+            }
             self.ecs.spawn(builder.build());
         }
         self.tick = dump.tick;

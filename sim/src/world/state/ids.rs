@@ -1,4 +1,7 @@
 //! Which ids are in use, and where their objects are stored.
+//!
+//! An id is a generational index: a slot, and how many objects have had it before. Which slot comes next is state
+//! ([`Ids`]), while where an object is in hecs is not ([`Directory`]), and is worked out again after every restore.
 
 use std::collections::BTreeMap;
 
@@ -34,6 +37,7 @@ impl Ids {
     }
 
     pub fn release(&mut self, id: ObjectId) {
+        debug_assert_eq!(u64::from(self.generations[id.index()]), id.generation(), "an id is released once");
         // A slot that has had every generation is never used again, so no id comes round twice.
         if let Some(next) = self.generations[id.index()].checked_add(1) {
             self.generations[id.index()] = next;
@@ -42,6 +46,7 @@ impl Ids {
     }
 
     pub fn mark_changed(&mut self, id: ObjectId) {
+        debug_assert!(id.is_scenery(), "only a static object has a copy in the content");
         if let Err(at) = self.changed.binary_search(&(id.index() as u32)) {
             self.changed.insert(at, id.index() as u32);
         }
@@ -123,6 +128,10 @@ impl Directory {
         if self.slots.len() <= id.index() {
             self.slots.resize(id.index() + 1, None);
         }
+        debug_assert!(
+            entity.is_none() || self.slots[id.index()].is_none(),
+            "a slot has one object at a time"
+        );
         self.slots[id.index()] = entity.map(|entity| (id, entity));
     }
 

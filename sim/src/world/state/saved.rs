@@ -125,6 +125,11 @@ impl World {
                 self.rules.components[usize::from(at)].ops.restore(column, archetype);
             }
         }
+        debug_assert_eq!(
+            self.ecs.len() as usize,
+            saved.tables.iter().map(|table| table.ids.len()).sum(),
+            "every row was overwritten"
+        );
         self.tick = saved.tick;
         self.resources.copy_from(&saved.resources, &self.rules);
         self.derive_from_state();

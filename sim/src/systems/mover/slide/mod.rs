@@ -7,7 +7,7 @@
 //! Movers go one at a time, each among the others as they then stand, so two never end up in one place. Those that
 //! fall go last and from the bottom up, so that each finds its floor already moved.
 
-mod traffic;
+mod platforms;
 
 use hecs::Entity;
 use smallvec::SmallVec;
@@ -70,7 +70,7 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity, up: V
     drift.advance(&mut flown, &mut velocity, &mover);
     let mut me = Proxy { transform: start.rotation(flown.rotation), ..*world.colliders().get(id)? };
     let carried =
-        if me.ghost { Carried::default() } else { traffic::meet(world, &mut me, mover.gravity, up) };
+        if me.ghost { Carried::default() } else { platforms::meet(world, &mut me, mover.gravity, up) };
 
     let colliders = world.colliders();
     let mut slide = Slide::new(world, &colliders, &me);

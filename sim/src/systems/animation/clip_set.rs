@@ -29,7 +29,7 @@ pub(super) struct LayerPlan {
 }
 
 #[derive(Debug)]
-pub(crate) struct Playbook {
+pub(crate) struct ClipSet {
     pub(super) rig: Arc<Rig>,
     pub(super) clock: Clock,
     /// The base layer first.
@@ -58,7 +58,7 @@ pub(super) fn check_repeat(repeat: Repeat) -> Result<(), String> {
     }
 }
 
-impl Playbook {
+impl ClipSet {
     /// `morph_to` is the model that `def` names by that key.
     pub(crate) fn new(
         def: &AnimationDef,
@@ -84,7 +84,7 @@ impl Playbook {
             let mask = at(format!("layers.{index}.mask"), mask)?;
             layers.push(LayerPlan { mask, play: clip(&format!("layers.{index}.play"), &layer.play)? });
         }
-        let mut book = Self {
+        let mut set = Self {
             rig: Arc::clone(rig),
             clock: Clock::new(tick_rate),
             layers,
@@ -101,10 +101,10 @@ impl Playbook {
             speed: def.speed,
             fade: def.fade,
         };
-        let markers = def.markers.iter().enumerate().map(|(index, marker)| book.place(index, marker));
-        book.markers = markers.collect::<Result<_, _>>()?;
-        book.markers.sort_by_key(|marker| (marker.clip, marker.beat));
-        Ok(book)
+        let markers = def.markers.iter().enumerate().map(|(index, marker)| set.place(index, marker));
+        set.markers = markers.collect::<Result<_, _>>()?;
+        set.markers.sort_by_key(|marker| (marker.clip, marker.beat));
+        Ok(set)
     }
 
     fn place(&self, index: usize, marker: &MarkerDef) -> Checked<Marker> {

@@ -1,14 +1,17 @@
-//! One character's tick: from its intent to the kernel, and from the kernel's outcome back into its components.
+//! One character's tick: from its intent to the kernel, and from the kernel's result back into its components.
+//!
+//! It runs on any thread, so it writes only to its own character. Whatever concerns another object (a touch, a landing,
+//! a push on a body) leaves as a [`Report`], and those are delivered afterwards in id order.
 
 use std::f32::consts::FRAC_PI_2;
 
-use super::blockers::Blockers;
 use super::component::{Anchor, Source};
-use super::crowd::{Crowd, Member, Neighbour, flat};
-use super::pressing::bearing;
+use super::crowd::{Agent, Crowd, Neighbour, flat};
+use super::obstacles::Obstacles;
+use super::pushing::bearing;
 use super::{Character, Intent};
 use crate::geometry::Geometry;
-use crate::kernels::character::{self as kernel, Buffers, Bump, Drive, Footing, Outcome};
+use crate::kernels::character::{self as kernel, Buffers, Collision, GroundState, MoveInput, MoveResult};
 use crate::math::{Quat, Vec2, Vec3, atan, max, min, vec2, vec3, yaw_of};
 use crate::scene::Control;
 use crate::scene::proxy::capsule_transform;
@@ -25,7 +28,7 @@ const CARRY_SLACK: f32 = 0.25;
 
 /// What is the same for every character on a tick.
 #[derive(Clone, Copy)]
-pub(super) struct Stage<'a> {
+pub(super) struct StepContext<'a> {
     pub dt: f32,
     pub gravity: Vec3,
     /// Ticks between a wanderer's headings.
@@ -47,7 +50,7 @@ pub(super) struct Report {
 }
 
 /// A character's components, borrowed for the tick.
-pub(super) struct Actor<'w> {
+pub(super) struct CharacterMut<'w> {
     pub id: ObjectId,
     pub character: &'w mut Character,
     pub transform: &'w mut Transform,
@@ -75,17 +78,17 @@ fn within_limits(velocity: Vec3) -> Vec3 {
     velocity.clamp(Vec3::splat(-limits::SPEED), Vec3::splat(limits::SPEED))
 }
 
-impl Actor<'_> {
+impl CharacterMut<'_> {
     /// Takes its intent, turns, and works out the velocity that it would like.
-    pub fn prepare(&mut self, stage: &Stage<'_>) -> Member {
+    pub fn prepare(&mut self, context: &StepContext<'_>) -> Agent {
         let character = &mut *self.character;
         let own = match character.control {
             Control::Game if character.source == Source::Held => character.intent.jump(false),
             Control::Game => Intent::default(),
-            Control::Wander => character.wander.intent(stage.wander_period),
+            Control::Wander => character.wander.intent(context.wander_period),
             Control::Player(player) => Intent::of_input(
-                &stage.players.input(player),
-                stage.players.pressed(player).contains(Buttons::JUMP),
+                &context.players.input(player),
+                context.players.pressed(player).contains(Buttons::JUMP),
             ),
         };
         (character.intent, character.source) = match character.source {
@@ -94,19 +97,19 @@ impl Actor<'_> {
             _ => (own, Source::Control),
         };
         character.jump_ticks = match character.intent.jump {
-            true => ticks(character.profile.jump_buffer, stage.dt).saturating_add(1),
+            true => ticks(character.profile.jump_buffer, context.dt).saturating_add(1),
             false => character.jump_ticks.saturating_sub(1),
         };
-        self.ride(stage);
-        self.turn(stage.dt);
-        let velocity = self.steer(stage.dt);
+        self.ride(context);
+        self.turn(context.dt);
+        let velocity = self.steer(context.dt);
 
         let profile = &self.character.profile;
         if let Some(collider) = &mut self.collider {
             collider.shape = profile.shape();
         }
         let solid = self.collider.as_deref().filter(|_| !self.object.ghost);
-        Member {
+        Agent {
             id: self.id,
             feet: self.transform.position + self.carry,
             radius: profile.radius,
@@ -120,16 +123,16 @@ impl Actor<'_> {
     }
 
     /// Finds how far its ground has carried and turned it.
-    fn ride(&mut self, stage: &Stage<'_>) {
+    fn ride(&mut self, context: &StepContext<'_>) {
         let character = &mut *self.character;
         character.turned = 0.0;
         if let Some(anchor) = character.anchor
-            && let Some(ground) = character.ground().and_then(|ground| stage.colliders.get(ground.object))
+            && let Some(ground) = character.ground().and_then(|ground| context.colliders.get(ground.object))
         {
             let now = ground.transform.to_world(anchor.local);
-            let explained = 2.0 * ground.velocity_at(now).length() * stage.dt;
+            let explained = 2.0 * ground.velocity_at(now).length() * context.dt;
             if now.distance(anchor.world) <= explained + CARRY_SLACK {
-                (self.carry, character.turned) = (now - anchor.world, ground.velocity.spin.y * stage.dt);
+                (self.carry, character.turned) = (now - anchor.world, ground.velocity.spin.y * context.dt);
             }
         }
     }
@@ -161,7 +164,7 @@ impl Actor<'_> {
         let (sin, cos) = (2.0 * y * w, w * w - y * y);
         let wish = vec3(stick.x * cos - stick.y * sin, 0.0, -stick.x * sin - stick.y * cos);
 
-        let grounded = gait.footing != Footing::Air;
+        let grounded = gait.footing != GroundState::Air;
         gait.steering =
             profile.grip(grounded).map_or(wish, |grip| gait.steering.move_towards(wish, grip * dt));
         if gait.flight == Vec3::ZERO {
@@ -178,47 +181,48 @@ impl Actor<'_> {
     /// Moves it. `index` is its place in the crowd.
     pub fn advance(
         &mut self,
-        stage: &Stage<'_>,
-        blockers: &Blockers<'_>,
-        (crowd, index, has_company): (&Crowd, u32, bool),
+        context: &StepContext<'_>,
+        obstacles: &Obstacles<'_>,
+        (crowd, index, has_neighbours): (&Crowd, u32, bool),
         buffers: &mut Buffers,
         reports: &mut Vec<Report>,
     ) {
-        let me = &crowd.members[index as usize];
+        let me = &crowd.agents[index as usize];
         buffers.fences.clear();
         let met = |neighbour: &Neighbour| reports.extend(meeting(crowd, me, neighbour));
-        let level = if has_company {
-            crowd.steer(index, stage.dt, &mut buffers.fences, met)
+        let level = if has_neighbours {
+            crowd.steer(index, context.dt, &mut buffers.fences, met)
         } else {
             flat(me.velocity)
         };
-        let (build, feet) = (self.character.profile.build(), self.transform.position);
-        if self.character.gait.footing == Footing::Placed
+        let (capsule, feet) = (self.character.profile.capsule(), self.transform.position);
+        if self.character.gait.footing == GroundState::Placed
             && self.character.gait.flight.y == 0.0
-            && let Some((ground, carry)) = kernel::boarded(blockers, buffers, build, feet, stage.dt)
+            && let Some((ground, carry)) = kernel::boarded(obstacles, buffers, capsule, feet, context.dt)
         {
-            let spin = stage.colliders.get(ground.object).map_or(0.0, |platform| platform.velocity.spin.y);
-            (self.character.gait.footing, self.character.turned) = (Footing::Ground(ground), spin * stage.dt);
+            let spin = context.colliders.get(ground.object).map_or(0.0, |platform| platform.velocity.spin.y);
+            (self.character.gait.footing, self.character.turned) =
+                (GroundState::Ground(ground), spin * context.dt);
             self.carry = carry;
-            self.turn(stage.dt);
+            self.turn(context.dt);
         }
 
         let Character { profile, jump_ticks, gait, .. } = &mut *self.character;
-        if stage.gravity.y > 0.0 {
-            gait.footing = Footing::Air;
+        if context.gravity.y > 0.0 {
+            gait.footing = GroundState::Air;
         }
-        let drive = Drive {
-            dt: stage.dt,
-            gravity: stage.gravity,
+        let drive = MoveInput {
+            dt: context.dt,
+            gravity: context.gravity,
             carry: self.carry,
             jump: if *jump_ticks > 0 { profile.jump_speed } else { 0.0 },
-            grace: ticks(profile.coyote_time, stage.dt),
+            grace: ticks(profile.coyote_time, context.dt),
             level,
         };
         let (crushed_before, drift) = (gait.crushed_by, gait.drift);
-        let outcome = kernel::advance(blockers, buffers, build, feet, gait, &drive);
-        self.record(stage, &outcome, self.carry + drift * stage.dt);
-        self.report(stage, &outcome, drive.level, crushed_before, reports);
+        let outcome = kernel::advance(obstacles, buffers, capsule, feet, gait, &drive);
+        self.record(context, &outcome, self.carry + drift * context.dt);
+        self.report(context, &outcome, drive.level, crushed_before, reports);
     }
 
     /// Brings its proxy to where it is now.
@@ -230,28 +234,31 @@ impl Actor<'_> {
     }
 
     /// Writes the outcome into its components. `borne` is the part of the move that was not its own doing.
-    fn record(&mut self, stage: &Stage<'_>, outcome: &Outcome, borne: Vec3) {
+    fn record(&mut self, context: &StepContext<'_>, outcome: &MoveResult, borne: Vec3) {
         let character = &mut *self.character;
         let moved = outcome.feet - self.transform.position - outcome.correction;
         self.transform.position = outcome.feet;
-        self.velocity.linear = within_limits(moved / stage.dt);
+        self.velocity.linear = within_limits(moved / context.dt);
         self.object.grounded = character.is_grounded();
         character.speed =
-            min((moved - borne).with_y(0.0).length() / stage.dt, character.gait.steering.length());
+            min((moved - borne).with_y(0.0).length() / context.dt, character.gait.steering.length());
         if outcome.jumped {
             character.jump_ticks = 0;
         }
 
         let is_fixed = |object| {
-            outcome.bumps.iter().any(|bump| bump.object == object && bump.role == kernel::Role::Fixed)
+            outcome
+                .collisions
+                .iter()
+                .any(|collision| collision.object == object && collision.role == kernel::Role::Fixed)
         };
         let ground = character.ground().map(|ground| ground.object).filter(|&object| !is_fixed(object));
-        let ground = ground.and_then(|object| stage.colliders.get(object));
+        let ground = ground.and_then(|object| context.colliders.get(object));
         character.load = character.load.filter(|load| ground.is_some_and(|ground| ground.id == load.body));
         character.anchor = ground.map(|ground| {
             let local = ground.transform.to_local(match ground.role {
                 Role::Body => {
-                    bearing(stage.colliders.geometry, ground, outcome.feet, character.profile.radius)
+                    bearing(context.colliders.geometry, ground, outcome.feet, character.profile.radius)
                 }
                 _ => outcome.feet,
             });
@@ -270,50 +277,54 @@ impl Actor<'_> {
 
     fn report(
         &self,
-        stage: &Stage<'_>,
-        outcome: &Outcome,
+        context: &StepContext<'_>,
+        outcome: &MoveResult,
         level: Vec3,
         crushed_before: Option<ObjectId>,
         reports: &mut Vec<Report>,
     ) {
         let (mass, gait) = (self.character.mass(), &self.character.gait);
         let velocity =
-            outcome.landing.unwrap_or(level + self.carry / stage.dt + gait.drift + Vec3::Y * gait.flight.y);
-        let report = |kind, bump: &Bump| {
-            let yields = bump.role == kernel::Role::Body;
-            let other =
-                if bump.role == kernel::Role::Fixed { None } else { stage.colliders.get(bump.object) };
-            let closing =
-                (other.map_or(Vec3::ZERO, |other| other.velocity_at(bump.point)) - velocity).dot(bump.normal);
+            outcome.landing.unwrap_or(level + self.carry / context.dt + gait.drift + Vec3::Y * gait.flight.y);
+        let report = |kind, collision: &Collision| {
+            let yields = collision.role == kernel::Role::Body;
+            let other = if collision.role == kernel::Role::Fixed {
+                None
+            } else {
+                context.colliders.get(collision.object)
+            };
+            let closing = (other.map_or(Vec3::ZERO, |other| other.velocity_at(collision.point)) - velocity)
+                .dot(collision.normal);
             Report {
                 character: self.id,
-                other: bump.object,
+                other: collision.object,
                 kind,
                 contact: Contact {
-                    point: bump.point,
-                    normal: bump.normal,
+                    point: collision.point,
+                    normal: collision.normal,
                     impulse: mass * max(closing, 0.0),
                 },
                 pressing: (yields && kind == EventKind::Contact).then_some(velocity),
             }
         };
-        let bump_with = |object: ObjectId| {
-            let unfelt = Bump { object, role: kernel::Role::Platform, point: outcome.feet, normal: Vec3::Y };
-            outcome.bumps.iter().find(|bump| bump.object == object).copied().unwrap_or(unfelt)
+        let collision_with = |object: ObjectId| {
+            let unfelt =
+                Collision { object, role: kernel::Role::Platform, point: outcome.feet, normal: Vec3::Y };
+            outcome.collisions.iter().find(|collision| collision.object == object).copied().unwrap_or(unfelt)
         };
-        reports.extend(outcome.bumps.iter().map(|bump| report(EventKind::Contact, bump)));
+        reports.extend(outcome.collisions.iter().map(|collision| report(EventKind::Contact, collision)));
         if let Some(ground) = gait.footing.ground().filter(|_| outcome.landing.is_some()) {
-            reports.push(report(EventKind::Land, &bump_with(ground.object)));
+            reports.push(report(EventKind::Land, &collision_with(ground.object)));
         }
         if let Some(crusher) = gait.crushed_by.filter(|_| crushed_before.is_none()) {
-            reports.push(report(EventKind::Crush, &bump_with(crusher)));
+            reports.push(report(EventKind::Crush, &collision_with(crusher)));
         }
     }
 }
 
 /// The touch of two characters, which the first of them reports.
-fn meeting(crowd: &Crowd, me: &Member, neighbour: &Neighbour) -> Option<Report> {
-    let other = &crowd.members[neighbour.index as usize];
+fn meeting(crowd: &Crowd, me: &Agent, neighbour: &Neighbour) -> Option<Report> {
+    let other = &crowd.agents[neighbour.index as usize];
     (me.id < other.id).then(|| {
         let normal = flat(neighbour.away);
         let height =

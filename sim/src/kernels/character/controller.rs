@@ -1,9 +1,14 @@
 //! One capsule during one tick: where it is, what is around it, and what it has touched.
+//!
+//! The capsule is never swept. A move is cut into *strides* of under half a radius, too short to tunnel, and each is
+//! put right by the planes of what it overlaps where it ends. So every question is one of distance to a cached
+//! triangle, and a capsule that starts in overlap needs no special case. `ground`, `air`, `wedge` and `depenetration`
+//! each add their way of moving to [`Controller`].
 
 use smallvec::SmallVec;
 
-use super::nearby::{Contact, Filter, Nearby, Obstacle, Owner, Role, Surroundings, Touch};
 use super::planes::Plane;
+use super::triangle_cache::{Contact, Filter, Obstacle, Owner, Role, Support, Surroundings, TriangleCache};
 use crate::math::Vec3;
 use crate::{Aabb, ObjectId};
 
@@ -21,7 +26,7 @@ pub(super) const MOST_TOUCHED: usize = 8;
 
 /// What the kernel needs of a profile.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Build {
+pub(crate) struct Capsule {
     pub radius: f32,
     pub height: f32,
     pub step: f32,
@@ -31,7 +36,7 @@ pub(crate) struct Build {
 
 /// An object that the capsule touched.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bump {
+pub(crate) struct Collision {
     pub object: ObjectId,
     pub role: Role,
     /// In world space.
@@ -45,11 +50,11 @@ pub(crate) struct Bump {
 pub(crate) struct Buffers {
     /// Set by the caller: level directions in which no wall may deflect a walk.
     pub fences: Vec<Plane>,
-    pub(super) near: Nearby,
+    pub(super) near: TriangleCache,
     /// For a glance at some other place.
-    pub(super) aside: Nearby,
+    pub(super) aside: TriangleCache,
     pub(super) contacts: Vec<Contact>,
-    pub(super) touches: Vec<Touch>,
+    pub(super) touches: Vec<Support>,
     pub(super) planes: Vec<Plane>,
     pub(super) walls: Vec<Plane>,
     /// Each with a move that it makes.
@@ -59,7 +64,7 @@ pub(crate) struct Buffers {
 impl Buffers {
     /// Makes room, once, for more triangles than most levels put around a character, so that the first tight
     /// corner of a long match allocates nothing.
-    pub fn stock(&mut self) {
+    pub fn reserve_once(&mut self) {
         const TRIANGLES: usize = 256;
         if self.platforms.capacity() == 0 {
             self.platforms.reserve(16);
@@ -74,10 +79,10 @@ impl Buffers {
     }
 }
 
-pub(super) struct Walker<'a> {
+pub(super) struct Controller<'a> {
     pub surroundings: &'a dyn Surroundings,
     pub buffers: &'a mut Buffers,
-    pub build: Build,
+    pub capsule: Capsule,
     /// The steepest walkable rise over run.
     pub tangent: f32,
     /// Where the feet began the tick. Every other position is relative to it.
@@ -90,43 +95,45 @@ pub(super) struct Walker<'a> {
     /// that deep, so that it can still walk.
     pub in_bodies: f32,
     pub in_platforms: f32,
-    pub bumps: SmallVec<[Bump; MOST_TOUCHED]>,
+    pub collisions: SmallVec<[Collision; MOST_TOUCHED]>,
 }
 
-impl<'a> Walker<'a> {
+impl<'a> Controller<'a> {
     pub fn new(
         surroundings: &'a dyn Surroundings,
         buffers: &'a mut Buffers,
-        build: Build,
+        capsule: Capsule,
         feet: Vec3,
     ) -> Self {
+        debug_assert!(capsule.radius > 0.0 && capsule.height >= 2.0 * capsule.radius, "a profile is checked");
+        debug_assert!(capsule.cosine > 0.0 && capsule.cosine <= 1.0, "a wall is never walkable");
         buffers.near.forget();
         Self {
             surroundings,
             buffers,
-            build,
-            tangent: (1.0 - build.cosine * build.cosine).sqrt() / build.cosine,
+            capsule,
+            tangent: (1.0 - capsule.cosine * capsule.cosine).sqrt() / capsule.cosine,
             origin: feet,
             at: Vec3::ZERO,
             slop: (feet.abs().max_element() + 50.0) * 2.0 * f32::EPSILON,
             filter: Filter::All,
             in_bodies: 0.0,
             in_platforms: 0.0,
-            bumps: SmallVec::new(),
+            collisions: SmallVec::new(),
         }
     }
 
     pub fn stride_length(&self) -> f32 {
-        self.build.radius * STRIDE
+        self.capsule.radius * STRIDE
     }
 
     pub fn is_walkable(&self, normal: Vec3) -> bool {
-        normal.y >= self.build.cosine
+        normal.y >= self.capsule.cosine
     }
 
     /// Holds the capsule where it is, and all that it touches.
     pub fn bounds(&self) -> Aabb {
-        let Build { radius, height, .. } = self.build;
+        let Capsule { radius, height, .. } = self.capsule;
         Aabb::new(self.at - Vec3::new(radius, 0.0, radius), self.at + Vec3::new(radius, height, radius))
             .grown(TOUCHING + self.slop)
     }
@@ -138,7 +145,7 @@ impl<'a> Walker<'a> {
 
     /// The middle of the capsule, in world space.
     pub fn middle(&self) -> Vec3 {
-        self.origin + self.at + Vec3::Y * (self.build.height * 0.5)
+        self.origin + self.at + Vec3::Y * (self.capsule.height * 0.5)
     }
 
     /// Makes sure that every triangle in `region` is at hand, gathering `spare` metres more if it must gather.
@@ -173,7 +180,7 @@ impl<'a> Walker<'a> {
     /// keeps the capsule off it, and its own normal would deflect the capsule from a flat surface.
     pub fn probe(&mut self, feet: Vec3, margin: f32) {
         let Buffers { near, contacts, .. } = &mut *self.buffers;
-        near.contacts(feet, self.build.radius, self.build.height, margin, contacts);
+        near.contacts(feet, self.capsule.radius, self.capsule.height, margin, contacts);
         for index in (0..contacts.len()).rev() {
             let edge = contacts[index];
             let hides = |face: &Contact| {
@@ -191,7 +198,7 @@ impl<'a> Walker<'a> {
             contact.depth -= match contact.owner.role {
                 Role::Fixed => 0.0,
                 Role::Platform => self.in_platforms,
-                Role::Body if contact.normal.y >= self.build.cosine => 0.0,
+                Role::Body if contact.normal.y >= self.capsule.cosine => 0.0,
                 Role::Body => self.in_bodies,
             };
         }
@@ -207,11 +214,11 @@ impl<'a> Walker<'a> {
     }
 
     pub fn note(&mut self, owner: Owner, point: Vec3, normal: Vec3) {
-        let bump = Bump { object: owner.id, role: owner.role, point: self.origin + point, normal };
-        if let Some(known) = self.bumps.iter_mut().find(|known| known.object == owner.id) {
-            *known = bump;
-        } else if self.bumps.len() < MOST_TOUCHED {
-            self.bumps.push(bump);
+        let collision = Collision { object: owner.id, role: owner.role, point: self.origin + point, normal };
+        if let Some(known) = self.collisions.iter_mut().find(|known| known.object == owner.id) {
+            *known = collision;
+        } else if self.collisions.len() < MOST_TOUCHED {
+            self.collisions.push(collision);
         }
     }
 

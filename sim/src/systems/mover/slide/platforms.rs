@@ -20,7 +20,7 @@ const MOST_SHOVES: u32 = 64;
 
 /// Something that moves near the mover.
 #[derive(Clone, Copy)]
-struct Passer<'a> {
+struct MovingSolid<'a> {
     proxy: &'a Proxy,
     /// How far the mover would have come, and turned, had it gone along.
     carry: Vec3,
@@ -31,22 +31,22 @@ struct Passer<'a> {
 pub(super) fn meet(world: &mut World, me: &mut Proxy, rides: bool, up: Vec3) -> Carried {
     let (colliders, dt) = (world.colliders(), world.dt());
     let mut slide = Slide::new(world, &colliders, me);
-    let passers = slide.passers(dt);
-    if passers.is_empty() {
+    let moving_solids = slide.moving_solids(dt);
+    if moving_solids.is_empty() {
         return Carried::default();
     }
-    let footings = passers.iter().filter(|_| rides).filter_map(|it| Some((it, slide.footing(it, up)?)));
+    let footings = moving_solids.iter().filter(|_| rides).filter_map(|it| Some((it, slide.footing(it, up)?)));
     let floor = footings.min_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
     floor.into_iter().for_each(|(floor, contact)| slide.ride(floor, contact));
     let (ridden, spin) = (slide.offset, floor.map_or(Vec3::ZERO, |it| up * it.0.proxy.velocity.spin.dot(up)));
-    for Passer { proxy, carry, .. } in &passers {
+    for MovingSolid { proxy, carry, .. } in &moving_solids {
         let is_floor = floor.is_some_and(|floor| floor.0.proxy.id == proxy.id);
         if proxy.role == Role::Kinematic && !is_floor && !kinematic::has_jumped(world, proxy.id) {
             slide.give_way(proxy, *carry);
         }
     }
     let offset = slide.offset;
-    drop((slide, passers));
+    drop((slide, moving_solids));
 
     clear_way(world, me, offset - ridden, &mut { MOST_SHOVES });
     me.transform.position += offset;
@@ -80,8 +80,8 @@ fn clear_way(world: &mut World, me: &Proxy, path: Vec3, shoves: &mut u32) -> Opt
 
 impl<'a> Slide<'a> {
     /// In id order.
-    fn passers(&self, dt: f32) -> SmallVec<[Passer<'a>; 8]> {
-        let (mut found, me) = (SmallVec::<[Passer<'a>; 8]>::new(), self.me);
+    fn moving_solids(&self, dt: f32) -> SmallVec<[MovingSolid<'a>; 8]> {
+        let (mut found, me) = (SmallVec::<[MovingSolid<'a>; 8]>::new(), self.me);
         self.colliders.overlapping_live(&me.aabb.grown(FASTEST * dt), Want::Solids, |proxy| {
             let Velocity { linear, spin } = proxy.velocity;
             let moves = proxy.velocity != Velocity::default();
@@ -93,20 +93,20 @@ impl<'a> Slide<'a> {
             let carry = linear * dt + (turn * arm - arm);
             let reach = 3.0 * self.skin + spin.length() * dt * me.aabb.size().length();
             if me.aabb.swept(carry).grown(reach).overlaps(&proxy.aabb) && self.blocked_by(proxy) {
-                found.push(Passer { proxy, carry, turn });
+                found.push(MovingSolid { proxy, carry, turn });
             }
         });
-        found.sort_unstable_by_key(|passer| passer.proxy.id);
+        found.sort_unstable_by_key(|other| other.proxy.id);
         found
     }
 
-    /// Where it stood on the passer, if it did.
-    fn footing(&self, passer: &Passer<'_>, up: Vec3) -> Option<Separation> {
+    /// Where it stood on the other, if it did.
+    fn footing(&self, other: &MovingSolid<'_>, up: Vec3) -> Option<Separation> {
         let (geometry, mine) = (self.colliders.geometry, self.me.transform);
-        let (position, rotation) = (mine.position + passer.carry, passer.turn * mine.rotation);
+        let (position, rotation) = (mine.position + other.carry, other.turn * mine.rotation);
         let along = geometry.place(self.me.collider.shape, &Transform { position, rotation, ..mine });
         let mut nearest = None::<Separation>;
-        along.contacts(&passer.proxy.solid(geometry), 3.0 * self.skin, |contact| {
+        along.contacts(&other.proxy.solid(geometry), 3.0 * self.skin, |contact| {
             if contact.normal.dot(up) >= FLOOR && nearest.is_none_or(|best| contact.distance < best.distance)
             {
                 nearest = Some(contact);
@@ -117,7 +117,7 @@ impl<'a> Slide<'a> {
 
     /// It does not tilt with its floor, and so rises as the point that bears it does. Only the level and what is
     /// driven can hold it back: anything else that is aboard is about to move too.
-    fn ride(&mut self, floor: &Passer<'_>, contact: Separation) {
+    fn ride(&mut self, floor: &MovingSolid<'_>, contact: Separation) {
         let arm = contact.point - (self.me.transform.position + floor.carry);
         let lift = (arm - floor.turn.conjugate() * arm).dot(contact.normal);
         let is_fixed = |other: &Proxy| matches!(other.role, Role::Static | Role::Kinematic);

@@ -13,14 +13,14 @@ use std::thread::yield_now;
 const LOOKS: usize = 800;
 
 #[derive(Debug)]
-pub(super) struct Crew {
+pub(super) struct WorkerPool {
     pool: rayon::ThreadPool,
     lingering: Arc<AtomicUsize>,
     /// Held for the length of a job.
     engaged: Mutex<()>,
 }
 
-impl Crew {
+impl WorkerPool {
     pub fn start(helpers: usize) -> Option<Self> {
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(helpers).thread_name(|n| format!("tickwork-{n}"));
@@ -84,13 +84,13 @@ mod tests {
 
     #[test]
     fn a_job_within_a_job_does_not_wait_for_the_helpers() {
-        let crew = Crew::start(1).unwrap();
+        let pool = WorkerPool::start(1).unwrap();
         let ((begun, has_begun), (done, is_done)) = (channel(), channel());
         let (has_begun, is_done) = (Mutex::new(has_begun), Mutex::new(is_done));
-        crew.share(0..2, |piece| {
+        pool.share(0..2, |piece| {
             if piece == 0 {
                 has_begun.lock().unwrap().recv().unwrap();
-                crew.share(0..2, |_| {});
+                pool.share(0..2, |_| {});
                 done.send(()).unwrap();
             } else {
                 begun.send(()).unwrap();

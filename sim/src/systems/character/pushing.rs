@@ -7,7 +7,7 @@ use glam::BVec3;
 use serde::{Deserialize, Serialize};
 
 use super::Character;
-use super::actor::Report;
+use super::update::Report;
 use crate::geometry::Geometry;
 use crate::math::{Vec3, max, min};
 use crate::systems::body;

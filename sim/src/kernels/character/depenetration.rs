@@ -4,9 +4,9 @@
 //! and neither gives it any velocity. Where a platform leaves no way out the character is crushed: it stays
 //! where it is and the platform passes through it, because the other choice is through the floor.
 
-use super::nearby::{Contact, Filter, Obstacle, Role};
+use super::controller::{Buffers, Controller, TOUCHING};
 use super::planes::{Plane, project};
-use super::walker::{Buffers, TOUCHING, Walker};
+use super::triangle_cache::{Contact, Filter, Obstacle, Role};
 use crate::geometry::Solid;
 use crate::math::{Vec3, max, min};
 use crate::{Aabb, ObjectId};
@@ -23,7 +23,7 @@ const MOST_ROUNDS: u32 = 12;
 
 /// What came of pushing the capsule out.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Freedom {
+pub(super) enum Depenetration {
     Free,
     /// It is on its way out of something, and does nothing else on this tick.
     Easing,
@@ -38,7 +38,7 @@ struct Exit {
     shift: Vec3,
 }
 
-impl Walker<'_> {
+impl Controller<'_> {
     /// Lets platforms that moved more than a stride, as seen by a character that was itself `carried`, sweep
     /// the character before them. Returns one that swept it into something fixed.
     pub fn take_blows(&mut self, carried: Vec3, ground: Option<ObjectId>, dt: f32) -> Option<ObjectId> {
@@ -57,11 +57,11 @@ impl Walker<'_> {
             // In the platform's frame it is the character that moves, from where it was to where it is.
             let ((id, blow), start) = (self.buffers.platforms[index], self.at);
             self.at += blow;
-            let struck = self.among(Filter::Only(id), |walker| walker.slide(-blow));
+            let struck = self.among(Filter::Only(id), |controller| controller.slide(-blow));
             let push = std::mem::replace(&mut self.at, start) - start;
-            if struck && self.among(Filter::Fixed, |walker| walker.slide(push)) {
+            if struck && self.among(Filter::Fixed, |controller| controller.slide(push)) {
                 let lost = (start + push - self.at).dot(push.normalize_or_zero());
-                crusher = crusher.or((lost > self.build.radius).then_some(id));
+                crusher = crusher.or((lost > self.capsule.radius).then_some(id));
             }
         }
         crusher
@@ -69,17 +69,17 @@ impl Walker<'_> {
 
     /// Moves the capsule out of whatever it overlaps. `crushed` is what crushed it on the last tick, and
     /// `placed` says that it did not walk here.
-    pub fn push_out(&mut self, crushed: Option<ObjectId>, placed: bool, dt: f32) -> Freedom {
+    pub fn push_out(&mut self, crushed: Option<ObjectId>, placed: bool, dt: f32) -> Depenetration {
         self.cover(self.bounds(), 0.0);
         self.probe(self.at, TOUCHING);
         let in_bodies = self.deepest(Role::Body, 0.0).map_or(0.0, |contact| contact.depth);
-        self.in_bodies = min(in_bodies, self.build.radius * BODY_GIVE);
+        self.in_bodies = min(in_bodies, self.capsule.radius * BODY_GIVE);
         let overlaps = |contact: &Contact| match contact.owner.role {
             Role::Body if !self.is_walkable(contact.normal) => contact.depth > self.in_bodies,
             _ => contact.overlaps(2.0 * self.slop + contact.noise),
         };
         if !self.buffers.near.engulfed && !self.buffers.contacts.iter().any(overlaps) {
-            return Freedom::Free;
+            return Depenetration::Free;
         }
         self.note_contacts();
         let platform =
@@ -89,7 +89,7 @@ impl Walker<'_> {
 
         let mut exit = self.exit();
         // A way out that is much longer than the overlap is deep would shoot the character out like a pip.
-        let radius = self.build.radius;
+        let radius = self.capsule.radius;
         let longest = |depth: f32| 4.0 * max(depth, in_walls) + radius * 0.25;
         let depth = max(in_bodies, platform.map_or(0.0, |(_, depth)| depth));
         if exit.is_none_or(|exit| exit.shift.length() > longest(depth)) && self.meets_body() {
@@ -104,12 +104,12 @@ impl Walker<'_> {
         match (exit, limit) {
             (Some(exit), Some((_, limit))) if exit.shift.length() <= limit => {
                 self.at += exit.shift;
-                Freedom::Free
+                Depenetration::Free
             }
             (_, Some((id, _))) => self.crush(id, platform),
             (Some(exit), None) if in_bodies > 0.0 && !placed && exit.shift.length() <= longest(in_bodies) => {
                 self.at += exit.shift;
-                Freedom::Free
+                Depenetration::Free
             }
             (Some(exit), None) => self.ease(exit, crushed.is_some(), dt),
             (None, None) => match crushed {
@@ -119,9 +119,9 @@ impl Walker<'_> {
         }
     }
 
-    fn crush(&mut self, by: ObjectId, deepest: Option<(ObjectId, f32)>) -> Freedom {
-        self.in_platforms = deepest.map_or(self.build.height, |(_, depth)| depth);
-        Freedom::Crushed(by)
+    fn crush(&mut self, by: ObjectId, deepest: Option<(ObjectId, f32)>) -> Depenetration {
+        self.in_platforms = deepest.map_or(self.capsule.height, |(_, depth)| depth);
+        Depenetration::Crushed(by)
     }
 
     fn meets_body(&self) -> bool {
@@ -139,20 +139,20 @@ impl Walker<'_> {
         overlapping.max_by(|a, b| a.depth.total_cmp(&b.depth)).copied()
     }
 
-    fn ease(&mut self, exit: Exit, crushed: bool, dt: f32) -> Freedom {
+    fn ease(&mut self, exit: Exit, crushed: bool, dt: f32) -> Depenetration {
         let distance = exit.shift.length();
-        let pace = max(max(EASING.0 * dt, EASING.1 * self.build.radius), EASING_SHARE * distance);
+        let pace = max(max(EASING.0 * dt, EASING.1 * self.capsule.radius), EASING_SHARE * distance);
         // The way out of a platform may lead at a wall, which only a stride at a time is sure to notice.
         let pace = if crushed { min(pace, self.stride_length()) } else { pace };
         // Feet that are set on a slope put the capsule's curve into it. That is not worth a delay.
         let onto_floor =
-            exit.shift.with_y(0.0) == Vec3::ZERO && (0.0..self.build.radius).contains(&exit.shift.y);
+            exit.shift.with_y(0.0) == Vec3::ZERO && (0.0..self.capsule.radius).contains(&exit.shift.y);
         if distance <= pace || onto_floor {
             self.at += exit.shift;
-            return Freedom::Free;
+            return Depenetration::Free;
         }
         self.at += exit.heading * pace;
-        Freedom::Easing
+        Depenetration::Easing
     }
 
     /// Whether the capsule overlaps nothing where it is.
@@ -161,7 +161,7 @@ impl Walker<'_> {
         self.cover(self.bounds(), 0.0);
         self.probe(self.at, 0.0);
         let allowed = |contact: &Contact| match contact.owner.role {
-            Role::Body => self.build.radius * BODY_GIVE,
+            Role::Body => self.capsule.radius * BODY_GIVE,
             _ => 4.0 * self.slop,
         };
         !self.buffers.near.engulfed
@@ -197,12 +197,12 @@ impl Walker<'_> {
         self.buffers.near.forget();
         self.cover(self.bounds().grown(margin), 0.0);
         self.probe(self.at, margin);
-        let (middle, build, filter) = (self.middle(), self.build, self.filter);
+        let (middle, capsule, filter) = (self.middle(), self.capsule, self.filter);
         let Buffers { near, contacts, planes, .. } = &mut *self.buffers;
         planes.clear();
         let mut inside = 0.0;
         if near.engulfed || contacts.iter().any(|contact| contact.pierced && contact.owner.convex) {
-            let half_axis = Vec3::Y * (build.height * 0.5 - build.radius);
+            let half_axis = Vec3::Y * (capsule.height * 0.5 - capsule.radius);
             self.surroundings.each(&Aabb::around(middle, half_axis).grown(TOUCHING), &mut |obstacle| {
                 let is_pierced = |contact: &Contact| contact.pierced && contact.owner.id == obstacle.id;
                 if filter.admits(obstacle)
@@ -210,7 +210,7 @@ impl Walker<'_> {
                     && let Some(face) = nearest_face(obstacle, middle, half_axis.y)
                 {
                     contacts.retain(|contact| contact.owner.id != obstacle.id);
-                    planes.push(Plane { normal: face.normal, offset: face.offset + build.radius });
+                    planes.push(Plane { normal: face.normal, offset: face.offset + capsule.radius });
                     inside = max(inside, face.offset);
                 }
             });
@@ -223,7 +223,7 @@ impl Walker<'_> {
 
     /// The last resort, for a capsule in a gap that is too small or among solids that overlap: tries places on
     /// ever wider shells, and jumps to the nearest one from which there is a way out. Down is tried last.
-    fn search(&mut self) -> Freedom {
+    fn search(&mut self) -> Depenetration {
         let start = self.at;
         let mut distance = self.stride_length();
         for _ in 0..12 {
@@ -244,7 +244,7 @@ impl Walker<'_> {
             }
             distance *= 1.6;
         }
-        Freedom::Easing
+        Depenetration::Easing
     }
 }
 

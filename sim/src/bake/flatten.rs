@@ -9,7 +9,7 @@ use crate::scene::content::blueprint::{Blueprint, Source};
 use crate::scene::{ObjectDef, Place, SceneDef, SceneError};
 use crate::{Kind, limits};
 
-pub(super) struct Families {
+pub(super) struct Flattened {
     pub blueprints: Vec<Blueprint>,
     /// Where the scene's objects start among the blueprints.
     pub first_object: usize,
@@ -19,7 +19,7 @@ pub(super) struct Families {
     pub downward: Vec<Origin>,
 }
 
-impl Families {
+impl Flattened {
     pub fn flatten(scene: &SceneDef) -> Result<Self, SceneError> {
         let mut all = Self {
             blueprints: Vec::with_capacity(1 + scene.prefabs.len() + scene.objects.len()),

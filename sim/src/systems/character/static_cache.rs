@@ -2,7 +2,7 @@
 //!
 //! It is scratch: a memo gives the tree's own answers, so it may be stale, or another character's.
 
-use super::crowd::{Member, flat};
+use super::crowd::{Agent, flat};
 use crate::geometry::{Memo, MeshMemo, Solid};
 use crate::math::Vec3;
 use crate::{Aabb, Content};
@@ -15,17 +15,17 @@ const PADDING: Vec3 = Vec3::new(0.15, 0.4, 0.15);
 const LEAD: f32 = 0.3;
 
 #[derive(Clone, Default)]
-pub(super) struct Vicinity {
+pub(super) struct StaticCache {
     region: Option<Aabb>,
     pub solids: Memo<2>,
     /// Of the largest mesh among them.
     pub triangles: MeshMemo,
 }
 
-impl Vicinity {
+impl StaticCache {
     /// Renews it if the character's next step may leave it.
     #[inline]
-    pub fn follow(&mut self, content: &Content, me: &Member) {
+    pub fn follow(&mut self, content: &Content, me: &Agent) {
         self.solids.fetch();
         self.triangles.fetch();
         let half = Vec3::new(me.radius, me.height * 0.5, me.radius);
@@ -40,11 +40,11 @@ impl Vicinity {
     }
 
     fn renew(&mut self, content: &Content, region: Aabb) {
-        let (grove, mut largest) = (&content.statics.solids, None);
+        let (baked, mut largest) = (&content.statics.solids, None);
         self.region = Some(region);
-        grove.tree.memorise(&region, &mut self.solids);
-        grove.tree.recall(Some(&self.solids), &region, |leaf| {
-            if let Solid::Mesh(mesh) = grove.proxies[leaf as usize].solid(&content.geometry) {
+        baked.tree.memorise(&region, &mut self.solids);
+        baked.tree.recall(Some(&self.solids), &region, |leaf| {
+            if let Solid::Mesh(mesh) = baked.proxies[leaf as usize].solid(&content.geometry) {
                 largest = largest.into_iter().chain([mesh]).max_by_key(|it| it.mesh.indices().len());
             }
         });

@@ -3,7 +3,7 @@
 //! They are kept relative to where the character began its tick, so that rounding follows the size of the
 //! character and not its distance from the world's origin.
 
-use super::packet::Packet;
+use super::packet::TrianglePacket;
 use crate::geometry::{MeshMemo, Solid};
 use crate::math::{Vec3, max};
 use crate::{Aabb, ObjectId, Velocity};
@@ -105,7 +105,7 @@ impl Contact {
 
 /// Where the capsule, lowered from above, would come to rest on one triangle.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Touch {
+pub(super) struct Support {
     pub owner: Owner,
     pub triangle: usize,
     /// The height of the feet.
@@ -121,8 +121,8 @@ pub(super) struct Touch {
 const PIERCED: f32 = 1e-4;
 
 #[derive(Debug, Default)]
-pub(super) struct Nearby {
-    packets: Vec<Packet>,
+pub(super) struct TriangleCache {
+    packets: Vec<TrianglePacket>,
     owners: Vec<Owner>,
     /// Every triangle that touches this is here.
     region: Aabb,
@@ -136,7 +136,7 @@ fn lanes(bits: u32) -> impl Iterator<Item = usize> {
     (0..4).filter(move |lane| bits >> lane & 1 != 0)
 }
 
-impl Nearby {
+impl TriangleCache {
     pub fn reserve(&mut self, triangles: usize) {
         self.packets.reserve(triangles / 4);
         self.owners.reserve(triangles);
@@ -180,15 +180,16 @@ impl Nearby {
                 }),
             }
         });
-        self.packets.iter_mut().for_each(Packet::seal);
+        self.packets.iter_mut().for_each(TrianglePacket::seal);
     }
 
     #[inline]
     fn push(&mut self, owner: Owner, corners: [Vec3; 3], rounding: f32) {
         let (packet, lane) = (self.owners.len() / 4, self.owners.len() % 4);
         if lane == 0 {
-            self.packets.push(Packet::EMPTY);
+            self.packets.push(TrianglePacket::EMPTY);
         }
+        debug_assert_eq!(self.packets.len(), packet + 1, "triangle n is in lane n % 4 of packet n / 4");
         self.packets[packet].set(lane, corners, rounding);
         self.owners.push(owner);
     }
@@ -232,7 +233,7 @@ impl Nearby {
 
     /// Visits each triangle over or under a sphere that is lowered along the upright line through `line`.
     #[inline]
-    pub fn touches(&self, line: Vec3, radius: f32, mut visit: impl FnMut(Touch)) {
+    pub fn touches(&self, line: Vec3, radius: f32, mut visit: impl FnMut(Support)) {
         for (index, packet) in self.packets.iter().enumerate() {
             let rest = packet.rest(line, radius);
             for lane in lanes(rest.hit) {
@@ -240,7 +241,7 @@ impl Nearby {
                 let (center, owner) = (rest.center.as_array()[lane], self.owners[index * 4 + lane]);
                 let normal = (Vec3::Y * center - point) * (1.0 / (radius + rounding));
                 let face = packet.normal.lane(lane).y;
-                visit(Touch {
+                visit(Support {
                     owner,
                     triangle: index * 4 + lane,
                     feet: line.y + (center - radius),

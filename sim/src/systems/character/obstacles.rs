@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::vicinity::Vicinity;
+use super::static_cache::StaticCache;
 use crate::geometry::MeshMemo;
 use crate::kernels::character::{self as kernel, Obstacle, Surroundings};
 use crate::math::max;
@@ -14,18 +14,18 @@ use crate::{Aabb, Collider, ObjectId};
 const SHORT_LIST: usize = 24;
 
 /// The solids of the state that are not characters, summed up once a tick.
-pub(super) struct Moving<'a> {
+pub(super) struct MovingSolids<'a> {
     /// The first of them.
     listed: [Option<&'a Proxy>; SHORT_LIST],
     count: usize,
     fastest_platform: f32,
 }
 
-impl<'a> Moving<'a> {
+impl<'a> MovingSolids<'a> {
     pub fn survey(colliders: &'a Colliders<'a>) -> Self {
         let mut survey = Self { count: 0, ..Self::unsurveyed() };
         let obstacles = colliders.live().filter(|proxy| proxy.role != Role::Character && !proxy.ghost);
-        for proxy in obstacles.take(colliders.census().obstacles as usize) {
+        for proxy in obstacles.take(colliders.counts().obstacles as usize) {
             if let Some(place) = survey.listed.get_mut(survey.count) {
                 *place = Some(proxy);
             }
@@ -55,31 +55,31 @@ fn role_of(proxy: &Proxy) -> kernel::Role {
 }
 
 /// What blocks one character.
-pub(super) struct Blockers<'a> {
+pub(super) struct Obstacles<'a> {
     pub colliders: &'a Colliders<'a>,
-    pub moving: &'a Moving<'a>,
+    pub moving: &'a MovingSolids<'a>,
     /// The character's own; `None` for a ghost.
     pub collider: Option<Collider>,
     /// What is attached to the character, in order: a sword does not block its bearer.
-    pub gear: &'a [(ObjectId, ObjectId)],
-    pub vicinity: Option<&'a Vicinity>,
+    pub attachments: &'a [(ObjectId, ObjectId)],
+    pub cache: Option<&'a StaticCache>,
 }
 
-impl Surroundings for Blockers<'_> {
+impl Surroundings for Obstacles<'_> {
     fn each(&self, region: &Aabb, visit: &mut dyn FnMut(&Obstacle<'_>)) {
         let Some(collider) = &self.collider else { return };
         let mut found = SmallVec::<[&Proxy; 128]>::new();
         let blocks = |proxy: &Proxy| {
             proxy.role != Role::Character
                 && collider.meets(&proxy.collider)
-                && self.gear.iter().all(|&(_, item)| item != proxy.id)
+                && self.attachments.iter().all(|&(_, item)| item != proxy.id)
         };
         let mut offer = |proxy| {
             if blocks(proxy) {
                 found.push(proxy);
             }
         };
-        self.colliders.recall_static(self.vicinity.map(|it| &it.solids), region, Want::Solids, &mut offer);
+        self.colliders.recall_static(self.cache.map(|it| &it.solids), region, Want::Solids, &mut offer);
         match self.moving.listed.get(..self.moving.count) {
             Some(all) => {
                 all.iter().flatten().copied().filter(|proxy| proxy.aabb.overlaps(region)).for_each(offer)
@@ -94,7 +94,7 @@ impl Surroundings for Blockers<'_> {
     }
 
     fn memo(&self) -> Option<&MeshMemo> {
-        self.vicinity.map(|it| &it.triangles)
+        self.cache.map(|it| &it.triangles)
     }
 
     fn fastest_platform(&self) -> f32 {
