@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use crate::text::UNDECODED;
+
 /// Characters of a line shown on each side of a fault. More: a minified file fills the terminal.
 const EXCERPT_REACH: usize = 60;
 /// Characters of a cause that are kept. More: a damaged file's endless "name" fills the terminal.
@@ -139,13 +141,14 @@ impl Error {
 
     /// How to mend it, if that is known.
     pub fn help(&self) -> Option<&str> {
-        self.0.help.as_deref()
+        let undecoded = "\u{fffd} stands for bytes that are not UTF-8: save the model as UTF-8, or keep its names to ASCII";
+        self.0.help.as_deref().or(self.0.cause.contains(UNDECODED).then_some(undecoded))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Report { file, place, cause, excerpt, help } = &*self.0;
+        let Report { file, place, cause, excerpt, .. } = &*self.0;
         let file = escaped(&file.to_string_lossy());
         match place {
             Some(Place::Line { line, column }) => write!(f, "{file}:{line}:{column}: ")?,
@@ -159,7 +162,7 @@ impl fmt::Display for Error {
             let (gap, marks) = (" ".repeat(before.chars().count()), "^".repeat(fault.chars().count().max(1)));
             write!(f, "\n  | {before}{fault}{after}\n  | {gap}{marks}")?;
         }
-        help.iter().try_for_each(|help| write!(f, "\n  help: {}", escaped(help)))
+        self.help().iter().try_for_each(|help| write!(f, "\n  help: {}", escaped(help)))
     }
 }
 

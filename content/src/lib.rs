@@ -8,8 +8,7 @@ pub mod model;
 mod resources;
 mod scene;
 mod script;
-#[doc(hidden)]
-pub mod text;
+mod text;
 #[cfg(feature = "textures")]
 mod texture;
 

@@ -13,7 +13,6 @@ pub(crate) struct LineEnd {
 }
 
 /// The linear colour that debug lines of a kind are drawn in.
-#[doc(hidden)]
 pub fn debug_color(kind: DebugKind) -> [u8; 3] {
     match kind {
         DebugKind::Shape => [10, 230, 30],

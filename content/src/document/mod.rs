@@ -34,7 +34,7 @@ impl Sources {
             let cause = format!("with this file, the scene and its includes pass the limit of {limit} MiB");
             return Err(Error::new(file.path(), cause));
         }
-        let text = tidy(&text::decode(&bytes));
+        let text = tidy(&text::decode_strictly(&bytes).map_err(|error| error.or_in(file.path()))?);
         if text.contains('\0') {
             return Err(Error::new(file.path(), "expected a TOML file, but this is not text"));
         }

@@ -3,7 +3,7 @@
 use tickwork_sim::math::Vec3;
 
 use super::Result;
-use crate::{Error, text};
+use crate::Error;
 
 #[derive(Clone)]
 pub(super) struct Cursor<'a> {
@@ -125,6 +125,6 @@ impl<'a> Cursor<'a> {
             .iter()
             .position(|&byte| byte == end)
             .ok_or_else(|| self.fault("a name is cut off"))?;
-        Ok(text::decode_name(&self.take(length + 1)?[..length]).into_owned())
+        Ok(String::from_utf8_lossy(&self.take(length + 1)?[..length]).into_owned())
     }
 }

@@ -1,6 +1,6 @@
 //! What every reader works with: the model so far, the files around it, and what it may still spend.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use tickwork_sim::rig::Rig;
 
 use super::{Result, mesh, roles};
 use crate::model::{Image, Material, Mesh, Model, Part};
+use crate::text::UNDECODED;
 use crate::{Error, Found, Resources, Warning};
 
 /// Bytes that any model may grow to in memory. Less: a small file that places a mesh often is refused.
@@ -153,6 +154,16 @@ impl<'a> Importer<'a> {
         self.spend::<Part>(1)?;
         self.model.parts.push(part);
         Ok(())
+    }
+
+    /// For a format that refers to its nodes by name: refuses two whose names were not decoded, and now look alike.
+    pub fn check_node_names(&self) -> Result<()> {
+        let mut seen = BTreeSet::new();
+        let mut undecoded = self.rig.joints.iter().map(|it| &it.name).filter(|name| name.contains(UNDECODED));
+        match undecoded.find(|&name| !seen.insert(name)) {
+            Some(name) => Err(Error::because(format!("two nodes called `{name}` cannot be told apart"))),
+            None => Ok(()),
+        }
     }
 
     pub fn finish(mut self) -> Result<Model> {

@@ -38,9 +38,9 @@ pub(super) fn decimal_comma(word: &str) -> Error {
     ))
 }
 
-/// Things that one file defines and another names, perhaps in another letter case or code page.
+/// Things that one file defines and another names, perhaps in another letter case.
 pub(super) struct Named<T> {
-    exact: BTreeMap<String, T>,
+    exact: BTreeMap<String, Option<T>>,
     /// From a name in lower case to the first exact one.
     folded: BTreeMap<String, String>,
 }
@@ -52,14 +52,14 @@ impl<T> Default for Named<T> {
 }
 
 impl<T> Named<T> {
-    /// The first thing of a name stays.
+    /// The first thing of a name stays, unless the names may differ in bytes that were not decoded: then none does.
     pub fn insert(&mut self, name: &str, thing: T) {
         self.folded.entry(name.to_lowercase()).or_insert_with(|| name.to_owned());
-        self.exact.entry(name.to_owned()).or_insert(thing);
+        let ambiguous = name.contains(text::UNDECODED) && self.exact.contains_key(name);
+        self.exact.entry(name.to_owned()).or_insert(Some(thing)).take_if(|_| ambiguous);
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
-        let loosely = |name: &str| self.exact.get(self.folded.get(&name.to_lowercase())?);
-        self.exact.get(name).or_else(|| loosely(name)).or_else(|| loosely(&text::other_reading(name)?))
+        self.exact.get(name).or_else(|| self.exact.get(self.folded.get(&name.to_lowercase())?))?.as_ref()
     }
 }

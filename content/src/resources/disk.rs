@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::package::Package;
 use super::{Folder, Found, check_size, folded, has_ending};
-use crate::{Error, text};
+use crate::Error;
 
 /// The folder, archive or folder inside an archive at `path`.
 pub(super) fn location(path: &Path) -> Result<Folder, Error> {
@@ -69,15 +69,14 @@ pub(super) fn files(folder: &Path, endings: &[&str]) -> Vec<Found> {
     names.iter().map(|name| Found { path: folder.join(name), packed: None }).collect()
 }
 
-/// The entry of `folder` called `name`, or else the first that differs only in case or encoding.
+/// The entry of `folder` called `name`, or else the first that differs only in case or composition.
 fn child(folder: &Path, name: &str) -> Option<PathBuf> {
     let exact = folder.join(name);
     if exact.exists() {
         return Some(exact);
     }
     let wanted = folded(name);
-    let matches =
-        entries(folder).filter(|entry| folded(&text::decode_name(entry.as_encoded_bytes())) == wanted);
+    let matches = entries(folder).filter(|entry| entry.to_str().is_some_and(|entry| folded(entry) == wanted));
     matches.min().map(|entry| folder.join(entry))
 }
 

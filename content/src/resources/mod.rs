@@ -16,7 +16,7 @@ use std::sync::Arc;
 use unicode_normalization::UnicodeNormalization;
 
 use self::package::Package;
-use crate::{Error, text};
+use crate::Error;
 
 /// Folders of a foreign path that are tried. More: a hostile name costs more look-ups.
 const LONGEST_TAIL: usize = 6;
@@ -82,8 +82,8 @@ impl Resources {
 
     /// Looks for `name` in the folder of `beside`, and then in each location.
     ///
-    /// It forgives backslashes, letter case, Unicode composition, percent escapes, a misjudged code page
-    /// and the folders of an absolute path from another machine.
+    /// It forgives backslashes, letter case, Unicode composition, percent escapes, and the folders
+    /// of an absolute path from another machine.
     pub fn find(&self, name: &str, beside: Option<&Found>) -> Option<Found> {
         let folders = self.folders(beside);
         let spellings = spellings(name);
@@ -267,10 +267,8 @@ impl Root {
 
 /// The ways to read `name`, likeliest first, with forward slashes.
 fn spellings(name: &str) -> Vec<String> {
-    let unescaped: Cow<'_, [u8]> = percent_encoding::percent_decode_str(name).into();
-    let mut all = vec![name.to_owned(), text::decode_name(&unescaped).into_owned()];
+    let mut all = vec![Cow::from(name), percent_encoding::percent_decode_str(name).decode_utf8_lossy()];
     all.dedup();
-    all.extend(text::other_reading(name));
     all.iter().map(|name| name.replace('\\', "/")).collect()
 }
 

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use zip::ZipArchive;
 
 use super::{Folder, Found, check_size, disk, folded, has_ending};
-use crate::{Error, text};
+use crate::Error;
 
 /// Bytes that an entry may unpack to however small it is packed. Less: a flat-coloured bitmap is refused.
 const ANY_RATIO_BYTES: u64 = 64 << 20;
@@ -48,19 +48,13 @@ impl Package {
     pub(super) fn open(path: &Path) -> Result<Arc<Self>, Error> {
         let damaged = |error| Error::new(path, format!("this is not a whole zip archive: {error}"));
         let file = File::open(path).map_err(|error| disk::unreadable(&error).or_in(path))?;
-        let mut zip = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
-        let names = (0..zip.len()).map(|index| Ok(zip.by_index_raw(index)?.name_raw().to_vec()));
-        let names: Vec<Vec<u8>> = names.collect::<Result<_, _>>().map_err(damaged)?;
+        let zip = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+        let names = zip.file_names().map(|name| name.map(Cow::into_owned));
+        let names: Vec<String> = names.collect::<Result<_, _>>().map_err(damaged)?;
         let archive = Arc::new(Mutex::new(zip));
         let mut package = Self { path: path.to_owned(), ..Self::default() };
-        for (index, raw) in names.iter().enumerate().filter(|(_, raw)| !raw.ends_with(b"/")) {
-            let entry = package.push(&text::decode_name(raw), Data::Zipped(archive.clone(), index));
-            if str::from_utf8(raw).is_err() {
-                // Windows zips names in the DOS code page of its language, and does not say which.
-                let western: String = raw.iter().map(|&byte| code_page_437(byte)).collect();
-                package.index(&western, entry);
-                package.index(&encoding_rs::IBM866.decode_without_bom_handling(raw).0, entry);
-            }
+        for (index, name) in names.iter().enumerate().filter(|(_, name)| !name.ends_with('/')) {
+            package.push(name, Data::Zipped(archive.clone(), index));
         }
         Ok(Arc::new(package))
     }
@@ -77,19 +71,14 @@ impl Package {
         self.push(name, data)
     }
 
+    /// Adds an entry. Its name finds it, unless that finds an earlier one.
     fn push(&mut self, name: &str, data: Data) -> usize {
-        let entry = self.entries.len();
-        self.entries.push(Entry { name: normalized(name), data });
-        self.index(name, entry);
-        entry
-    }
-
-    /// Lets `name` find `entry`, unless it finds an earlier one.
-    fn index(&mut self, name: &str, entry: usize) {
-        let name = normalized(name);
+        let (entry, name) = (self.entries.len(), normalized(name));
+        self.entries.push(Entry { name: name.clone(), data });
         self.by_folded_file.entry(folded(name.rsplit('/').next().unwrap_or_default())).or_insert(entry);
         self.by_folded_name.entry(folded(&name)).or_insert(entry);
         self.by_name.entry(name).or_insert(entry);
+        entry
     }
 
     pub(super) fn find(this: &Arc<Self>, name: &str) -> Option<Found> {
@@ -180,14 +169,4 @@ fn normalized(name: &str) -> String {
         }
     }
     parts.join("/")
-}
-
-/// The letters of the Western DOS code page.
-fn code_page_437(byte: u8) -> char {
-    const LETTERS: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑ";
-    match byte {
-        0..0x80 => char::from(byte),
-        0xe1 => 'ß',
-        _ => LETTERS.chars().nth(usize::from(byte - 0x80)).unwrap_or(char::REPLACEMENT_CHARACTER),
-    }
 }

@@ -91,7 +91,6 @@ impl Scene {
     }
 
     /// Like [`open`](Self::open), with the files to watch for a change, also when loading fails.
-    #[doc(hidden)]
     pub fn open_watching(path: impl AsRef<Path>) -> (Result<Self, Error>, Vec<PathBuf>) {
         let mut files = Vec::new();
         let scene = Found::at(&path)

@@ -125,13 +125,11 @@ impl InputScript {
     }
 
     /// Whether it says nothing of when to stop: it has no `end`, and is empty or has an entry with no `to`.
-    #[doc(hidden)]
     pub fn is_open_ended(&self) -> bool {
         self.end.is_none() && (self.entries() == 0 || self.entries.iter().any(|entry| entry.to.is_none()))
     }
 
     /// How many `[[input]]` and `[[command]]` entries it has.
-    #[doc(hidden)]
     pub fn entries(&self) -> usize {
         self.entries.len() + self.commands.len()
     }

@@ -63,14 +63,13 @@ fn a_missing_texture_is_a_warning_and_leaves_the_colour() {
 
 #[test]
 fn text_formats_read_the_same_however_they_were_saved() {
-    let saves: [fn(&str) -> Vec<u8>; 7] = [
+    let saves: [fn(&str) -> Vec<u8>; 6] = [
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
         |text| text.trim_end().replace('\n', " \t\n\n").into(),
         |text| utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes),
-        |text| utf16(text, u16::to_le_bytes),
-        |text| utf16(text, u16::to_be_bytes),
+        |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes),
     ];
     let is_text =
         |files: &Files| files.iter().all(|(_, bytes)| bytes.iter().all(|byte| (1..128).contains(byte)));

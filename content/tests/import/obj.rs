@@ -94,9 +94,9 @@ fn names_mark_objects_as_collision_only_or_draw_only() {
 }
 
 #[test]
-fn materials_are_found_across_code_pages_and_foreign_paths() {
-    let obj = [b"mtllib My Things.MTL\nusemtl \xff #1\n", CORNERS.as_bytes(), b"f 1 2 3"].concat();
-    let mtl = b"newmtl \xff #1\nTr 0.25\nmap_Kd -bm 1 C:\\Work\\\xf1\xf2\xe5\xed\xe0 2.png\n";
+fn materials_are_found_across_letter_case_and_foreign_paths() {
+    let obj = ["mtllib My Things.MTL\nusemtl Я #1\n".as_bytes(), CORNERS.as_bytes(), b"f 1 2 3"].concat();
+    let mtl = "newmtl я #1\nTr 0.25\nmap_Kd -bm 1 C:\\Work\\стена 2.png\n";
     let (model, warnings) =
         load_all(&[("a.obj", obj), ("my things.mtl", mtl.into()), ("Стена 2.png", vec![1])]).unwrap();
     assert_eq!(warnings, []);

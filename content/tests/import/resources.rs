@@ -61,7 +61,8 @@ fn names_are_forgiven_alike_in_folders_archives_and_memory() {
             (r"\\studio\share\skin.png", Some(b'2')),
             ("/nowhere/art/skin.png", Some(b'2')),
             ("50%20.png", Some(b'3')),
-            ("ÿ.png", Some(b'4')),
+            ("Я.png", Some(b'4')),
+            ("ÿ.png", None),
             ("../top.png", Some(b'5')),
             ("typo/skin.png", None),
             ("Models", None),
@@ -113,14 +114,14 @@ fn a_scene_names_its_locations_as_forgivingly_as_its_files() {
 }
 
 #[test]
-fn names_zipped_in_a_dos_code_page_are_found() {
+fn names_zipped_in_the_formats_own_code_page_are_found() {
     let mut archive = zipped(&[("@@@.png", b"1")]);
     while let Some(at) = archive.windows(7).position(|window| window == b"@@@.png") {
-        archive[at..at + 3].copy_from_slice(b"\xa4\xae\xac");
+        archive[at..at + 3].copy_from_slice(b"\x84\x94\x81");
     }
     let folder = tempfile::tempdir().unwrap();
     written(folder.path(), &[("a.zip", &archive)]);
-    assert_eq!(content(located(folder.path().join("a.zip")).find("дом.png", None)), Some(b'1'));
+    assert_eq!(content(located(folder.path().join("a.zip")).find("äöü.png", None)), Some(b'1'));
 }
 
 #[test]

@@ -12,10 +12,8 @@ fn forms(text: &str) -> Vec<Vec<u8>> {
         text.replace('\n', "\r\n").into(),
         text.replace('\n', "\r").into(),
         format!("{text}\u{1a}").into(),
-        text.chars().map(|letter| letter as u8).collect(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
         marked.into(),
     ]
 }
@@ -32,6 +30,15 @@ fn encodings_and_line_ends_change_nothing() {
         std::fs::write(&path, form).unwrap();
         assert_eq!(InputScript::open(&path, &InputNames::default()).unwrap().end(), 30);
     }
+}
+
+#[test]
+fn an_encoding_that_would_have_to_be_guessed_is_named() {
+    let latin = b"[[object]]\nname = \"caf\xe9\"\n".to_vec();
+    assert_says(load(latin).unwrap_err(), &["level.toml:2:12", "not UTF-8", "save it as UTF-8"]);
+    let unmarked: Vec<u8> = "[[object]]".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_says(load(unmarked).unwrap_err(), &["level.toml", "UTF-16 without a byte-order mark"]);
+    assert_eq!(definition("[[object]]\nname = '\u{fffd}'").objects[0].name.as_deref(), Some("\u{fffd}"));
 }
 
 #[test]

@@ -30,7 +30,7 @@ const LIGHTS: &str = "KHR_lights_punctual";
 
 pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
     let (json, chunk) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-    let text = text::decode(json);
+    let text = text::decode(json)?;
     let text = text.trim_end_matches('\0');
     check_header(&parse(text)?, importer)?;
     let document: json::Document = parse(text)?;

@@ -17,7 +17,7 @@ use crate::model::{Part, Role};
 use crate::{Error, text};
 
 pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
-    let text = text::decode(bytes);
+    let text = text::decode(bytes)?;
     let mut file = Obj::new(&text);
     while let Some(keyword) = file.lines.next_statement() {
         file.statement(keyword)?;

@@ -66,7 +66,7 @@ impl Library {
 
     fn read_file(&mut self, file: &Found, importer: &mut Importer<'_>) -> Result<()> {
         let bytes = importer.read(file)?;
-        let text = text::decode(&bytes);
+        let text = text::decode(&bytes)?;
         // Blender writes linear colours; other programs write what the screen showed.
         let linear = text.starts_with("# Blender");
         let mut lines = Lines::new(&text);

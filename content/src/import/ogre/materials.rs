@@ -60,7 +60,7 @@ impl Scripts {
         let mut blocks = Named::default();
         for (index, file) in files.iter().enumerate() {
             let outcome = importer.read(file).and_then(|bytes| {
-                let (lines, outcome) = script::parse(&text::decode(&bytes));
+                let (lines, outcome) = script::parse(&text::decode(&bytes)?);
                 for mut line in lines {
                     line.words
                         .drain(..usize::from(line.words.first().is_some_and(|word| word == "abstract")));

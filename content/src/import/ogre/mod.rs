@@ -26,7 +26,7 @@ pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
     if binary::is_binary(bytes) {
         build(&binary::read_mesh(bytes, importer)?, false, &Error::at_byte, importer)
     } else {
-        let text = text::decode(bytes);
+        let text = text::decode(bytes)?;
         if !text.trim_start().starts_with('<') {
             return Err(Error::because("this is not an Ogre mesh").at_byte(0));
         }
@@ -43,6 +43,7 @@ fn build(file: &MeshFile, is_xml: bool, blame: Blame<'_>, importer: &mut Importe
         None | Some("") => None,
         Some(name) => skeleton::add(name, joint, is_xml, importer)?,
     };
+    importer.check_node_names()?;
     let morphs = morphs::add(file, blame, importer)?;
     let mut scripts = Scripts::read(importer);
     let shared_influences = influences(&file.shared, slots.as_ref(), blame)?;

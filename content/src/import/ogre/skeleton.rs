@@ -69,7 +69,7 @@ fn with_file<T>(
     let done = if binary::is_binary(&bytes) {
         binary::read_skeleton(&bytes).and_then(|file| then(file, &Error::at_byte, importer))
     } else {
-        let text = text::decode(&bytes);
+        let text = text::decode(&bytes).map_err(|error| error.or_in(found.path()))?;
         xml::read_skeleton(&text)
             .and_then(|file| then(file, &|error, at| error.at_span(&text, at..at), importer))
     };

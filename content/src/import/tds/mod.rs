@@ -48,7 +48,8 @@ pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
             _ => {}
         }
     }
-    file.build(importer)
+    file.build(importer)?;
+    importer.check_node_names()
 }
 
 #[derive(Default)]

@@ -51,7 +51,7 @@ fn read_binary(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
 }
 
 fn read_text(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
-    let text = text::decode(bytes);
+    let text = text::decode(bytes)?;
     let body = text.trim_start();
     if !body.starts_with("xof ") || body.len() < HEADER {
         return Err(Error::because("this is not a DirectX file: it does not start with `xof`").at_line(1, 1));
@@ -67,7 +67,8 @@ fn read_objects(tokens: Tokens<'_>, importer: &mut Importer<'_>) -> Result<()> {
         return Err(parser.fault("there is a `}` too many before this"));
     }
     file.resolve_references(importer);
-    file.build(importer)
+    file.build(importer)?;
+    importer.check_node_names()
 }
 
 #[derive(Default)]

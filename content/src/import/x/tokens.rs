@@ -5,9 +5,9 @@
 
 use std::borrow::Cow;
 
+use crate::Error;
 use crate::import::cursor::Cursor;
 use crate::import::{Result, words};
-use crate::{Error, text};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Token<'a> {
@@ -176,6 +176,6 @@ impl<'a> Binary<'a> {
     fn text(&mut self) -> Result<Cow<'a, str>> {
         let length = self.cursor.long()?;
         let bytes = self.cursor.take(length)?;
-        Ok(text::decode_name(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)))
+        Ok(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)))
     }
 }
