@@ -40,12 +40,13 @@ pub struct OutputFile {
     pub(crate) notices: Vec<String>,
 }
 
+// For Tickwork's own commands: a host only names this type, as what a recorder writes to.
+#[doc(hidden)]
 impl OutputFile {
     /// Starts the file.
     ///
     /// # Errors
     /// If the policy forbids it, it cannot be created, or another writer has it open.
-    #[doc(hidden)]
     pub fn create(path: impl AsRef<Path>, kind: OutputKind) -> io::Result<Self> {
         let (path, mut notices) = (path.as_ref(), Vec::new());
         if is_special(path) {
@@ -64,7 +65,6 @@ impl OutputFile {
     ///
     /// # Errors
     /// As `create`.
-    #[doc(hidden)]
     pub fn check(path: &Path, kind: OutputKind) -> io::Result<()> {
         let target = past_links(path);
         match is_taken(&partial_path(&target)) {
@@ -77,7 +77,6 @@ impl OutputFile {
     ///
     /// # Errors
     /// As [`create`](Self::create).
-    #[doc(hidden)]
     pub fn make_room(path: &Path, kind: OutputKind) -> io::Result<Vec<String>> {
         let mut notices = segments::set_aside(path, kind)?;
         let mut trial = Self::create(path, kind)?;
@@ -87,7 +86,6 @@ impl OutputFile {
     }
 
     /// The files that writing `path` may replace or move, besides that one.
-    #[doc(hidden)]
     pub fn disturbs(path: &Path, kind: OutputKind) -> Vec<PathBuf> {
         let mut files = segments::older(path, kind);
         files.push(partial_path(&past_links(path)));
@@ -95,13 +93,11 @@ impl OutputFile {
     }
 
     /// Whether a run that is recorded to `path` could come to write `other`.
-    #[doc(hidden)]
     pub fn rotates_into(path: &Path, other: &Path) -> bool {
         segments::number(path, other).is_some_and(|number| segments::path(path, number) == other)
     }
 
     /// The first of `name(1)`, `name(2)` and so on that neither a file nor an unfinished one has.
-    #[doc(hidden)]
     pub fn unused(name: impl Fn(u32) -> PathBuf) -> PathBuf {
         let free = |path: &PathBuf| !is_taken(path) && !is_taken(&partial_path(path));
         (1..u32::MAX).map(&name).find(free).unwrap_or_else(|| name(u32::MAX))
@@ -111,7 +107,6 @@ impl OutputFile {
     ///
     /// # Errors
     /// If any step fails. Nothing is left behind then.
-    #[doc(hidden)]
     pub fn write_whole(path: impl AsRef<Path>, kind: OutputKind, bytes: &[u8]) -> io::Result<()> {
         let mut file = Self::create(path, kind)?;
         file.write_all(bytes).and_then(|()| file.commit()).inspect_err(|_| file.discard())
@@ -121,7 +116,6 @@ impl OutputFile {
     ///
     /// # Errors
     /// If either fails, or the name has since gone to a file that may not be replaced. `NAME.partial` stays then.
-    #[doc(hidden)]
     pub fn commit(&mut self) -> io::Result<()> {
         let Some((partial, target)) = &self.rename else { return Ok(()) };
         self.file.sync_all()?;
@@ -134,7 +128,6 @@ impl OutputFile {
     }
 
     /// Removes `NAME.partial`, which merely dropping this leaves in place.
-    #[doc(hidden)]
     pub fn discard(&mut self) {
         if let Some((partial, _)) = self.rename.take() {
             let _ = fs::remove_file(partial);

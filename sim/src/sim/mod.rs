@@ -313,8 +313,8 @@ impl Sim {
         loaded
     }
 
-    /// [`load`](Self::load), with the objects stored in an order that `seed` shuffles. Nothing may depend on it.
-    #[doc(hidden)]
+    /// [`load`](Self::load), with the objects stored in an order that `seed` shuffles. Nothing may depend on it,
+    /// so a test can step this sim beside one that was not loaded, and compare their checksums.
     pub fn load_shuffled(&mut self, dump: &StateDump, seed: u64) -> Result {
         self.adopt(self.sibling(), dump, Some(seed))
     }
@@ -363,8 +363,7 @@ impl Sim {
 }
 
 impl Rules {
-    /// The sim's own registrations and then the game's.
-    #[doc(hidden)]
+    /// What a game registers, after the sim's own, without starting a sim. It fails if two registrations clash.
     pub fn of(game: &dyn Game) -> Result<Self> {
         Self::new(tick::register, game)
     }

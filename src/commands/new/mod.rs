@@ -25,7 +25,7 @@ const INPUTS: &str = "scenes/walk.inputs.toml";
 const FILES: [(&str, &str); 10] = [
     ("Cargo.toml", include_str!("template/manifest.toml")),
     ("README.md", include_str!("template/README.md")),
-    ("clippy.toml", include_str!("template/clippy.toml")),
+    ("clippy.toml", include_str!("../../../clippy.toml")),
     (".gitignore", "/target\n*.partial\n"),
     (".gitattributes", "*.replay binary\n*.save binary\n"),
     ("src/lib.rs", include_str!("template/game.rs")),

@@ -145,7 +145,6 @@ impl Rules {
     }
 
     /// The name that the game gave itself; empty if none.
-    #[doc(hidden)]
     pub fn game_name(&self) -> &'static str {
         self.game
     }
