@@ -97,3 +97,32 @@ fn a_full_device_is_reported_for_any_output() {
         .exits(2)
         .says(&["standard output"]);
 }
+
+/// Runs with its address space capped, as `ulimit -v` does.
+#[cfg(target_os = "linux")]
+fn within(megabytes: u32, desk: &Desk, words: &str) -> Ran {
+    let script = format!("ulimit -v {}; exec \"$0\" {words} --threads 1", megabytes * 1024);
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_tickwork")]).current_dir(desk.path(""));
+    shell.output().unwrap().into()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn large_scenes_load_and_record_in_little_memory() {
+    let desk = Desk::new();
+    let boxes = |count: u32, motion: &str| {
+        let one = |at| {
+            format!(
+                "[[object]]\nposition = [{}, 0, {}]\nshape.box = [1, 1, 1]\n{motion}",
+                at % 300 * 2,
+                at / 300 * 2
+            )
+        };
+        (0..count).map(one).collect::<String>()
+    };
+    desk.write("boxes.toml", boxes(80_000, ""));
+    within(250, &desk, "run boxes.toml --ticks 1").exits(0);
+    desk.write("bodies.toml", boxes(30_000, "body = {}\n"));
+    within(250, &desk, "run bodies.toml --ticks 1 --record bodies.replay").exits(0);
+}

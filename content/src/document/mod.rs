@@ -1,6 +1,7 @@
 //! TOML files read into trees that remember where each value was written, so that a fault found at any
 //! later stage can show its line.
 
+mod excerpts;
 mod hints;
 mod node;
 
@@ -12,6 +13,8 @@ use tickwork_sim::limits;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+pub(crate) use self::excerpts::Excerpt;
+use self::excerpts::Patchwork;
 pub(crate) use self::node::{Data, Entry, Fault, Node, Read, Spot, fields, suggestion};
 use crate::{Error, Found, Place, text};
 
@@ -27,6 +30,41 @@ pub(crate) struct Sources {
 
 impl Sources {
     pub fn read(&mut self, file: &Found) -> Result<Node, Error> {
+        let number = self.add(file)?;
+        self.parse(number, &Patchwork::without(&self.files[number as usize].1, &[]))
+    }
+
+    /// [`read`](Self::read), but most of a long list of objects is left as excerpts, for [`objects`](Self::objects).
+    pub fn read_scene(&mut self, file: &Found) -> Result<(Node, Vec<Excerpt>), Error> {
+        let number = self.add(file)?;
+        let text = &self.files[number as usize].1;
+        let excerpts = excerpts::find(text, number);
+        Ok((self.parse(number, &Patchwork::without(text, &excerpts))?, excerpts))
+    }
+
+    pub fn objects(&self, excerpt: &Excerpt) -> Read<Vec<Node>> {
+        let parsed = self.parse(excerpt.file, &Patchwork::of(&self.files[excerpt.file as usize].1, excerpt));
+        let root =
+            parsed.map_err(|error| Fault { elsewhere: Some(error), ..Fault::new(Spot::default(), "") })?;
+        root.tables("object").map(<[Node]>::to_vec)
+    }
+
+    fn parse(&self, number: u32, patchwork: &Patchwork) -> Result<Node, Error> {
+        let ((file, text), builder) = (&self.files[number as usize], Builder { file: number, patchwork });
+        let table = DeTable::parse(&patchwork.text).map_err(|error| {
+            syntax_error(
+                file.path(),
+                text,
+                error.span().map(|span| patchwork.original(span)),
+                error.message(),
+            )
+        })?;
+        let whole = Spot { file: number, ..Spot::default() };
+        builder.table(whole, table.into_inner(), 0).map_err(|fault| self.error(fault))
+    }
+
+    /// Keeps a file's text, and returns its number.
+    fn add(&mut self, file: &Found) -> Result<u32, Error> {
         let bytes = file.read(limits::SCENE_BYTES)?;
         self.bytes += bytes.len() as u64;
         if self.bytes > limits::SCENE_BYTES {
@@ -38,13 +76,8 @@ impl Sources {
         if text.contains('\0') {
             return Err(Error::new(file.path(), "expected a TOML file, but this is not text"));
         }
-        let builder = Builder { file: self.files.len() as u32 };
-        let root = match DeTable::parse(&text) {
-            Ok(table) => builder.table(builder.spot(0..0), table.into_inner(), 0),
-            Err(error) => return Err(syntax_error(file.path(), &text, &error)),
-        };
         self.files.push((file.clone(), text));
-        root.map_err(|fault| self.error(fault))
+        Ok(self.files.len() as u32 - 1)
     }
 
     /// Whether there has been nothing but white space, as a failed export leaves.
@@ -82,13 +115,13 @@ fn tidy(text: &str) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() }
 }
 
-fn syntax_error(file: &Path, text: &str, error: &toml::de::Error) -> Error {
-    let Some(span) = error.span() else { return Error::new(file, error.message()) };
+fn syntax_error(file: &Path, text: &str, span: Option<Range<usize>>, message: &str) -> Error {
+    let Some(span) = span else { return Error::new(file, message) };
     let (before, after) = text.split_at(text.floor_char_boundary(span.start));
     let start = before.rfind('\n').map_or(0, |at| at + 1);
     let line = &text[start..before.len() + after.find('\n').unwrap_or(after.len())];
-    let located = Error::new(file, error.message()).at_span(text, span);
-    match hints::cause(line, before.len() - start, error.message()) {
+    let located = Error::new(file, message).at_span(text, span);
+    match hints::cause(line, before.len() - start, message) {
         Some(cause) => located.with_help(cause),
         None => located,
     }
@@ -104,12 +137,14 @@ pub(crate) fn check_format(root: &Node) -> Read<()> {
 }
 
 /// Turns the parser's tree into ours.
-struct Builder {
+struct Builder<'a> {
     file: u32,
+    patchwork: &'a Patchwork,
 }
 
-impl Builder {
+impl Builder<'_> {
     fn spot(&self, span: Range<usize>) -> Spot {
+        let span = self.patchwork.original(span);
         Spot { file: self.file, start: span.start as u32, end: span.end as u32 }
     }
 

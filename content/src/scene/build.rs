@@ -30,18 +30,19 @@ pub(super) fn build(written: &Written, library: &mut Library) -> Read<()> {
     for entry in named {
         size.add(&prefabs.get(&entry.key, &entry.node)?)?;
     }
-    let mut size = size.without_objects();
-    for node in &written.objects {
-        size.add(&prefabs.fill(node)?)?;
+    let (mut size, mut count) = (size.without_objects(), 0);
+    for node in written.objects() {
+        size.add(&prefabs.fill(&node?)?)?;
+        count += 1;
     }
 
     for entry in named {
         let def = object::prefab(&prefabs.get(&entry.key, &entry.node)?.node, library)?;
         library.scene.add_prefab(&*entry.key, def);
     }
-    library.scene.objects.reserve_exact(written.objects.len());
-    for node in &written.objects {
-        let def = object::object(&prefabs.fill(node)?.node, library)?;
+    library.scene.objects.reserve_exact(count);
+    for node in written.objects() {
+        let def = object::object(&prefabs.fill(&node?)?.node, library)?;
         library.scene.add(def);
     }
     drop_idle_rigs(&mut library.scene);
@@ -111,7 +112,7 @@ fn spot(written: &Written, error: &SceneError) -> Option<Spot> {
         Place::Settings => root.get("world")?.clone(),
         Place::Tuning => root.get("tuning")?.clone(),
         Place::Prefab(name) => prefabs.get(name, root).ok()?.node,
-        Place::Object { index, .. } => prefabs.fill(written.objects.get(*index)?).ok()?.node,
+        Place::Object { index, .. } => prefabs.fill(&written.objects().nth(*index)?.ok()?).ok()?.node,
         _ => root.clone(),
     };
     Some(table.locate(&error.key))

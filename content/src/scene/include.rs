@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tickwork_sim::limits;
 
 use super::merge::{Part, merge};
-use crate::document::{Fault, Node, Read, Sources, check_format};
+use crate::document::{Excerpt, Fault, Node, Read, Sources, check_format};
 use crate::{Error, Found, Resources};
 
 const KEYS: [&str; 9] = ["format", "game", "include", "world", "sky", "sounds", "tuning", "prefab", "object"];
@@ -17,12 +17,31 @@ pub(super) struct Written {
     pub sources: Sources,
     /// Every file's table, each laid over those that it includes.
     pub root: Node,
-    /// Every file's objects, those of included files first.
-    pub objects: Vec<Node>,
+    objects: Vec<Listed>,
     /// The scene's own resource locations, then the host's.
     pub resources: Resources,
     /// The paths of the scene's own.
     pub locations: Vec<PathBuf>,
+}
+
+/// One object, or many that are still text.
+#[derive(Debug)]
+enum Listed {
+    One(Node),
+    Many(Excerpt),
+}
+
+impl Written {
+    /// Every file's objects, those of included files first. Excerpts are parsed anew each time.
+    pub fn objects(&self) -> impl Iterator<Item = Read<Node>> {
+        self.objects.iter().flat_map(|listed| match listed {
+            Listed::One(node) => vec![Ok(node.clone())],
+            Listed::Many(excerpt) => match self.sources.objects(excerpt) {
+                Ok(nodes) => nodes.into_iter().map(Ok).collect(),
+                Err(fault) => vec![Err(fault)],
+            },
+        })
+    }
 }
 
 /// Reads `file`, adding each file that it tries to `files`.
@@ -38,7 +57,7 @@ pub(super) fn read(file: &Found, host: &Resources, files: &mut Vec<PathBuf>) -> 
         seen: BTreeSet::new(),
     };
     reader.files.extend(file.on_disk());
-    let own = reader.sources.read(file)?;
+    let own = reader.sources.read_scene(file)?;
     let root = reader.with_includes(file, own).map_err(|fault| reader.sources.error(fault))?;
     let Reader { sources, objects, mut resources, locations, .. } = reader;
     resources.extend(host);
@@ -55,7 +74,7 @@ struct Reader<'a> {
     host: &'a Resources,
     files: &'a mut Vec<PathBuf>,
     sources: Sources,
-    objects: Vec<Node>,
+    objects: Vec<Listed>,
     resources: Resources,
     locations: Vec<PathBuf>,
     /// The files that are being read, outermost first.
@@ -64,7 +83,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn with_includes(&mut self, file: &Found, own: Node) -> Read<Node> {
+    fn with_includes(&mut self, file: &Found, (own, excerpts): (Node, Vec<Excerpt>)) -> Read<Node> {
         check_format(&own)?;
         if let Some(entry) = own.entry("input") {
             return Err(Fault::new(entry.at, "this is an input script, not a scene"));
@@ -81,7 +100,15 @@ impl Reader<'_> {
             layers.extend(self.include(&name, file)?);
         }
         self.open.pop();
-        self.objects.extend_from_slice(own.tables("object")?);
+        let mut excerpts = excerpts.into_iter().peekable();
+        for node in own.tables("object")? {
+            while let Some(earlier) = excerpts.next_if(|excerpt| excerpt.range.start < node.at.start as usize)
+            {
+                self.objects.push(Listed::Many(earlier));
+            }
+            self.objects.push(Listed::One(node.clone()));
+        }
+        self.objects.extend(excerpts.map(Listed::Many));
         layers.push(own);
         Ok(stack(&layers))
     }
@@ -104,7 +131,7 @@ impl Reader<'_> {
             return Ok(None);
         }
         self.files.extend(file.on_disk());
-        let own = self.sources.read(&file).map_err(|error| name.fault_in(error))?;
+        let own = self.sources.read_scene(&file).map_err(|error| name.fault_in(error))?;
         self.with_includes(&file, own).map(Some)
     }
 

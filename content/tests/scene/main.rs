@@ -5,6 +5,7 @@ mod errors;
 mod game;
 mod includes;
 mod keys;
+mod long;
 mod prefabs;
 mod saved;
 mod scripts;

@@ -139,7 +139,7 @@ impl Tape {
 
     fn keyframe(&mut self, sim: &Sim) -> Result {
         self.pack_steps()?;
-        let (state, digest) = (value::to_bytes(&sim.dump()?)?, self.probe.digest(sim));
+        let (state, digest) = (sim.dump_bytes()?, self.probe.digest(sim));
         let keyframe = Keyframe {
             checksum: sim.checksum(),
             digest,

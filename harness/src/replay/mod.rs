@@ -213,9 +213,11 @@ impl Replay {
     /// # Errors
     /// If the state does not decode.
     pub fn stored_state(&self, tick: u64) -> Result<Option<StateDump>> {
-        self.keyframe_from(tick)?
-            .map(|keyframe| keyframe.dump().map_err(|error| error.at(self.path())))
-            .transpose()
+        let Some(keyframe) = self.keyframe_from(tick)? else { return Ok(None) };
+        let mut state = keyframe.dump().map_err(|error| error.at(self.path()))?;
+        // The hash is this build's own of the stored scene, whatever the recording build made of it.
+        self.content_at(state.tick).iter().for_each(|content| state.belongs_to(content));
+        Ok(Some(state))
     }
 
     /// The components, resources and events that the recording build knew.

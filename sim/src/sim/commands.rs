@@ -1,6 +1,7 @@
 //! Commands to and from the few bytes that a network carries.
 
 use crate::world::players;
+use crate::world::rules::packing::WITH_NAMES;
 use crate::{Command, ErrorKind, InputFrame, Result, Sim};
 
 impl Sim {
@@ -12,10 +13,10 @@ impl Sim {
         let read = players::admit(&frame, rules, self.content())?;
         let packed = rules.commands.iter().position(|entry| entry.name == command.name).and_then(|at| {
             let fields = (rules.packings[at].pack)(&read.first()?.1)?;
-            Some([&[u8::try_from(at).ok()?], fields.as_slice()].concat())
+            let at = u8::try_from(at).ok().filter(|&at| at != WITH_NAMES)?;
+            Some(fields.has_names.then_some(WITH_NAMES).into_iter().chain([at]).chain(fields.bytes).collect())
         });
-        let whole = |bytes: &Vec<u8>| self.unpack_command(bytes).is_some();
-        packed.filter(whole).ok_or_else(|| {
+        packed.ok_or_else(|| {
             ErrorKind::BadInput(format!("the command {:?} cannot be packed", command.name)).into()
         })
     }
@@ -23,9 +24,10 @@ impl Sim {
     /// The command that `bytes` start with, and the bytes after it; `None` if they hold no valid command.
     pub fn unpack_command<'a>(&self, bytes: &'a [u8]) -> Option<(Command, &'a [u8])> {
         let rules = &self.world().rules;
-        let (&at, fields) = bytes.split_first()?;
-        let (value, length) = (rules.packings.get(usize::from(at))?.unpack)(fields)?;
+        let named = bytes.strip_prefix(&[WITH_NAMES]);
+        let (&at, fields) = named.unwrap_or(bytes).split_first()?;
+        let (value, rest) = (rules.packings.get(usize::from(at))?.unpack)(named.is_some(), fields)?;
         let command = Command::new(rules.commands[usize::from(at)].name, value);
-        command.value.non_finite().is_none().then(|| (command, &fields[length..]))
+        command.value.non_finite().is_none().then_some((command, rest))
     }
 }

@@ -286,7 +286,13 @@ impl Sim {
         self.world.dump()
     }
 
-    /// Takes on a state that was dumped with this content. A field, component or resource that the dump lacks takes
+    /// The bytes of [`dump`](Self::dump), less which scene it is of, in a small part of the memory.
+    #[doc(hidden)]
+    pub fn dump_bytes(&self) -> Result<Vec<u8>> {
+        self.world.dump_bytes()
+    }
+
+    /// Takes on a state that was dumped with this content, and refuses one of any other. A field, component or resource that the dump lacks takes
     /// its default, and one that the game no longer has is dropped. An error changes nothing.
     pub fn load(&mut self, dump: &StateDump) -> Result {
         self.adopt(self.sibling(), dump, None)

@@ -254,6 +254,23 @@ impl<'a> Source<'a> for Scanner<'a> {
 /// bound. This module's own formats know the name, and splice its tokens in.
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut writer = Writer::default();
+        pipe(&mut Walker::new(self), &mut writer).map_err(ser::Error::custom)?;
+        Encoded(writer.bytes).serialize(serializer)
+    }
+}
+
+/// The bytes of a value, which serialize as the [`Value`] that they stand for.
+pub(crate) struct Encoded(Vec<u8>);
+
+impl Encoded {
+    pub fn of<T: Serialize>(value: &T) -> Result<Self, ValueError> {
+        to_bytes(value).map(Self)
+    }
+}
+
+impl Serialize for Encoded {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         struct Raw<'a>(&'a [u8]);
 
         impl Serialize for Raw<'_> {
@@ -262,9 +279,7 @@ impl Serialize for Value {
             }
         }
 
-        let mut writer = Writer::default();
-        pipe(&mut Walker::new(self), &mut writer).map_err(ser::Error::custom)?;
-        serializer.serialize_newtype_struct(EMBEDDED, &Raw(&writer.bytes))
+        serializer.serialize_newtype_struct(EMBEDDED, &Raw(&self.0))
     }
 }
 

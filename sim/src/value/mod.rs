@@ -20,6 +20,7 @@
 
 mod access;
 mod bytes;
+mod compact;
 mod compare;
 mod display;
 mod emit;
@@ -38,7 +39,9 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::bytes::Encoded;
 pub use self::bytes::{from_bytes, to_bytes};
+pub(crate) use self::compact::Compact;
 pub use self::compare::Difference;
 pub use self::error::{ValueError, nearest};
 pub(crate) use self::hash::hash;

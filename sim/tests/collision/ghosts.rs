@@ -142,3 +142,23 @@ fn a_projectile_that_ends_inside_a_ghost_leaves_it() {
     let beyond = ball("beyond", Vec3::X * 1.5, 0.2).ghost(true);
     assert_eq!(play(scene([fog, beyond, ball("core", Vec3::ZERO, 0.3), shot]), 3), in_and_out("fog shot"));
 }
+
+proptest! {
+    #![proptest_config(cases(12))]
+
+    /// Past a few dozen, moving ghosts are found another way.
+    #[test]
+    fn a_crowd_of_ghosts_far_away_changes_no_meeting(seed: u64) {
+        let mut rng = Rng::new(seed);
+        let runner = |number: usize| {
+            let (pose, speed) = (any_pose(&mut rng, 2.0), [2.0, 5.0, 200.0][number % 3]);
+            let runner = ObjectDef::named(format!("n{number}")).shape(SHAPES[number % 5]).transform(pose);
+            runner.ghost(number > 0).motion(any_motion(number / 3 % 3, pose.right() * speed))
+        };
+        let near: Vec<_> = (0..20).map(runner).collect();
+        let far = (0..40_u8).map(|at| gate().name(format!("far{at}")).at(vec3(at.into(), 900.0, 0.0)).motion(moving(Vec3::Z)));
+        let alone = play(scene(near.clone()), 30);
+        prop_assert!(!alone.is_empty());
+        prop_assert_eq!(alone, play(scene(near.into_iter().chain(far)), 30));
+    }
+}

@@ -5,6 +5,7 @@ mod support;
 
 mod baking;
 mod faults;
+mod foreign;
 mod hierarchy;
 mod input;
 mod ledger;

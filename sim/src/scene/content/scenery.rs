@@ -48,7 +48,7 @@ impl Statics {
         geometry: &Geometry,
     ) -> Self {
         let mut objects = Vec::with_capacity(scenery.len());
-        let (mut proxies, mut by_kind) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let (mut proxies, mut by_kind) = (Vec::with_capacity(scenery.len()), BTreeMap::<_, Vec<_>>::new());
         for (index, &origin) in (0..).zip(scenery) {
             let (id, it) = (ObjectId::scenery(index), &blueprints[origin.0 as usize]);
             let parent = it.parent.and_then(|parent| blueprints[parent.0 as usize].id);
@@ -68,7 +68,8 @@ impl Statics {
                 ));
             }
         }
-        let (ghosts, solids) = proxies.into_iter().partition(|proxy| proxy.ghost);
+        let (ghosts, mut solids) = (proxies.extract_if(.., |proxy| proxy.ghost).collect(), proxies);
+        solids.shrink_to_fit();
         Self {
             objects,
             solids: StaticTree::new(solids),

@@ -10,6 +10,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Solid;
+use crate::geometry::pruning::Pruner;
 use crate::math::Vec3;
 use crate::scene::check::{Checked, Invalid};
 use crate::systems::projectile::{self, Flight};
@@ -54,6 +55,20 @@ struct Scratch {
     starts: Vec<(ObjectId, Vec3)>,
     met: Vec<(Pair, Meeting)>,
     before: Vec<Pair>,
+    paths: Paths,
+}
+
+/// Moving ghosts that each search the tree. With more, all paths are swept and pruned together: a search must allow for
+/// the longest move of any object, so one fast object would have every ghost find most of the others.
+const FEW_GHOSTS: usize = 32;
+
+/// The boxes that the colliders in the state swept during the tick.
+#[derive(Default)]
+struct Paths {
+    /// With how far each went.
+    objects: Vec<(ObjectId, Vec3)>,
+    boxes: Vec<Aabb>,
+    pruner: Pruner,
 }
 
 pub(crate) fn register(rules: &mut Rules) {
@@ -82,10 +97,10 @@ pub(crate) fn jumped(world: &mut World, id: ObjectId) {
 
 pub(crate) fn step(world: &mut World) {
     let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
-    let Scratch { starts, met, before } = &mut scratch;
+    let Scratch { starts, met, before, paths } = &mut scratch;
     met.clear();
     if !starts.is_empty() || !world.content.statics.ghosts.proxies.is_empty() {
-        Search { world, colliders: world.colliders(), starts }.run(met);
+        Search { world, colliders: world.colliders(), starts }.run(paths, met);
     }
     met.sort_unstable();
     let pairs = &mut world.resources.get_mut::<Overlaps>().pairs;
@@ -134,9 +149,10 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn run(&self, met: &mut Vec<(Pair, Meeting)>) {
+    fn run(&self, paths: &mut Paths, met: &mut Vec<(Pair, Meeting)>) {
         let live = || self.colliders.live().filter(|proxy| !proxy.ignore_collisions);
-        let live_ghosts = live().any(|proxy| proxy.ghost);
+        let ghosts = live().filter(|proxy| proxy.ghost).take(FEW_GHOSTS + 1).count();
+        let (live_ghosts, many) = (ghosts > 0, ghosts > FEW_GHOSTS);
         // The tree holds things where they ended, so a search for them must allow for the longest move.
         let longest = |most: Vec3, proxy| most.max(self.moved(proxy).abs());
         let drift = if live_ghosts { live().fold(Vec3::ZERO, longest) } else { Vec3::ZERO };
@@ -148,8 +164,13 @@ impl Search<'_> {
             if proxy.ghost {
                 let mut visit = |other: &Proxy| met.extend(self.meet(proxy, other));
                 self.colliders.overlapping_static(&path, Want::Both, &mut visit);
-                self.colliders.overlapping_live(&widened(path), Want::Both, &mut visit);
+                if !many {
+                    self.colliders.overlapping_live(&widened(path), Want::Both, &mut visit);
+                }
             }
+        }
+        if many {
+            self.sweep_and_prune(paths, met);
         }
         for flight in projectile::flights(self.world).filter(|flight| !flight.ignore_collisions) {
             let mut visit = |ghost: &Proxy| met.extend(self.meet_flight(ghost, flight));
@@ -158,6 +179,23 @@ impl Search<'_> {
                 self.colliders.overlapping_live(&widened(flight.aabb()), Want::Ghosts, &mut visit);
             }
         }
+    }
+
+    /// Finds the meetings of the colliders in the state with each other.
+    fn sweep_and_prune(&self, Paths { objects, boxes, pruner }: &mut Paths, met: &mut Vec<(Pair, Meeting)>) {
+        objects.clear();
+        boxes.clear();
+        for proxy in self.colliders.live().filter(|proxy| !proxy.ignore_collisions) {
+            let moved = self.moved(proxy);
+            objects.push((proxy.id, moved));
+            boxes.push(proxy.aabb.swept(-moved));
+        }
+        pruner.overlaps(boxes, |a, b| {
+            let side = |at: u32| Some((self.colliders.get(objects[at as usize].0)?, objects[at as usize].1));
+            let Some((a, b)) = side(a).zip(side(b)) else { return };
+            let pairs = [(a, b), (b, a)].into_iter().filter(|(ghost, _)| ghost.0.ghost);
+            met.extend(pairs.filter_map(|(ghost, other)| self.meet_moved(ghost, other)));
+        });
     }
 
     /// How far it went during this tick.
@@ -171,7 +209,14 @@ impl Search<'_> {
     }
 
     fn meet(&self, ghost: &Proxy, other: &Proxy) -> Option<(Pair, Meeting)> {
-        let (ours, theirs) = (self.moved(ghost), self.moved(other));
+        self.meet_moved((ghost, self.moved(ghost)), (other, self.moved(other)))
+    }
+
+    fn meet_moved(
+        &self,
+        (ghost, ours): (&Proxy, Vec3),
+        (other, theirs): (&Proxy, Vec3),
+    ) -> Option<(Pair, Meeting)> {
         let candidates = (ghost.role != Role::Static || other.role != Role::Static)
             && !other.ignore_collisions
             && ghost.collider.meets(&other.collider)

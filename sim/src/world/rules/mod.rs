@@ -1,7 +1,7 @@
 //! Where a game says what it adds to the sim.
 
 mod bound;
-mod packing;
+pub(crate) mod packing;
 pub(crate) mod registry;
 
 use std::ops::RangeInclusive;

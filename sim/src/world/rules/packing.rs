@@ -1,31 +1,28 @@
 //! Commands as a few bytes, for a network that carries fixed-size inputs. Peers share a build of the rules, so
-//! a command goes by its place in the registry and its fields go unnamed. Files never hold this form.
-
-use bincode::config::{Config, standard};
+//! a command goes by its place in the registry and its fields go unnamed if they can. Files never hold this form.
 
 use super::Data;
 use super::registry::Erased;
-use crate::value::Value;
+use crate::value::{Compact, Value};
 
-/// The most memory that a peer's bytes may make the decoder claim.
-const DECODE_LIMIT: usize = 1 << 16;
+/// Comes before the place of a command whose fields need their names. No command has this place.
+pub(crate) const WITH_NAMES: u8 = u8::MAX;
 
-fn config() -> impl Config {
-    standard().with_limit::<DECODE_LIMIT>()
-}
+/// A value, and the bytes after it.
+type Unpacked<'a> = Option<(Value, &'a [u8])>;
 
 pub(crate) struct Packing {
-    pub pack: fn(&Erased) -> Option<Vec<u8>>,
-    pub unpack: fn(&[u8]) -> Option<(Value, usize)>,
+    pub pack: fn(&Erased) -> Option<Compact>,
+    pub unpack: fn(bool, &[u8]) -> Unpacked<'_>,
 }
 
 impl Packing {
     pub fn of<T: Data>() -> Self {
         Self {
-            pack: |command| bincode::serde::encode_to_vec(command.downcast_ref::<T>()?, config()).ok(),
-            unpack: |bytes| {
-                let (command, length) = bincode::serde::decode_from_slice::<T, _>(bytes, config()).ok()?;
-                Some((Value::of(&command).ok()?, length))
+            pack: |command| Compact::of(command.downcast_ref::<T>()?).ok(),
+            unpack: |has_names, bytes| {
+                let (command, rest) = Compact::read::<T>(has_names, bytes)?;
+                Some((Value::of(&command).ok()?, rest))
             },
         }
     }

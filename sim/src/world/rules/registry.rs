@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::scene::check::Checked;
-use crate::value::{Schema, Value, ValueError, hash, hash_as};
+use crate::value::{Encoded, Schema, Value, ValueError, hash, hash_as};
 use crate::{Content, ObjectId};
 
 /// What a component, a resource, an event or a command must be. Derive `Clone`, `Serialize` and
@@ -115,6 +115,7 @@ pub(crate) trait ComponentOps: Send + Sync {
     /// The hash of one object's component; 0 if it has none.
     fn digest(&self, entity: EntityRef<'_>) -> u64;
     fn value(&self, entity: EntityRef<'_>) -> Option<Result<Value, ValueError>>;
+    fn encoded(&self, entity: EntityRef<'_>) -> Option<Result<Encoded, ValueError>>;
     /// A column of one, from a scene file if it is `authored`, and otherwise from a stored state.
     fn read(&self, value: &Value, authored: bool, content: &Content) -> Checked<Erased>;
     fn check(&self, entity: EntityRef<'_>, content: &Content) -> Checked;
@@ -162,6 +163,10 @@ impl<T: Data> ComponentOps for Typed<T> {
         entity.get::<&T>().map(|component| Value::of(&*component))
     }
 
+    fn encoded(&self, entity: EntityRef<'_>) -> Option<Result<Encoded, ValueError>> {
+        entity.get::<&T>().map(|component| Encoded::of(&*component))
+    }
+
     fn read(&self, value: &Value, authored: bool, content: &Content) -> Checked<Erased> {
         let component: T = if authored { content.read(value)? } else { value.read_stored()? };
         self.verify(&component, content)?;
@@ -180,6 +185,7 @@ pub(crate) trait ResourceOps: Send + Sync {
     fn copy(&self, from: &Erased, to: &mut Erased);
     fn checksum(&self, resource: &Erased, recorded: Option<&Schema>) -> u64;
     fn value(&self, resource: &Erased) -> Result<Value, ValueError>;
+    fn encoded(&self, resource: &Erased) -> Result<Encoded, ValueError>;
     fn read(&self, value: &Value, content: &Content) -> Checked<Erased>;
     fn check(&self, resource: &Erased, content: &Content) -> Checked;
     /// About how much memory it holds.
@@ -205,6 +211,10 @@ impl<T: Data + Default> ResourceOps for Typed<T> {
 
     fn value(&self, resource: &Erased) -> Result<Value, ValueError> {
         Value::of(cast::<T>(resource))
+    }
+
+    fn encoded(&self, resource: &Erased) -> Result<Encoded, ValueError> {
+        Encoded::of(cast::<T>(resource))
     }
 
     fn read(&self, value: &Value, content: &Content) -> Checked<Erased> {

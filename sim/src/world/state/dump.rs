@@ -9,7 +9,7 @@ use super::ids::Ids;
 use crate::scene::check::Invalid;
 use crate::scene::components::Origin;
 use crate::value::Value;
-use crate::{Collider, Error, ErrorKind, Look, Object, ObjectId, Result, Rng, Transform, World};
+use crate::{Collider, Content, Error, ErrorKind, Look, Object, ObjectId, Result, Rng, Transform, World};
 
 /// A whole state, by name, with no Rust type left in it. Static objects appear only if a game changed them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,13 +21,51 @@ pub struct StateDump {
     pub components: BTreeMap<String, Vec<(ObjectId, Value)>>,
     /// Each resource.
     pub resources: BTreeMap<String, Value>,
+    /// The [`Content::hash`] of its scene, which alone may load it. Set it to `None` to load the state into an edit of
+    /// that scene, which must have the same prefabs and objects in the same order.
+    pub content_hash: Option<u64>,
+    /// The names that its scene gives its objects.
+    pub names: BTreeMap<ObjectId, String>,
+}
+
+impl StateDump {
+    /// Notes that it is a state of this scene.
+    #[doc(hidden)]
+    pub fn belongs_to(&mut self, content: &Content) {
+        let ids = self.components.get("transform").into_iter().flatten().map(|row| row.0);
+        self.names = ids.filter_map(|id| Some((id, content.name(id)?.to_owned()))).collect();
+        self.content_hash = Some(content.hash());
+    }
+
+    /// Ids and blueprints are places in a scene, so in another one they would mean other objects.
+    fn check_scene(&self, content: &Content) -> Result {
+        let ours = content.hash();
+        let hashes = self
+            .content_hash
+            .filter(|&theirs| theirs != ours)
+            .map(|theirs| format!("its content hash is {theirs:016x}, and this scene's is {ours:016x}"));
+        let mut misnamed = self.names.iter().filter(|&(&id, name)| content.name(id) != Some(name));
+        let object = misnamed.next().map(|(&id, name)| match content.name(id) {
+            Some(other) => format!("its {name:?} would be {other:?} here"),
+            None => format!("its {name:?} would have no name here"),
+        });
+        let causes = object.into_iter().chain(hashes).reduce(|first, second| format!("{first}; {second}"));
+        causes.map_or(Ok(()), |cause| {
+            Err(ErrorKind::BadState(format!("it is of other content: {cause}")).into())
+        })
+    }
 }
 
 impl World {
-    pub(crate) fn dump(&self) -> Result<StateDump> {
+    pub(super) fn objects_in_order(&self) -> Vec<(ObjectId, hecs::EntityRef<'_>)> {
         let mut objects: Vec<_> =
             self.ecs.iter().filter_map(|it| Some((*it.get::<&ObjectId>()?, it))).collect();
         objects.sort_unstable_by_key(|&(id, _)| id);
+        objects
+    }
+
+    pub(crate) fn dump(&self) -> Result<StateDump> {
+        let objects = self.objects_in_order();
         let mut dump = StateDump { tick: self.tick, ..StateDump::default() };
         for entry in &self.rules.components {
             let rows = objects.iter().filter_map(|&(id, entity)| {
@@ -46,11 +84,13 @@ impl World {
                 .map_err(|error| Invalid::from(error).into_error(None, entry.name))?;
             dump.resources.insert(entry.name.to_owned(), value);
         }
+        dump.belongs_to(&self.content);
         Ok(dump)
     }
 
     /// Fills a world that has no objects yet. `shuffle` seeds the order in which they are stored.
     pub(crate) fn load(&mut self, dump: &StateDump, shuffle: Option<u64>) -> Result {
+        dump.check_scene(&self.content)?;
         let bad = |error: Error| Error::from(ErrorKind::BadState(error.to_string()));
         let (rules, content) = (Arc::clone(&self.rules), Arc::clone(&self.content));
         for (entry, resource) in rules.resources.iter().zip(&mut self.resources.0) {
@@ -76,7 +116,7 @@ impl World {
         let mut builder = hecs::EntityBuilder::new();
         for (id, components) in objects {
             builder.add(id).add(Look::default());
-            // A peer's scene may have other decorations, which shift the blueprints of its objects but no id.
+            // An edited scene may have other decorations, which shift the blueprints of its objects but no id.
             let authored = content.authored(id).map(|origin| builder.add(origin)).is_some();
             for (entry, value) in components {
                 if authored && entry.type_id == std::any::TypeId::of::<Origin>() {

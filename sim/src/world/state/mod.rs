@@ -3,6 +3,7 @@
 
 mod checksum;
 mod dump;
+mod encode;
 pub(crate) mod ids;
 pub(crate) mod resources;
 mod saved;

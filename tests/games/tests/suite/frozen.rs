@@ -201,3 +201,11 @@ fn a_checkout_with_other_line_ends_has_the_same_scene_and_finds_its_models() {
     std::fs::write(&model, std::fs::read_to_string(&model).unwrap() + " ").unwrap();
     assert!(warnings()[0].to_string().contains("has changed"));
 }
+
+#[test]
+fn the_saved_state_loads_into_its_own_scene_and_no_other() {
+    let stored = open("visit.save").stored_state(0).unwrap().unwrap();
+    let load = |name| scene(name).start(&Museum).unwrap().load(&stored);
+    assert_eq!(load("museum.toml"), Ok(()));
+    assert!(load("cellar.toml").unwrap_err().to_string().contains("other content"));
+}
