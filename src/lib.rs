@@ -15,6 +15,7 @@
 //! |---|---|---|
 //! | `threads` | Stepping on a thread pool | yes |
 //! | `commands` | `tickwork::main`: the whole command line, for your game | yes |
+//! | `net` | The dedicated server and its client | yes |
 //! | `textures` | Image decoders, for a renderer of your own | yes |
 //! | `wgpu` | The renderer and the `render` command | yes |
 //! | `viewer` | The window and the `view` command | yes |
@@ -34,6 +35,8 @@
 
 pub use tickwork_content as content;
 pub use tickwork_harness as harness;
+#[cfg(feature = "net")]
+pub use tickwork_net as net;
 pub use tickwork_render_null as render_null;
 #[cfg(feature = "wgpu")]
 pub use tickwork_render_wgpu as render_wgpu;

@@ -5,6 +5,7 @@
 //! [`assert_invariants`].
 
 mod check;
+mod compare;
 mod diff;
 mod error;
 mod explain;
@@ -24,6 +25,7 @@ pub mod strategy;
 mod verify;
 
 pub use self::check::{CheckFailure, CheckReport, Mode, assert_deterministic, check};
+pub use self::compare::compare;
 pub use self::diff::{Diff, diff};
 pub use self::error::{FileError, FileErrorKind};
 pub use self::explain::{Divergence, FieldChange};

@@ -1,0 +1,10 @@
+//! The server and its clients: on a simulated network, and over UDP on loopback.
+
+mod door;
+mod game;
+mod generated;
+mod limits;
+mod play;
+mod smoothing;
+mod table;
+mod udp;
