@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
+use super::net::args as net;
+
 /// Stands for the program's name in the examples, until it is known.
 pub(super) const PROGRAM: &str = "{program}";
 
@@ -62,9 +64,25 @@ pub(super) enum Command {
     Render(Render),
     /// Open a scene, a replay, a save or a model in the viewer
     #[command(
-        after_help = "Examples:\n  {program} view level.toml --record play.replay\n  {program} view play.replay"
+        after_help = "Examples:\n  {program} view level.toml --record play.replay\n  {program} view play.replay\n  {program} view level.toml --join 127.0.0.1:7777"
     )]
     View(View),
+    /// Run a dedicated server
+    #[command(after_help = "Examples:
+  {program} serve level.toml --players 2 --record match.replay
+  {program} serve level.toml --listen 0.0.0.0:7777 --public 203.0.113.5:7777 --key server.key")]
+    Serve(net::Serve),
+    /// Play or watch a match on a server, with no window
+    #[command(after_help = "Example:\n  {program} join 127.0.0.1:7777 --scene level.toml --inputs walk.toml")]
+    Join(net::Join),
+    /// Write a new secret key for a server
+    #[command(after_help = "Example:\n  {program} key server.key")]
+    Key(net::Key),
+    /// Write a ticket that lets a user into a running server
+    #[command(
+        after_help = "Example:\n  {program} ticket 203.0.113.5:7777 --key server.key --user 1 --out 1.ticket"
+    )]
+    Ticket(net::Ticket),
     /// Describe a model, a scene, a replay or a save
     #[command(after_help = "Examples:
   {program} inspect walk.replay
@@ -294,6 +312,12 @@ pub(super) struct View {
     /// Play only the inputs of a replay that was made under other rules, in place of following its stored states
     #[arg(long)]
     pub resimulate: bool,
+    /// Play on the server at HOST:PORT, which began with this scene
+    #[arg(long = "join", value_name = "ADDR", value_parser = net::address)]
+    #[arg(conflicts_with_all = ["record", "players", "tick", "resimulate"])]
+    pub server: Option<std::net::SocketAddr>,
+    #[command(flatten)]
+    pub entry: net::Entry,
     /// The window's size [default: the last one]
     #[arg(long, value_name = "WxH", value_parser = size)]
     pub size: Option<(u32, u32)>,
@@ -333,7 +357,7 @@ fn pair<T: std::str::FromStr>(text: &str, separator: &str) -> Option<(T, T)> {
 }
 
 /// For an output that can't share standard output with the command's report.
-fn named_file() -> impl TypedValueParser<Value = PathBuf> {
+pub(super) fn named_file() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path: PathBuf| match super::outputs::is_standard_output(&path) {
         true => Err("this output needs a file's name; standard output has the report"),
         false => Ok(path),

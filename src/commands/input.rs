@@ -33,6 +33,11 @@ pub(super) fn is_recording(path: &Path) -> bool {
 }
 
 pub(super) fn open_scene(program: &Program, path: &Path, seed: Option<u64>) -> Result<Scene, Failure> {
+    read_scene(program, path, seed).inspect(|scene| warn_of(scene.warnings()))
+}
+
+/// [`open_scene`], without saying its warnings.
+pub(super) fn read_scene(program: &Program, path: &Path, seed: Option<u64>) -> Result<Scene, Failure> {
     let refuse = |what| {
         Err(Failure::unusable(format_args!("{}: expected a scene file, but this is {what}", path.display())))
     };
@@ -48,14 +53,14 @@ pub(super) fn open_scene(program: &Program, path: &Path, seed: Option<u64>) -> R
         def.settings.seed = seed.unwrap_or(def.settings.seed)
     });
     let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-    let scene = scene.map_err(|error| match error.file() == path && path.is_file() && !is_toml {
-        true => {
-            error.with_help("it was read as a scene, as it is no replay, save or model of a known format")
-        }
-        false => error,
-    })?;
-    warn_of(scene.warnings());
-    Ok(scene)
+    scene
+        .map_err(|error| match error.file() == path && path.is_file() && !is_toml {
+            true => {
+                error.with_help("it was read as a scene, as it is no replay, save or model of a known format")
+            }
+            false => error,
+        })
+        .map_err(Failure::from)
 }
 
 impl Input {

@@ -12,6 +12,7 @@ mod fuzz;
 mod input;
 mod inspect;
 mod json;
+mod net;
 mod new;
 mod outputs;
 #[cfg(feature = "wgpu")]
@@ -125,7 +126,7 @@ impl Program {
 
     /// Does what `arguments` say; the program's name is not among them.
     ///
-    /// It is meant to be all that the process does: `demo`, `run` and `view` take over Ctrl-C and SIGTERM for good.
+    /// It is meant to be all that the process does: `demo`, `run`, `view`, `serve` and `join` take over Ctrl-C and SIGTERM for good.
     pub fn run_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> ExitCode {
         let words = [OsString::from(&self.name)].into_iter().chain(arguments.into_iter().map(Into::into));
         let parsed = self
@@ -158,6 +159,10 @@ impl Program {
             Command::View(args) => view::view(self, &args),
             #[cfg(not(feature = "viewer"))]
             Command::View(_) => Err(left_out("view", "viewer")),
+            Command::Serve(args) => net::serve(self, &args),
+            Command::Join(args) => net::join(self, &args),
+            Command::Key(args) => net::key(&args),
+            Command::Ticket(args) => net::ticket(&args),
             Command::Inspect(args) => inspect::inspect(self, &args),
             Command::New(args) => new::new(&args),
             Command::Completions { shell } => {

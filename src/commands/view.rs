@@ -1,13 +1,15 @@
 //! `view`: a scene, a replay, a save or a model, in a window.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use super::console::{remark, say};
 use super::exit::{self, Failure, Outcome, Status};
 use super::input::{Input, Stored};
-use super::{Program, args, outputs};
+use super::{Program, args, net, outputs};
 use crate::content::{Found, Model};
 use crate::harness::OutputKind;
+use crate::net::ClientOptions;
 use crate::viewer::{self, Source, ViewOptions};
 use crate::{Game, Plain};
 
@@ -31,6 +33,9 @@ pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
 }
 
 fn source(program: &Program, args: &args::View) -> Result<(Arc<dyn Game>, Source), Failure> {
+    if let Some(server) = args.server {
+        return joined(program, args, server);
+    }
     let record = outputs::named(&args.record, OutputKind::Replay);
     let input = match &args.file {
         Some(path) if Model::is_model(path) => {
@@ -50,4 +55,17 @@ fn source(program: &Program, args: &args::View) -> Result<(Arc<dyn Game>, Source
         Stored::Scene(scene) => (game, Source::loaded(scene, args.file.clone())),
         Stored::Recording(_) => (game, Source::Replay(input.path)),
     })
+}
+
+fn joined(
+    program: &Program,
+    args: &args::View,
+    server: SocketAddr,
+) -> Result<(Arc<dyn Game>, Source), Failure> {
+    let input = net::scene_in(program, args.file.as_deref())?;
+    let options = ClientOptions::default().role(args.entry.part.role());
+    let client = net::client_of(program, &input, options, args.threads.pool())?;
+    let game = Arc::clone(input.game(program)?);
+    let Stored::Scene(scene) = input.stored else { unreachable!("`scene_in` opens only scenes") };
+    Ok((game, Source::joined(scene, client, net::socket_to(server, &args.entry)?)))
 }

@@ -2,6 +2,7 @@
 
 use std::f32::consts::FRAC_PI_2;
 
+use tickwork_net::Smoothing;
 use tickwork_render_wgpu::{Viewport, first_view, scene_bounds};
 use tickwork_sim::math::{self, Vec2, Vec3};
 use tickwork_sim::snapshot::{Snapshot, View};
@@ -36,6 +37,13 @@ impl Moment {
             Mode::Through(id) | Mode::Orbit(Some(id)) => sim.world().view(id).ok(),
             _ => None,
         };
+    }
+
+    /// Moves what has just been captured to where it is drawn while a correction fades.
+    pub fn smooth(&mut self, smoothing: &Smoothing) {
+        smoothing.apply(&mut self.snapshot);
+        let views = self.heads.iter_mut().map(|(_, view)| view).chain(&mut self.tied);
+        views.for_each(|view| smoothing.apply_to_view(view));
     }
 }
 
@@ -74,6 +82,8 @@ pub(crate) struct Camera {
     pub mode: Mode,
     /// Whose screen a lone viewport is.
     pub player: PlayerId,
+    /// The player whom the first pair of hands drives.
+    pub first_local: PlayerId,
     /// The free camera; it also gives an orbit its direction and lens.
     loose: View,
     pivot: Vec3,
@@ -83,7 +93,14 @@ pub(crate) struct Camera {
 
 impl Camera {
     pub fn new(view: View) -> Self {
-        Self { mode: Mode::Game, player: PlayerId(0), loose: view, pivot: Vec3::ZERO, reach: 6.0 }
+        Self {
+            mode: Mode::Game,
+            player: PlayerId(0),
+            first_local: PlayerId(0),
+            loose: view,
+            pivot: Vec3::ZERO,
+            reach: 6.0,
+        }
     }
 
     pub fn orbiting(view: View, pivot: Vec3) -> Self {
@@ -155,7 +172,8 @@ impl Camera {
             if self.is_loose() || matches!(self.mode, Mode::Through(_)) { 1 } else { looks.len().max(1) };
         let screen = |at: usize| {
             let player = if screens == 1 { self.player } else { PlayerId(at as u8) };
-            let look = looks.get(usize::from(player.0)).copied();
+            let hands = player.0.checked_sub(self.first_local.0);
+            let look = hands.and_then(|hands| looks.get(usize::from(hands))).copied();
             let view = self.view(sim, moments, blend, player, look);
             let view = view.unwrap_or_else(|| first_view(&moments[1].snapshot, aspect));
             (player, Viewport::new(view, [at as f32 / screens as f32, 0.0, 1.0 / screens as f32, 1.0]))

@@ -22,6 +22,9 @@ pub enum ViewError {
     /// The game refused the scene, or a tick failed.
     #[error(transparent)]
     Sim(#[from] tickwork_sim::Error),
+    /// A server refused this client, or was lost.
+    #[error(transparent)]
+    Net(#[from] tickwork_net::NetError),
     /// The settings file, or an option, has a mistake.
     #[error("{0}")]
     Invalid(String),

@@ -15,6 +15,7 @@ mod camera;
 mod error;
 mod input;
 mod notices;
+mod online;
 mod options;
 mod overlay;
 mod pace;
@@ -35,9 +36,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
 use tickwork_content::Scene;
+use tickwork_net::{Client, ClientSocket};
 use tickwork_sim::Game;
 
 pub use self::error::ViewError;
+use self::online::Online;
 pub use self::options::ViewOptions;
 use self::session::Session;
 use self::settings::{Settings, SettingsFile};
@@ -61,6 +64,14 @@ pub enum Source {
     Replay(PathBuf),
     /// A model, shown with its clips.
     Model(PathBuf),
+    /// A match on a server. Make it with [`Source::joined`].
+    #[non_exhaustive]
+    Joined {
+        /// What the server began with.
+        scene: Box<Scene>,
+        #[doc(hidden)]
+        online: Box<Online>,
+    },
 }
 
 impl Source {
@@ -68,6 +79,12 @@ impl Source {
     /// with the options' resources, and without what `Scene::load_with` adjusted.
     pub fn loaded(scene: Scene, file: Option<PathBuf>) -> Self {
         Self::Loaded { scene: scene.into(), file }
+    }
+
+    /// A match on a server, for a client whose sim was started from `scene`. The window opens once it is let in.
+    pub fn joined(scene: Scene, client: Client, socket: ClientSocket) -> Self {
+        let online = Online { client, socket, smoothing: Default::default(), failure: None };
+        Self::Joined { scene: scene.into(), online: online.into() }
     }
 }
 

@@ -61,6 +61,10 @@ impl Document {
         let (files, subject, path, timeline) = match source {
             Source::Scene(path) => of_scene(load_scene(&path, resources, &mut warnings)?, Some(path))?,
             Source::Loaded { scene, file } => of_scene(scene, file)?,
+            Source::Joined { scene, mut online } => {
+                online.enter(options)?;
+                (Vec::new(), Subject::Scene(scene), None, Timeline::joined(*online))
+            }
             Source::Replay(path) => {
                 let replay = Replay::open(&path)?;
                 replay.lend_levels(levels_in(replay.asset_base(), resources));

@@ -1,5 +1,7 @@
 //! Whole sessions, with a made-up clock and no window.
 
+mod online;
+
 use std::time::Duration;
 
 use tempfile::TempDir;

@@ -10,6 +10,7 @@ mod outputs;
 mod pictures;
 mod replays;
 mod running;
+mod serving;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

@@ -129,6 +129,12 @@ impl InputScript {
         self.end.is_none() && (self.entries() == 0 || self.entries.iter().any(|entry| entry.to.is_none()))
     }
 
+    /// Whether any `[[input]]` entry is this player's.
+    #[doc(hidden)]
+    pub fn has_input_of(&self, player: PlayerId) -> bool {
+        self.timelines.get(usize::from(player.0)).is_some_and(|timeline| !timeline.is_empty())
+    }
+
     /// How many `[[input]]` and `[[command]]` entries it has.
     pub fn entries(&self) -> usize {
         self.entries.len() + self.commands.len()

@@ -41,6 +41,10 @@ impl Timeline {
         Self(changes)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn at(&self, tick: u64) -> PlayerInput {
         self.0[..self.0.partition_point(|(from, _)| *from <= tick)]
             .last()

@@ -13,6 +13,7 @@ use tickwork_render_wgpu::Stats;
 
 use crate::camera::Mode;
 use crate::input::{Command, Owner, Trigger};
+use crate::online::Online;
 use crate::session::{Session, remember};
 
 const ACCENT: Color32 = Color32::from_rgb(255, 176, 58);
@@ -83,7 +84,11 @@ impl Overlay {
 
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session<'_>) {
         if self.shown {
-            egui::Panel::bottom("timeline").resizable(false).show(ui, |ui| timeline::show(ui, self, session));
+            if session.timeline.online.is_none() {
+                egui::Panel::bottom("timeline")
+                    .resizable(false)
+                    .show(ui, |ui| timeline::show(ui, self, session));
+            }
             let width = (ui.available_width() * 0.4).min(290.0);
             egui::Panel::right("inspector")
                 .default_size(width)
@@ -149,7 +154,10 @@ impl Overlay {
             .notes
             .iter()
             .map(|note| (&note.text, if note.is_warning { ACCENT } else { Color32::WHITE }));
-        for (text, color) in notes.chain(hint.iter().map(|hint| (hint, Color32::WHITE))) {
+        let link = session.timeline.online.as_ref().map(Online::summary);
+        let standing =
+            hint.iter().map(|hint| (hint, Color32::WHITE)).chain(link.iter().map(|link| (link, FAINT)));
+        for (text, color) in notes.chain(standing) {
             let galley = ui.painter().layout(
                 text.clone(),
                 egui::FontId::proportional(14.0),

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use tickwork_sim::PlayerId;
-
 use super::Session;
 use crate::input::Command;
 use crate::probe;
@@ -14,6 +12,9 @@ impl Session<'_> {
     pub fn obey(&mut self, command: Command) {
         let ([first, last], tick) = (self.timeline.span(), self.timeline.tick());
         match command {
+            _ if self.timeline.online.is_some() && command.needs_own_time() => {
+                self.notices.tell("Not in a match on a server".into());
+            }
             Command::Pause => {
                 let paused = !self.pace.paused;
                 if !paused && tick == last && !self.timeline.is_live() {
@@ -72,7 +73,7 @@ impl Session<'_> {
             self.timeline.destination = Some(self.document.spare_path("branch"));
         }
         let taken = self.timeline.take_control();
-        if self.notices.check(taken).is_some() {
+        if self.notices.check(taken).is_some() && self.timeline.online.is_none() {
             let recording =
                 self.timeline.destination.as_ref().map(|path| format!(", recording to {}", path.display()));
             self.notices.tell(format!(
@@ -84,7 +85,7 @@ impl Session<'_> {
         if self.camera.is_loose() && self.players > 0 {
             self.set_camera(self.left_camera.unwrap_or(self.camera.choices(&self.current)[0]));
         }
-        self.camera.player = PlayerId(0);
+        self.camera.player = self.camera.first_local;
         self.pace.paused = false;
         self.controls.forget_taps();
         self.jumped();

@@ -1,6 +1,7 @@
 //! The viewer with no window: told the time and the presses, it says what to draw and to sound.
 
 mod commands;
+mod online;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use tickwork_render_wgpu::{Viewport, first_view, framing};
 use tickwork_sim::math::{Vec2, vec3};
 use tickwork_sim::snapshot::{DebugKind, SoundCue};
 use tickwork_sim::{
-    Buttons, Content, EventLedger, EventStatus, Game, InputFrame, ObjectId, PlayerId, PlayerInput,
+    Buttons, Content, EventLedger, EventStatus, Game, InputFrame, ObjectId, PlayerId, PlayerInput, Sim,
 };
 
 use crate::camera::{Camera, Mode, Moment};
@@ -118,6 +119,11 @@ impl<'g> Session<'g> {
             players,
             aspect,
         };
+        if let Some(online) = &session.timeline.online {
+            let player = online.client.player();
+            session.players = player.iter().count();
+            [session.camera.player, session.camera.first_local] = [player.unwrap_or_default(); 2];
+        }
         session.load_level();
         session.begin(options.tick);
         Ok(session)
@@ -138,7 +144,9 @@ impl<'g> Session<'g> {
         if self.camera.mode == Mode::Game && !has_rules {
             self.set_camera(self.camera.choices(&self.current)[0]);
             if self.camera.is_loose() {
+                let Camera { player, first_local, .. } = self.camera;
                 self.camera = Camera::overlooking(&self.current.snapshot, self.aspect);
+                (self.camera.player, self.camera.first_local) = (player, first_local);
             }
         }
     }
@@ -157,7 +165,9 @@ impl<'g> Session<'g> {
             self.camera.fly(self.controls.steering(0), look, lift, hurry, elapsed.as_secs_f32().min(0.25));
             self.controls.forget_taps();
         }
-        if self.is_rewinding() {
+        if self.timeline.online.is_some() {
+            self.play_online();
+        } else if self.is_rewinding() {
             let ticks = self.pace.ticks(elapsed);
             self.scrub(self.timeline.tick().saturating_sub(ticks.into()));
         } else if self.is_running() {
@@ -186,7 +196,7 @@ impl<'g> Session<'g> {
 
     /// Whether time passes. Local play waits while another window has the focus.
     pub fn is_running(&self) -> bool {
-        !self.pace.paused && (self.focused || !self.is_playing())
+        !self.pace.paused && (self.focused || !self.is_playing() || self.timeline.online.is_some())
     }
 
     /// Whether the keyboard drives a player.
@@ -231,22 +241,11 @@ impl<'g> Session<'g> {
         frame
             .commands
             .retain(|command| command.player.is_none_or(|player| usize::from(player.0) >= self.players));
-        let sim = self.timeline.sim();
-        let heads = probe::heads(sim);
-        for at in 0..self.players {
-            let player = PlayerId(at as u8);
-            let head = heads.iter().find(|head| head.0 == player);
-            let facing = head.map_or(self.headings[at], |(_, view)| probe::onward_heading(sim, view));
-            let mut input = self.controls.sample(at, facing, sim.content().scene().settings.dt());
-            if self.camera.is_loose() {
-                let channels = input.channels;
-                input = PlayerInput::idle();
-                input.channels = channels;
-            } else {
-                self.headings[at] =
-                    [input.yaw_radians(), input.pitch_radians()].map(Option::unwrap_or_default).into();
-            }
-            frame.set(player, input);
+        for (at, heading) in self.headings.iter_mut().enumerate().take(self.players) {
+            frame.set(
+                PlayerId(at as u8),
+                sample(&mut self.controls, at, heading, &self.camera, self.timeline.sim()),
+            );
         }
         frame
     }
@@ -266,6 +265,7 @@ impl<'g> Session<'g> {
     fn capture(&mut self) {
         let sim = self.timeline.sim();
         self.current.capture(sim, self.camera.mode);
+        self.timeline.online.iter().for_each(|online| self.current.smooth(&online.smoothing));
         if self.debug.0 {
             sim.add_debug_lines(&mut self.current.snapshot);
             self.current.snapshot.debug.retain(|line| !self.debug.1.contains(&line.kind));
@@ -324,7 +324,7 @@ impl<'g> Session<'g> {
 
     /// How far the picture is from the previous moment to the current one.
     pub fn blend(&self) -> f32 {
-        self.pace.blend()
+        self.timeline.online.as_ref().map_or(self.pace.blend(), |online| online.client.blend())
     }
 
     /// At least one.
@@ -343,6 +343,21 @@ impl<'g> Session<'g> {
         }
         all
     }
+}
+
+/// The input of the local player `at`, for the step from `sim`.
+fn sample(controls: &mut Controls, at: usize, heading: &mut Vec2, camera: &Camera, sim: &Sim) -> PlayerInput {
+    let player = PlayerId(camera.first_local.0 + at as u8);
+    let head = probe::heads(sim).into_iter().find(|head| head.0 == player);
+    let facing = head.map_or(*heading, |(_, view)| probe::onward_heading(sim, &view));
+    let input = controls.sample(at, facing, sim.content().scene().settings.dt());
+    if camera.is_loose() {
+        let mut idle = PlayerInput::idle();
+        idle.channels = input.channels;
+        return idle;
+    }
+    *heading = [input.yaw_radians(), input.pitch_radians()].map(Option::unwrap_or_default).into();
+    input
 }
 
 /// Adds a time, in milliseconds, to the latest few.

@@ -2,7 +2,7 @@
 //!
 //! It is a replay, a branch that is being played, or a replay up to some tick and a branch from there. Only the end
 //! of the branch takes new input. Taking control anywhere else cuts off what came after, and the recording, which
-//! always holds exactly the branch, is written again up to that tick.
+//! always holds exactly the branch, is written again up to that tick. A match on a server is neither: it has only its present.
 
 mod branch;
 mod marks;
@@ -15,6 +15,7 @@ use tickwork_sim::{InputFrame, Sim, Threads};
 use self::branch::Branch;
 pub(crate) use self::marks::Marks;
 use crate::error::Result;
+use crate::online::Online;
 
 struct Past {
     player: Player,
@@ -28,6 +29,7 @@ pub(crate) struct Timeline {
     past: Option<Past>,
     branch: Option<Branch>,
     on_branch: bool,
+    pub online: Option<Online>,
     pub marks: Marks,
     /// Where the branch is recorded.
     pub destination: Option<PathBuf>,
@@ -47,12 +49,17 @@ impl Timeline {
         Self::new(Some(Past { player, scout: Some(scout), abandoned: Vec::new() }), None, options)
     }
 
+    pub fn joined(online: Online) -> Self {
+        Self { online: Some(online), ..Self::new(None, None, RecordOptions::default()) }
+    }
+
     fn new(past: Option<Past>, branch: Option<Branch>, options: RecordOptions) -> Self {
         let on_branch = branch.is_some();
         Self {
             past,
             branch,
             on_branch,
+            online: None,
             marks: Marks::default(),
             destination: None,
             options,
@@ -72,7 +79,7 @@ impl Timeline {
         match (&self.past, &self.branch) {
             (_, Some(branch)) if self.on_branch => &branch.sim,
             (Some(past), _) => past.player.sim(),
-            (None, _) => unreachable!("with no replay, the present is on the branch"),
+            (None, _) => self.online.as_ref().expect("with no replay or branch, it is online").client.sim(),
         }
     }
 
@@ -100,7 +107,7 @@ impl Timeline {
 
     /// Whether the next tick takes new input.
     pub fn is_live(&self) -> bool {
-        self.on_branch && self.tick() == self.span()[1]
+        self.online.is_some() || self.on_branch && self.tick() == self.span()[1]
     }
 
     /// Plays the next tick that is known already; false at the end.
@@ -213,6 +220,7 @@ impl Timeline {
 
     /// Completes the recording, and says where it is.
     pub fn finish(&mut self) -> Result<Option<PathBuf>> {
+        self.online.as_mut().map_or(Ok(()), Online::leave)?;
         let (Some(recorder), Some(branch)) = (self.recorder.take(), &mut self.branch) else {
             return Ok(None);
         };
