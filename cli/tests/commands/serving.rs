@@ -109,7 +109,7 @@ fn players_a_spectator_and_one_who_is_killed_and_restarted_agree_with_the_record
     desk.run("verify match.replay").exits(0);
     desk.run("run match.replay --trace match.jsonl").exits(0);
     let trace = desk.trace("match.jsonl");
-    let hero = trace[480]["objects"].as_array().unwrap().iter().find(|it| it["name"] == "hero").unwrap();
+    let hero = &trace[480]["objects"]["hero"];
     assert!(hero["position"][2].as_f64().unwrap() < -15.0, "the script walked it: {hero}");
 }
 
