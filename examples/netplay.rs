@@ -5,7 +5,8 @@
 //! cargo run --example netplay --features ggrs -- 1
 //! ```
 //!
-//! Each plays five seconds, records `netplay-N.replay`, and prints the checksum of the last tick.
+//! Each plays five seconds, records `netplay-N.replay`, and prints the checksum of the last tick. GGRS's own socket
+//! listens on every address of the machine, and ignores all but the other peer.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};

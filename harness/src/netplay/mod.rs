@@ -1,8 +1,10 @@
 //! Rollback play over [GGRS](ggrs), which owns the network protocol. A [`Session`] serves its requests.
 //!
 //! GGRS counts frames from 0, wherever the sim started: frame *f* is the sim's starting tick plus *f*. Its player
-//! handles are the sim's [`PlayerId`]s, and a disconnected player is one who is not there.
+//! handles are the sim's [`PlayerId`]s, unless [`Session::with_players`] says otherwise, and a disconnected player is one who is not there.
 
+mod audit;
+mod drive;
 mod input;
 mod outbox;
 
@@ -12,22 +14,25 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use ggrs;
-use ggrs::{
-    DesyncDetection, Frame, GameStateCell, GgrsError, GgrsRequest, InputStatus, P2PSession, SessionState,
-};
+use ggrs::{Frame, GameStateCell, GgrsError, GgrsRequest, InputStatus};
 use tickwork_sim::{
     Command, ErrorKind, Event, EventLedger, EventStatus, InputFrame, PlayerId, PlayerInput, SavedState, Sim,
     limits,
 };
 
-use self::input::COMMAND_BYTES;
+use self::audit::{Audit, EVIDENCE_KEPT, Shelf};
+use self::drive::Drive;
+pub use self::drive::GgrsSession;
+use self::input::{COMMAND_BYTES, Report};
 pub use self::input::{NetInput, Predictor};
 use self::outbox::Outbox;
 use crate::record::write_state;
 use crate::{FileError, OutputFile, RecordOptions, Recorder};
 
-/// How many of the states that GGRS compares are kept, as it keeps the checksums of as many.
-const EVIDENCE_KEPT: usize = 32;
+/// Frames between the states that [`Session::confirmed_sim`] plays on from.
+const CHECKPOINT_EVERY: u64 = 64;
+/// Enough to reach back past GGRS's longest prediction, of 128 frames.
+const CHECKPOINTS: usize = 4;
 
 /// The GGRS configuration of a Tickwork game, whose peers have addresses of type `A`.
 #[derive(Debug)]
@@ -52,7 +57,7 @@ pub struct Stored {
     batches: Batches,
 }
 
-/// By player: the last batch of commands that was taken.
+/// By handle: the last batch of commands that was taken.
 type Batches = [u8; limits::PLAYERS];
 
 /// Why a session cannot go on, or could not do what it was asked.
@@ -72,8 +77,23 @@ pub enum SessionError {
     #[error("{0}")]
     Setup(String),
     /// [`Session::write_desync`] was asked for a frame whose state was not kept. The match can go on.
-    #[error("frame {0} is not among the last {EVIDENCE_KEPT} that GGRS compared")]
+    #[error("frame {0} is not among the last {EVIDENCE_KEPT} that were compared")]
     NotKept(Frame),
+    /// A peer's checksum differs, in a session that GGRS does not compare: one in lockstep, or with sparse saving.
+    /// Give `frame` to [`Session::write_desync`]. It is returned once, and the match can go on.
+    #[error("the state at frame {frame} differs from player {}'s", player.0)]
+    #[non_exhaustive]
+    Desync {
+        /// The first that was found to differ.
+        frame: Frame,
+        /// Whose peer has another.
+        player: PlayerId,
+    },
+    /// A peer has gone, and GGRS cannot agree with the other survivors on when. To them, this peer goes too.
+    #[error(
+        "a peer has gone, and GGRS cannot go on: start a new session from one survivor's confirmed state"
+    )]
+    Stranded,
 }
 
 type Result<T = ()> = std::result::Result<T, SessionError>;
@@ -87,8 +107,16 @@ pub struct Session {
     frame: u64,
     /// The inputs of frames before this one are final.
     confirmed: u64,
-    /// The inputs of `confirmed..frame`, as they were last simulated.
-    guesses: VecDeque<InputFrame>,
+    /// The furthest that `frame` has been, and the last that GGRS saved.
+    furthest: u64,
+    saved: Option<u64>,
+    /// By handle.
+    players: Vec<PlayerId>,
+    /// The inputs of `confirmed..frame`, as they were last simulated, and the checksums that came with them.
+    guesses: VecDeque<(InputFrame, Vec<(PlayerId, Report)>)>,
+    checkpoints: Shelf,
+    /// The confirmed inputs since the last confirmed checkpoint.
+    since_checkpoint: Vec<InputFrame>,
     /// The first frame whose step failed. That may be the fault of a wrong guess, so it waits to be confirmed.
     failure: Option<(u64, tickwork_sim::Error)>,
     ledger: EventLedger,
@@ -96,27 +124,49 @@ pub struct Session {
     outboxes: BTreeMap<PlayerId, Outbox>,
     /// The recorder, and a second sim that steps only confirmed inputs for it.
     recording: Option<(Recorder<OutputFile>, Sim)>,
-    /// Every this many frames a state is kept as `evidence`; 0 for never.
-    evidence_interval: u64,
-    evidence: BTreeMap<u64, SavedState>,
+    audit: Audit,
+    drive: Drive,
 }
 
 impl Session {
     /// Starts from the sim's present state, of any tick. Every peer must start from the same one.
     pub fn new(sim: Sim) -> Self {
+        let mut checkpoints = Shelf::new(CHECKPOINTS);
+        checkpoints.keep(0, &sim);
         Self {
             first_tick: sim.tick(),
             sim,
             frame: 0,
             confirmed: 0,
+            furthest: 0,
+            saved: None,
+            players: (0..limits::PLAYERS as u8).map(PlayerId).collect(),
             guesses: VecDeque::new(),
+            checkpoints,
+            since_checkpoint: Vec::new(),
             failure: None,
             ledger: EventLedger::default(),
             batches: [0; limits::PLAYERS],
             outboxes: BTreeMap::new(),
             recording: None,
-            evidence_interval: 0,
-            evidence: BTreeMap::new(),
+            audit: Audit::new(),
+            drive: Drive::default(),
+        }
+    }
+
+    /// [`new`](Self::new), where GGRS's handles 0, 1 and so on are these players. GGRS leaves no handle out, so this is
+    /// how players 0 and 2 go on without player 1, who then leaves.
+    pub fn with_players(sim: Sim, players: &[PlayerId]) -> Result<Self> {
+        let is_bad = |(at, player): &(usize, &PlayerId)| {
+            usize::from(player.0) >= limits::PLAYERS || players[..*at].contains(player)
+        };
+        match players.iter().enumerate().find(is_bad) {
+            Some((_, player)) => Err(SessionError::Setup(format!(
+                "player {} is named twice, or is past the limit of {} players",
+                player.0,
+                limits::PLAYERS
+            ))),
+            None => Ok(Self { players: players.to_vec(), ..Self::new(sim) }),
         }
     }
 
@@ -141,6 +191,17 @@ impl Session {
         self.first_tick + self.confirmed
     }
 
+    /// A sim at that tick, which rests on no guess: what a new session starts from.
+    pub fn confirmed_sim(&self) -> Result<Sim> {
+        let checkpoint = self.checkpoints.get(self.confirmed - self.since_checkpoint.len() as u64);
+        let unconfirmed =
+            || SessionError::Setup("a loop of your own must call `confirm` on every frame".to_owned());
+        let mut sim = self.sim.fork();
+        sim.restore(checkpoint.ok_or_else(unconfirmed)?)?;
+        self.since_checkpoint.iter().try_for_each(|input| sim.step(input))?;
+        Ok(sim)
+    }
+
     /// Queues a local player's command for the coming frame, or a later one if that is full. Packed, it may
     /// take up to 64 bytes.
     pub fn send(&mut self, player: PlayerId, command: &Command) -> Result {
@@ -155,51 +216,13 @@ impl Session {
         Ok(())
     }
 
-    /// Plays one frame of a peer-to-peer session, asking `local` for each local player's input. It returns false
-    /// if GGRS is still connecting, or is waiting for a peer.
-    pub fn advance<A: Address>(
-        &mut self,
-        peers: &mut P2PSession<Config<A>>,
-        mut local: impl FnMut(PlayerId) -> PlayerInput,
-    ) -> Result<bool> {
-        self.fit(peers)?;
-        if peers.current_state() != SessionState::Running {
-            peers.poll_remote_clients();
-            return Ok(false);
-        }
-        for handle in peers.local_player_handles() {
-            let player = PlayerId(handle as u8);
-            peers.add_local_input(handle, self.input(player, local(player)))?;
-        }
-        let before = self.frame;
-        self.serve(peers.advance_frame()?)?;
-        self.confirm(peers.confirmed_frame())?;
-        Ok(self.frame > before)
-    }
-
-    /// Checks that GGRS's settings suit the sim, and starts keeping the states that it compares.
-    /// [`advance`](Self::advance) calls it; a loop of your own calls it once, before the first frame.
-    pub fn fit<A: Address>(&mut self, peers: &P2PSession<Config<A>>) -> Result {
-        let (window, delay) = (peers.max_prediction(), self.sim.content().settings().level_delay);
-        if peers.num_players() > limits::PLAYERS {
-            return Err(SessionError::Setup(format!("the limit is {} players", limits::PLAYERS)));
-        }
-        if self.sim.levels().is_some() && window >= delay as usize {
-            return Err(SessionError::Setup(format!(
-                "the world's `level_delay` of {delay} must be more than GGRS's prediction window of {window}"
-            )));
-        }
-        if let DesyncDetection::On { interval } = peers.desync_detection() {
-            self.evidence_interval = interval.into();
-        }
-        Ok(())
-    }
-
     /// What to give GGRS as a local player's input for the coming frame, with their queued commands.
     /// [`advance`](Self::advance) calls it; a sync test or a loop of your own calls it itself.
     pub fn input(&mut self, player: PlayerId, input: PlayerInput) -> NetInput {
-        let (batch, commands) = self.outboxes.entry(player).or_default().for_frame(self.frame);
-        NetInput::new(input, batch, commands)
+        self.outboxes
+            .entry(player)
+            .or_default()
+            .offer(self.frame, input, || self.audit.report(self.confirmed))
     }
 
     /// Serves the requests of any kind of GGRS session.
@@ -214,7 +237,9 @@ impl Session {
         Ok(())
     }
 
-    fn save(&self, cell: &GameStateCell<Stored>, frame: Frame) {
+    fn save(&mut self, cell: &GameStateCell<Stored>, frame: Frame) {
+        self.saved = Some(self.frame);
+        self.audit.saved(self.frame, &self.sim);
         let older = cell.data().and_then(|mut stored| stored.as_mut_dangerous().state.take());
         let reused = older.and_then(|mut state| {
             self.sim.save_into(Arc::get_mut(&mut state)?);
@@ -244,20 +269,34 @@ impl Session {
     }
 
     fn step(&mut self, inputs: &[(NetInput, InputStatus)]) {
-        let mut frame = InputFrame::default();
-        for ((player, (input, status)), batch) in (0..).map(PlayerId).zip(inputs).zip(&mut self.batches) {
+        let is_new = self.frame == self.furthest;
+        self.furthest += u64::from(is_new);
+        self.audit.saves_are_missing |= is_new && self.saved != Some(self.frame);
+        let (mut frame, mut reports) = (InputFrame::default(), Vec::new());
+        for ((&player, (input, status)), taken) in self.players.iter().zip(inputs).zip(&mut self.batches) {
             if *status == InputStatus::Disconnected {
                 continue;
             }
-            frame.set(player, input.player_input());
+            // Until their first input, a player goes on as in the state that the session began with.
+            frame.set(player, input.player_input().unwrap_or_else(|| self.sim.world().input(player)));
+            reports.extend((input.report.frame != 0).then_some((player, input.report)));
             // Bytes that hold no valid command are dropped, and by every peer alike.
-            let mut bytes =
-                if std::mem::replace(batch, input.batch) == input.batch { &[] } else { input.commands() };
+            let mut bytes = input.take_commands(taken);
             while let Some((command, rest)) = self.sim.unpack_command(bytes) {
                 frame.commands.push(command.player(player));
+                if self.sim.check_input(&frame).is_err() {
+                    frame.commands.pop();
+                }
                 bytes = rest;
             }
+            if let Some(outbox) = self.outboxes.get_mut(&player).filter(|_| is_new) {
+                outbox.played(input, *taken);
+            }
         }
+        self.play(frame, reports);
+    }
+
+    fn play(&mut self, frame: InputFrame, reports: Vec<(PlayerId, Report)>) {
         if self.failure.is_none() {
             match self.sim.step(&frame) {
                 Ok(()) => self.ledger.record(self.sim.tick(), self.sim.events()),
@@ -265,44 +304,43 @@ impl Session {
             }
         }
         if self.frame >= self.confirmed {
-            self.guesses.push_back(frame);
+            self.guesses.push_back((frame, reports));
         }
         self.frame += 1;
-        if self.evidence_interval != 0 && self.frame.is_multiple_of(self.evidence_interval) {
-            self.keep_evidence();
+        self.audit.stepped(self.frame, &self.sim);
+        if self.frame.is_multiple_of(CHECKPOINT_EVERY) {
+            self.checkpoints.keep(self.frame, &self.sim);
         }
-    }
-
-    fn keep_evidence(&mut self) {
-        let full = self.evidence.len() >= EVIDENCE_KEPT;
-        let older = self
-            .evidence
-            .remove(&self.frame)
-            .or_else(|| full.then(|| self.evidence.pop_first()).flatten().map(|it| it.1));
-        let reused = older.map(|mut state| {
-            self.sim.save_into(&mut state);
-            state
-        });
-        self.evidence.insert(self.frame, reused.unwrap_or_else(|| self.sim.save()));
     }
 
     /// Says that the inputs up to and including GGRS's `frame` are final, once its requests are served. For a
     /// spectator, every frame is. It fails if one of those ticks did, after recording the input that caused it.
     pub fn confirm(&mut self, frame: Frame) -> Result {
-        let end = u64::try_from(i64::from(frame) + 1).unwrap_or(0).min(self.frame);
+        self.confirm_until(u64::try_from(i64::from(frame) + 1).unwrap_or(0).min(self.frame))
+    }
+
+    fn confirm_until(&mut self, end: u64) -> Result {
         while self.confirmed < end {
-            let input = self.guesses.pop_front().expect("every frame since the confirmed one has its input");
+            let (input, reports) =
+                self.guesses.pop_front().expect("every frame since the confirmed one has its input");
             let failed = self.failure.as_ref().is_some_and(|(failed, _)| *failed < self.confirmed);
             if let (Some((recorder, shadow)), false) = (&mut self.recording, failed) {
                 // An error here is the one in `failure`, and the recorder has written it down.
                 let _ = recorder.step(shadow, &input);
             }
+            reports.into_iter().for_each(|(player, report)| self.audit.compare(player, report));
             self.confirmed += 1;
+            self.since_checkpoint.push(input);
+            if self.confirmed.is_multiple_of(CHECKPOINT_EVERY) {
+                self.since_checkpoint.clear();
+            }
         }
         self.ledger.confirm(self.confirmed_tick());
         match &self.failure {
             Some((failed, error)) if *failed < self.confirmed => Err(error.clone().into()),
-            _ => Ok(()),
+            _ => self.audit.take_desync().map_or(Ok(()), |(frame, player)| {
+                Err(SessionError::Desync { frame: frame as Frame, player })
+            }),
         }
     }
 
@@ -311,10 +349,10 @@ impl Session {
         self.ledger.drain()
     }
 
-    /// Writes this peer's state at the frame of a `GgrsEvent::DesyncDetected` as a save. `tickwork diff` of two
+    /// Writes this peer's state at the frame of a `GgrsEvent::DesyncDetected` or a [`SessionError::Desync`] as a save. `tickwork diff` of two
     /// peers' files names the objects and fields that differ.
     pub fn write_desync(&self, frame: Frame, path: impl AsRef<Path>) -> Result {
-        let state = u64::try_from(frame).ok().and_then(|frame| self.evidence.get(&frame));
+        let state = u64::try_from(frame).ok().and_then(|frame| self.audit.evidence(frame));
         let state = state.ok_or(SessionError::NotKept(frame))?;
         let mut then = self.sim.fork();
         then.restore(state)?;

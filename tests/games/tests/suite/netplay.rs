@@ -1,3 +1,5 @@
+mod faults;
+
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -19,6 +21,8 @@ struct Network {
     jitter: u32,
     loss: f32,
     rng: Rng,
+    /// From whom to whom nothing gets through.
+    cut: Vec<(usize, usize)>,
     in_flight: Vec<(u64, usize, usize, Message)>,
 }
 
@@ -27,7 +31,7 @@ struct Socket(usize, Arc<Mutex<Network>>);
 impl NonBlockingSocket<usize> for Socket {
     fn send_to(&mut self, message: &Message, to: &usize) {
         let network = &mut *self.1.lock().unwrap();
-        if !network.rng.chance(network.loss) {
+        if !network.rng.chance(network.loss) && !network.cut.contains(&(self.0, *to)) {
             let due = network.now + network.lag + u64::from(network.rng.below(2 * network.jitter + 1))
                 - u64::from(network.jitter);
             network.in_flight.push((due, self.0, *to, message.clone()));
@@ -49,34 +53,62 @@ struct Peer {
     failure: Option<SessionError>,
 }
 
-struct Match {
+type Builder = SessionBuilder<Config<usize>>;
+
+struct Match<const N: usize> {
     network: Arc<Mutex<Network>>,
-    peers: [Peer; 2],
+    peers: [Peer; N],
 }
 
-impl Match {
-    fn new(sims: [Sim; 2], jitter: u32, loss: f32) -> Self {
-        let network = Arc::new(Mutex::new(Network {
-            now: 0,
-            lag: 6,
-            jitter,
-            loss,
-            rng: Rng::new(3),
-            in_flight: Vec::new(),
-        }));
+impl Peer {
+    /// Whether it played a frame.
+    fn advance(&mut self, input: impl Fn(PlayerId, u64) -> PlayerInput) -> bool {
+        let tick = self.session.sim().tick();
+        let advanced = self.session.advance(&mut self.ggrs, |player| input(player, tick));
+        self.events.extend(self.session.take_events());
+        let desync =
+            |event| if let GgrsEvent::DesyncDetected { frame, .. } = event { Some(frame) } else { None };
+        self.desyncs.extend(self.ggrs.events().filter_map(desync));
+        advanced.map_err(|error| self.failure = Some(error)).unwrap_or(false)
+    }
+}
+
+impl<const N: usize> Match<N> {
+    fn new(sims: [Sim; N], jitter: u32, loss: f32) -> Self {
+        let game = Self::with(sims.map(Session::new), 6, |builder| builder);
+        let mut network = game.network.lock().unwrap();
+        (network.jitter, network.loss) = (jitter, loss);
+        drop(network);
+        game
+    }
+
+    fn with(sessions: [Session; N], lag: u64, set_up: impl Fn(Builder) -> Builder) -> Self {
+        let (rng, cut, in_flight) = (Rng::new(3), Vec::new(), Vec::new());
+        let network =
+            Arc::new(Mutex::new(Network { now: 0, lag, jitter: 0, loss: 0.0, rng, cut, in_flight }));
         let mut handles = 0..;
-        let peers = sims.map(|sim| {
+        let peers = sessions.map(|session| {
             let own = handles.next().unwrap();
-            let builder = SessionBuilder::new()
+            let builder = (Builder::new().with_num_players(N).unwrap())
                 .with_max_prediction_window(14)
                 .with_desync_detection_mode(DesyncDetection::On { interval: 10 })
-                .with_disconnect_timeout(Duration::from_secs(600))
-                .add_player(PlayerType::Local, own)
-                .and_then(|builder| builder.add_player(PlayerType::Remote(1 - own), 1 - own));
+                .with_disconnect_timeout(Duration::from_secs(600));
+            let kind = |handle| if handle == own { PlayerType::Local } else { PlayerType::Remote(handle) };
+            let builder =
+                (0..N).try_fold(set_up(builder), |builder, handle| builder.add_player(kind(handle), handle));
             let ggrs = builder.unwrap().start_p2p_session(Socket(own, Arc::clone(&network))).unwrap();
-            Peer { session: Session::new(sim), ggrs, events: Vec::new(), desyncs: Vec::new(), failure: None }
+            Peer { session, ggrs, events: Vec::new(), desyncs: Vec::new(), failure: None }
         });
         Self { network, peers }
+    }
+
+    /// Gives the peers in `awake` a turn each.
+    fn round(&mut self, awake: &[usize], input: impl Fn(PlayerId, u64) -> PlayerInput) {
+        self.network.lock().unwrap().now += 1;
+        if awake.iter().filter(|&&at| self.peers[at].advance(&input)).count() == 0 {
+            // GGRS repeats a lost message by the real clock.
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     fn play_until(&mut self, input: impl Fn(PlayerId, u64) -> PlayerInput, done: impl Fn(&Peer) -> bool) {
@@ -84,24 +116,7 @@ impl Match {
             if self.peers.iter().all(&done) {
                 return;
             }
-            self.network.lock().unwrap().now += 1;
-            let mut advanced = false;
-            for peer in &mut self.peers {
-                let tick = peer.session.sim().tick();
-                match peer.session.advance(&mut peer.ggrs, |player| input(player, tick)) {
-                    Ok(moved) => advanced |= moved,
-                    Err(error) => peer.failure = Some(error),
-                }
-                peer.events.extend(peer.session.take_events());
-                let desync = |event| {
-                    if let GgrsEvent::DesyncDetected { frame, .. } = event { Some(frame) } else { None }
-                };
-                peer.desyncs.extend(peer.ggrs.events().filter_map(desync));
-            }
-            if !advanced {
-                // GGRS repeats a lost message by the real clock.
-                std::thread::sleep(Duration::from_millis(1));
-            }
+            self.round(&Vec::from_iter(0..N), &input);
         }
         panic!("the match stalled: {:?}", self.peers.each_ref().map(|peer| (&peer.session, &peer.failure)));
     }
