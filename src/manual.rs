@@ -22,6 +22,7 @@ pages!(
     replay_testing: "docs/replay-testing.md",
     rollback: "docs/rollback.md",
     scenes: "docs/scenes.md",
+    server: "docs/server.md",
     tutorial: "docs/tutorial.md",
     viewer: "docs/viewer.md",
 );

@@ -38,6 +38,11 @@ impl Tickwork {
         self
     }
 
+    /// The sim, for a host that steps it in its own way.
+    pub fn into_sim(self) -> Sim {
+        self.sim
+    }
+
     fn position(&self, id: ObjectId) -> Vec3 {
         self.sim.world().transform(id).expect("only bullets are despawned").position
     }
