@@ -1,17 +1,24 @@
 //! The two hashes of a scene: of what can affect a run, and of everything.
+//!
+//! The first goes into fingerprints and files, so it leaves out every key that has its default: a release may add keys
+//! without changing it. Every object counts, a lamp too, since a game's rules can find, move and read any of them.
+
+use std::mem::swap;
 
 use crate::scene::content::Content;
 use crate::scene::content::blueprint::Blueprint;
-use crate::scene::{LookDef, ModelId, Motion, ObjectDef};
-use crate::value::hash;
+use crate::scene::{LookDef, ModelId, Motion, ObjectDef, SceneDef};
+use crate::value::{SparseHasher, hash};
 
-pub(super) fn hashes(content: &Content, decorations: &[bool]) -> (u64, u64) {
-    let scene = &content.scene;
-    let rigs: Vec<u64> =
-        scene.models.iter().map(|model| hash(0, &(&model.rig, model.vertices)).hash).collect();
-    let prefabs: Vec<_> = scene.prefabs.keys().collect();
-    let mut rules = hash(0, &(&scene.game, &scene.settings, &scene.tuning, &scene.meshes, prefabs)).hash;
-    for (blueprint, _) in content.blueprints.iter().zip(decorations).filter(|(_, decoration)| !**decoration) {
+/// Takes the content as `&mut` only to look at its scene without the large parts, which it puts back.
+pub(super) fn hashes(content: &mut Content) -> (u64, u64) {
+    let mut rules = of_settings(&mut content.scene);
+    let (scene, mut rigs) = (&content.scene, SparseHasher::new());
+    let rigs: Vec<_> = scene.models.iter().map(|model| (rigs.hash(&model.rig), model.vertices)).collect();
+    let (mut meshes, mut defs, mut shapes) = (SparseHasher::new(), SparseHasher::new(), SparseHasher::new());
+    let meshes: Vec<_> = scene.meshes.iter().map(|mesh| meshes.hash(mesh)).collect();
+    rules = hash(rules, &(meshes, Vec::from_iter(scene.prefabs.keys()))).hash;
+    for blueprint in &content.blueprints {
         let def = blueprint.source.def(scene);
         let rig = |model: ModelId| rigs[model.index()];
         let has_bones = blueprint.children.iter().any(|&child| content.blueprint(child).joint.is_some());
@@ -19,13 +26,32 @@ pub(super) fn hashes(content: &Content, decorations: &[bool]) -> (u64, u64) {
         let morph = def.animation.as_ref().and_then(|animation| animation.morph_to).map(rig);
         let fitted =
             def.model.filter(|_| is_fitted(blueprint, def)).map(|model| scene.models[model.index()].bounds);
-        let family = (
-            blueprint.parent.is_some(),
-            blueprint.children.iter().filter(|child| !decorations[child.0 as usize]).count() as u64,
-        );
-        rules = hash(rules, &(unseen(def), blueprint.collider, posed, morph, fitted, family)).hash;
+        // A character's capsule may come from its model.
+        let derived = blueprint.collider.map(|it| it.shape).filter(|shape| Some(*shape) != def.shape);
+        let (own, derived) = (defs.hash(&unseen(def)), derived.map(|shape| shapes.hash(&shape)));
+        let family = (blueprint.id, blueprint.parent.is_some(), blueprint.children.len() as u64);
+        rules = hash(rules, &(own, derived, posed, morph, fitted, family)).hash;
     }
     (rules, hash(0, scene).hash)
+}
+
+/// All of a scene but its tables and its sky, so that a new key counts without being named here.
+fn of_settings(scene: &mut SceneDef) -> u64 {
+    let swap_tables = |a: &mut SceneDef, b: &mut SceneDef| {
+        swap(&mut a.prefabs, &mut b.prefabs);
+        swap(&mut a.objects, &mut b.objects);
+        swap(&mut a.meshes, &mut b.meshes);
+        swap(&mut a.models, &mut b.models);
+        swap(&mut a.textures, &mut b.textures);
+        swap(&mut a.sounds, &mut b.sounds);
+        swap(&mut a.resources, &mut b.resources);
+        swap(&mut a.sky, &mut b.sky);
+    };
+    let mut tables = SceneDef::default();
+    swap_tables(scene, &mut tables);
+    let hash = SparseHasher::new().hash(scene);
+    swap_tables(scene, &mut tables);
+    hash
 }
 
 /// Whether its bounding volumes come from its model.

@@ -91,7 +91,7 @@ fn bake(scene: SceneDef) -> Result<Content, SceneError> {
         let Some(lens) = &content.def(origin).camera else { continue };
         camera::check(&content, lens).map_err(|invalid| content.locate(origin, invalid.under("camera")))?;
     }
-    (content.hash, content.look_hash) = digest::hashes(&content, &partition.decorations);
+    (content.hash, content.look_hash) = digest::hashes(&mut content);
     Ok(content)
 }
 
@@ -176,8 +176,6 @@ struct Partition {
     starters: Vec<Origin>,
     /// In the content, by id. Decorations come last, so that adding one changes no other id.
     scenery: Vec<Origin>,
-    /// By blueprint: whether it is scenery that is only seen.
-    decorations: Vec<bool>,
 }
 
 impl Partition {
@@ -212,7 +210,7 @@ impl Partition {
         for (index, origin) in (0..).zip(&scenery) {
             blueprints[origin.0 as usize].id = Some(ObjectId::scenery(index));
         }
-        Self { starters, scenery, decorations }
+        Self { starters, scenery }
     }
 }
 

@@ -29,6 +29,7 @@ mod hash;
 mod read;
 mod sample;
 mod schema;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -47,6 +48,7 @@ pub use self::error::{ValueError, nearest};
 pub(crate) use self::hash::hash;
 pub use self::schema::Schema;
 pub(crate) use self::schema::hash_as;
+pub(crate) use self::sparse::SparseHasher;
 use crate::ObjectId;
 
 /// A serialized value that still knows its field names. A newtype is its inner value, and a tuple a list.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tickwork_sim::math::{self, Vec3, vec3};
 use tickwork_sim::scene::{
-    BodyDef, KinematicDef, Light, LookDef, MoverDef, ObjectDef, PathKey, ProjectileDef, SceneDef,
+    BodyDef, Camera, KinematicDef, Light, LookDef, MoverDef, ObjectDef, PathKey, ProjectileDef, SceneDef,
 };
 use tickwork_sim::value::Value;
 use tickwork_sim::{
@@ -147,14 +147,15 @@ fn invisible_and_disabled_objects_are_not_drawn_and_only_the_first_moves() {
 
 #[test]
 fn looks_change_neither_the_content_hash_nor_a_checksum() {
-    let mut dressed = yard();
+    let lit = |light: Light, lens: Camera| {
+        let mut scene = yard();
+        scene.add(ObjectDef::default().light(light)).add(ObjectDef::named("eye").camera(lens));
+        scene
+    };
+    let mut dressed = lit(Light::default().intensity(3.0), Camera::default().follow("rock"));
     dressed.objects[1].look = LookDef::default().color([1.0, 0.0, 0.0, 1.0]);
-    dressed.objects.insert(0, ObjectDef::default().light(Light::default()));
-    dressed
-        .objects
-        .insert(0, ObjectDef::named("eye").camera(tickwork_sim::scene::Camera::default().follow("rock")));
-    let [mut plain, mut dressed] =
-        [yard(), dressed].map(|scene| Sim::new(bake(scene), &with_health).unwrap());
+    let scenes = [lit(Light::default(), Camera::default()), dressed];
+    let [mut plain, mut dressed] = scenes.map(|scene| Sim::new(bake(scene), &with_health).unwrap());
     assert_eq!(plain.fingerprint().check(&dressed.fingerprint()), Ok(()));
     assert_ne!(plain.content().look_hash(), dressed.content().look_hash());
     for sim in [&mut plain, &mut dressed] {
@@ -165,10 +166,28 @@ fn looks_change_neither_the_content_hash_nor_a_checksum() {
     assert_eq!(plain.checksum(), dressed.checksum());
     dressed.load_state_bytes(&plain.state_bytes().unwrap()).unwrap();
     assert_eq!(dressed.snapshot().instance(id(&dressed, "rock")).unwrap().tint, [1.0, 0.0, 0.0, 1.0]);
+}
 
-    let mut moved = yard();
-    moved.objects[1].transform.position.x += 0.001;
-    assert_ne!(bake(moved).hash(), plain.content().hash());
+#[test]
+fn all_that_a_rule_can_read_of_a_light_or_a_camera_is_in_the_content_hash() {
+    let lamp = || ObjectDef::default().light(Light::default());
+    let eye = || ObjectDef::named("eye").camera(Camera::default());
+    let scenes = [
+        vec![],
+        vec![lamp()],
+        vec![lamp().at(Vec3::X * 0.001)],
+        vec![lamp().enabled(false)],
+        vec![lamp().name("lamp")],
+        vec![lamp().child(lamp())],
+        vec![lamp(), lamp()],
+        vec![eye()],
+        vec![eye().at(Vec3::Y)],
+        // Without its lens it comes before the floor, and so has another id.
+        vec![eye(), floor()],
+        vec![ObjectDef::named("eye"), floor()],
+    ];
+    let hashes = scenes.map(|objects| bake(scene(objects)).hash());
+    assert_eq!(std::collections::BTreeSet::from(hashes).len(), hashes.len());
 }
 
 #[test]

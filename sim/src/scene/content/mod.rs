@@ -58,8 +58,8 @@ impl Content {
         &self.scene.settings
     }
 
-    /// Names all that can affect a run. Colours, textures, lights, cameras and sounds are left out, and so are
-    /// static objects that are nothing else: unnamed models, lights and cameras with no shape or kind.
+    /// Names all that can affect a run: every object, and every key that is not at its default. What is only seen or
+    /// heard is left out: colours, textures, sounds, and the settings of lights and lenses.
     pub fn hash(&self) -> u64 {
         self.hash
     }

@@ -209,3 +209,10 @@ fn the_saved_state_loads_into_its_own_scene_and_no_other() {
     assert_eq!(load("museum.toml"), Ok(()));
     assert!(load("cellar.toml").unwrap_err().to_string().contains("other content"));
 }
+
+/// These scenes set no key that is newer than they are, so no such key may change their hashes.
+#[test]
+fn new_scene_keys_change_no_content_hash() {
+    let hashes = ["museum.toml", "cellar.toml"].map(|name| format!("{:016x}", scene(name).content().hash()));
+    assert_eq!(hashes, ["2bf39fea049db41b", "baab9a7149468182"]);
+}
