@@ -146,7 +146,9 @@ impl Tape {
             columns: self.probe.columns(sim).to_vec(),
             state: &state,
         };
-        let size = self.packer.push(Tag::Keyframe, self.tick, &encode(&keyframe))?;
+        let body = encode(&keyframe);
+        drop(state);
+        let size = self.packer.push(Tag::Keyframe, self.tick, &body)?;
         let seconds = KEYFRAME_SECONDS[usize::from(size > SMALL_KEYFRAME)];
         (self.last_keyframe, self.keyframe_every) =
             (self.tick, if self.options.full { 1 } else { seconds * self.rate });

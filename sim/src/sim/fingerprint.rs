@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The number of Tickwork's own rules. It rises whenever the same scene and inputs would give other bits.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 /// All that must be equal for two sims to agree. Send it to a lobby, which can refuse a peer with the reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
