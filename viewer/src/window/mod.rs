@@ -206,7 +206,8 @@ impl ApplicationHandler for App<'_, '_> {
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // On macOS the Quit command ends the process from here, and the event loop never returns.
         if self.outcome.is_none() {
-            self.outcome = Some(self.session.timeline.finish().map(drop));
+            self.session.timeline.discard_if_unplayed();
+            self.outcome = self.session.timeline.finish().err().map(Err);
         }
         // A surface must go before its connection to the display does.
         self.screen = None;
