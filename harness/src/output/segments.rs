@@ -48,13 +48,13 @@ pub(super) fn older(first: &Path, kind: OutputKind) -> Vec<PathBuf> {
     start.into_iter().chain(later).collect()
 }
 
-/// Whether the second segment starts where the replay at `first` ends.
+/// Whether the second segment starts where the replay at `first` ends or, if that is gone, in mid-run.
 fn is_continued(first: &Path) -> bool {
     let second = path(first, 2);
     let second = Replay::open(&second).or_else(|_| Replay::open(partial_path(&second)));
-    second.is_ok_and(|second| {
-        Replay::open(first).is_ok_and(|first| first.info().last_tick == second.info().first_tick)
-    })
+    second
+        .map(|second| second.info().first_tick)
+        .is_ok_and(|start| Replay::open(first).map_or(start > 0, |first| first.info().last_tick == start))
 }
 
 /// Renames the [`older`] run, and says where it went.

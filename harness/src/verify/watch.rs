@@ -11,7 +11,7 @@ use tickwork_sim::{Content, Event, Sim};
 
 use super::outcome::{EventTally, ExactParts, StateTally};
 use super::scene::SceneChanges;
-use super::{Outcome, Report, Tolerance, VerifyOptions};
+use super::{Outcome, Report, VerifyOptions};
 use crate::error::Result;
 use crate::explain::{Divergence, Pair, SNAPSHOT, as_known};
 use crate::format::sums::Sums;
@@ -49,7 +49,7 @@ pub(super) struct Watch<'r> {
 impl<'r> Watch<'r> {
     pub fn new(replay: &'r Replay, sim: &Sim, options: &VerifyOptions) -> Self {
         let (rate, judged) = (replay.info().tick_rate, options.outcome.is_some());
-        let slack = options.outcome.unwrap_or_else(Tolerance::default).ticks.min(rate.into());
+        let slack = options.outcome.unwrap_or_default().ticks.min(rate.into());
         Self {
             replay,
             probe: Probe::new(sim, replay.layout()),
