@@ -3,19 +3,23 @@
 //! The first goes into fingerprints and files, so it leaves out every key that has its default: a release may add keys
 //! without changing it. Every object counts, a lamp too, since a game's rules can find, move and read any of them.
 
-use std::mem::swap;
+use std::collections::BTreeMap;
+use std::mem::{swap, take};
+
+use serde::{Deserialize, Serialize};
 
 use crate::scene::content::Content;
 use crate::scene::content::blueprint::Blueprint;
 use crate::scene::{LookDef, ModelId, Motion, ObjectDef, SceneDef};
 use crate::value::{SparseHasher, hash};
+use crate::{Shape, Transform};
 
 /// Takes the content as `&mut` only to look at its scene without the large parts, which it puts back.
 pub(super) fn hashes(content: &mut Content) -> (u64, u64) {
     let mut rules = of_settings(&mut content.scene);
     let (scene, mut rigs) = (&content.scene, SparseHasher::new());
     let rigs: Vec<_> = scene.models.iter().map(|model| (rigs.hash(&model.rig), model.vertices)).collect();
-    let (mut meshes, mut defs, mut shapes) = (SparseHasher::new(), SparseHasher::new(), SparseHasher::new());
+    let (mut meshes, mut defs, mut shapes) = (SparseHasher::new(), DefHasher::new(), SparseHasher::new());
     let meshes: Vec<_> = scene.meshes.iter().map(|mesh| meshes.hash(mesh)).collect();
     rules = hash(rules, &(meshes, Vec::from_iter(scene.prefabs.keys()))).hash;
     for blueprint in &content.blueprints {
@@ -28,11 +32,44 @@ pub(super) fn hashes(content: &mut Content) -> (u64, u64) {
             def.model.filter(|_| is_fitted(blueprint, def)).map(|model| scene.models[model.index()].bounds);
         // A character's capsule may come from its model.
         let derived = blueprint.collider.map(|it| it.shape).filter(|shape| Some(*shape) != def.shape);
-        let (own, derived) = (defs.hash(&unseen(def)), derived.map(|shape| shapes.hash(&shape)));
+        let (own, derived) = (defs.hash(unseen(def)), derived.map(|shape| shapes.hash(&shape)));
         let family = (blueprint.id, blueprint.parent.is_some(), blueprint.children.len() as u64);
         rules = hash(rules, &(own, derived, posed, morph, fitted, family)).hash;
     }
     (rules, hash(0, scene).hash)
+}
+
+/// The keys in which a level's many objects differ from each other.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Placement {
+    name: Option<String>,
+    transform: Transform,
+    shape: Option<Shape>,
+}
+
+/// The sparse hash of definitions, in two parts that add up to it, so that the slow part is done once for all that are
+/// alike but for their placement.
+struct DefHasher {
+    placements: SparseHasher<Placement>,
+    defs: SparseHasher<ObjectDef>,
+    /// What the other keys add, by their plain hash.
+    known: BTreeMap<u64, u64>,
+}
+
+impl DefHasher {
+    fn new() -> Self {
+        Self { placements: SparseHasher::new(), defs: SparseHasher::new(), known: BTreeMap::new() }
+    }
+
+    fn hash(&mut self, mut def: ObjectDef) -> u64 {
+        let placement =
+            Placement { name: def.name.take(), transform: take(&mut def.transform), shape: def.shape.take() };
+        let rest = self.known.entry(hash(0, &def).hash).or_insert_with(|| {
+            self.defs.hash(&def).wrapping_sub(self.placements.hash(&Placement::default()))
+        });
+        rest.wrapping_add(self.placements.hash(&placement))
+    }
 }
 
 /// All of a scene but its tables and its sky, so that a new key counts without being named here.
