@@ -4,6 +4,7 @@
 //! evenly over the distance.
 
 use tickwork_sim::math::{self, Mat4, Vec3, Vec4, vec3};
+use tickwork_sim::scene::SceneDef;
 use tickwork_sim::snapshot::{Appearance, Snapshot, View};
 use tickwork_sim::{Aabb, Content, Shape, Sphere, Transform};
 
@@ -56,11 +57,24 @@ fn appearance_bounds(content: &Content, appearance: &Appearance) -> Option<Aabb>
     if let Some(model) = appearance.model.and_then(|id| scene.models.get(id.index())) {
         return Some(model.bounds.aabb.transformed(&appearance.model_offset));
     }
-    let bounds = match appearance.shape? {
-        Shape::Mesh(id) | Shape::Hull(id) => Aabb::of(scene.meshes.get(id.index())?.points.iter().copied()),
-        primitive => Aabb::around(Vec3::ZERO, shapes::size(primitive)? * 0.5),
-    };
+    let bounds = shape_bounds(scene, appearance.shape?)?;
     (!bounds.is_empty()).then(|| bounds.transformed(&appearance.shape_offset))
+}
+
+fn shape_bounds(scene: &SceneDef, shape: Shape) -> Option<Aabb> {
+    Some(match shape {
+        Shape::Mesh(id) | Shape::Hull(id) => Aabb::of(scene.meshes.get(id.index())?.points.iter().copied()),
+        Shape::Compound(id) => {
+            scene.compounds.get(id.index())?.parts.iter().try_fold(Aabb::EMPTY, |all, part| {
+                Some(
+                    all.union(
+                        &shape_bounds(scene, part.shape)?.transformed(&part.placed(&Transform::IDENTITY)),
+                    ),
+                )
+            })?
+        }
+        primitive => Aabb::around(Vec3::ZERO, shapes::size(primitive)? * 0.5),
+    })
 }
 
 pub(crate) fn corners(bounds: &Aabb) -> [Vec3; 8] {

@@ -21,6 +21,7 @@ pub fn debug_color(kind: DebugKind) -> [u8; 3] {
         DebugKind::Sphere => [30, 60, 255],
         DebugKind::Ellipsoid => [220, 20, 255],
         DebugKind::Contact => [255, 8, 8],
+        DebugKind::Joint => [255, 90, 0],
         _ => [255, 255, 255],
     }
 }
@@ -29,7 +30,11 @@ pub(crate) fn ends(lines: &[DebugLine]) -> impl Iterator<Item = LineEnd> + '_ {
     lines.iter().flat_map(|line| {
         let [r, g, b] = debug_color(line.kind);
         // Bones and contacts are nearly always inside something.
-        let through = if matches!(line.kind, DebugKind::Skeleton | DebugKind::Contact) { 230 } else { 32 };
+        let through = if matches!(line.kind, DebugKind::Skeleton | DebugKind::Contact | DebugKind::Joint) {
+            230
+        } else {
+            32
+        };
         [line.from, line.to].map(|position| LineEnd { position, color: [r, g, b, through] })
     })
 }

@@ -32,7 +32,7 @@ pub use self::sim::accumulator::Accumulator;
 pub use self::sim::fingerprint::{Fingerprint, Mismatch, RULES_VERSION};
 pub use self::sim::history::History;
 pub use self::systems::animation::{Animator, AnimatorMut, Change, ClipKey, Ease, Play};
-pub use self::systems::body::Body;
+pub use self::systems::body::{Body, Joint};
 pub use self::systems::character::{Character, CharacterState, Ground, Intent, Profile};
 pub use self::systems::kinematic::Kinematic;
 pub use self::systems::mover::Mover;

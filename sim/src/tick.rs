@@ -23,9 +23,11 @@ use crate::{Collider, InputFrame, Look, Object, Parent, Result, Rng, Rules, Tran
 /// Turns a state into the next one. The world already has the new tick's number and commands.
 pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     let rules = Arc::clone(&world.rules);
+    world.timers.start();
     level::count_down(world);
     players::step(world, input);
     run(world, &rules.before_physics)?;
+    world.timers.lap("game");
 
     debug_assert_eq!(world.writes.unsettled, None, "the built-in systems read the broad phase directly");
     overlap::begin(world);
@@ -33,21 +35,29 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     spawner::spin(world);
     mover::step_attached(world);
     hierarchy::follow(world);
+    world.timers.lap("paths");
     character::step(world);
+    world.timers.lap("characters");
     let strays = mover::step(world);
-    body::step(world);
+    world.timers.lap("movers");
+    body::step(world)?;
     animation::step(world);
     hierarchy::follow_again(world);
+    world.timers.lap("animation");
     contact::step(world);
+    world.timers.lap("contact_events");
     projectile::step(world)?;
+    world.timers.lap("projectiles");
     overlap::step(world);
     spawner::step(world)?;
     world_bounds::step(world, strays)?;
     debug_assert_eq!(world.stale_proxy(), None, "a system that moves a collider updates its proxy");
+    world.timers.lap("ghosts");
 
     run(world, &rules.after_physics)?;
     overlap::end_inactive(world);
     camera::step(world);
+    world.timers.lap("game");
     Ok(())
 }
 

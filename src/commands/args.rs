@@ -56,6 +56,11 @@ pub(super) enum Command {
     /// Play generated inputs against the invariants, and shrink a failure to a short replay
     #[command(after_help = "Example:\n  {program} fuzz level.toml --runs 200 --seed 7 --out failure.replay")]
     Fuzz(Fuzz),
+    /// Try the laws of the physics on generated cases, and print a failing one as a scene
+    #[command(
+        after_help = "Examples:\n  {program} soak --seconds 600\n  {program} soak castle.glb --cases 100000 --seed 7"
+    )]
+    Soak(Soak),
     /// Draw a tick, or a range of ticks, to an image with no window
     #[command(after_help = "Examples:
   {program} render walk.replay --tick 120 --viewer side --out walk.png
@@ -245,6 +250,24 @@ pub(super) struct Fuzz {
     /// Where to write a failure's replay; its input script goes beside it [default: SCENE-failure.replay]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub(super) struct Soak {
+    /// Model files to play on as meshes, besides the generated levels
+    #[arg(value_name = "LEVEL")]
+    pub levels: Vec<PathBuf>,
+    /// Stop after this long [default: 60, unless --cases is given]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub seconds: Option<u64>,
+    /// Stop after at least this many cases
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub cases: Option<u64>,
+    /// Chooses the cases [default: a fresh one, from the clock]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
     #[command(flatten)]
     pub common: Common,
 }

@@ -18,6 +18,7 @@ mod outputs;
 #[cfg(feature = "wgpu")]
 mod render;
 mod run;
+mod soak;
 mod trace;
 mod verify;
 #[cfg(feature = "viewer")]
@@ -151,6 +152,7 @@ impl Program {
             Command::Diff(args) => diff::diff(self, &args),
             Command::Check(args) => check::check(self, &args),
             Command::Fuzz(args) => fuzz::fuzz(self, &args),
+            Command::Soak(args) => soak::soak(self, &args),
             #[cfg(feature = "wgpu")]
             Command::Render(args) => render::render(self, &args),
             #[cfg(not(feature = "wgpu"))]

@@ -179,11 +179,18 @@ impl<'a> EventLine<'a> {
 
         let content = sim.content();
         let detail = match (&event.detail, event.contact()) {
-            (_, Some(contact)) => Some(json!({
-                "point": json::vector(contact.point),
-                "normal": json::vector(contact.normal),
-                "impulse": json::number(contact.impulse),
-            })),
+            (_, Some(contact)) => {
+                let mut touch = json!({
+                    "point": json::vector(contact.point),
+                    "normal": json::vector(contact.normal),
+                    "impulse": json::number(contact.impulse),
+                });
+                for (key, part) in [("part", contact.part), ("other_part", contact.other_part)] {
+                    part.into_iter().for_each(|part| touch[key] = json!(part));
+                }
+                Some(touch)
+            }
+            (Detail::Joint(joint), _) => Some(json!({ "joint": joint })),
             (Detail::Kind(kind), _) => {
                 let key = if event.item().is_some() { "item" } else { "prefab" };
                 content.kind_name(*kind).map(|name| json!({ key: name }))

@@ -59,6 +59,23 @@ impl Model {
         solid
     }
 
+    /// The points of each node that collides: of the collision-only ones, if there are any.
+    pub(crate) fn collision_nodes(&self) -> Vec<MeshDef> {
+        let has = |role| self.parts.iter().any(|part| part.role == role);
+        let (pose, role) =
+            (self.rest_pose(), if has(Role::CollisionOnly) { Role::CollisionOnly } else { Role::Both });
+        if !self.objects.is_empty() {
+            let objects = self.objects.iter().filter(|object| object.0 == role);
+            return objects.map(|object| MeshDef::new(object.1.clone(), Vec::new())).collect();
+        }
+        // A node has a part for each of its materials.
+        let mut nodes = std::collections::BTreeMap::<usize, MeshDef>::new();
+        for part in self.parts.iter().filter(|part| part.role == role) {
+            nodes.entry(part.joint).or_default().points.extend(self.placed(part, &pose));
+        }
+        nodes.into_values().filter(|node| !node.points.is_empty()).collect()
+    }
+
     /// What the sim knows of it, once a scene draws it as `asset`.
     pub fn definition(&self, asset: AssetRef) -> ModelDef {
         let mut definition = ModelDef::default();

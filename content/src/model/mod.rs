@@ -38,6 +38,8 @@ pub struct Model {
     /// The joints that the file calls bones, in rising order.
     pub bones: Vec<usize>,
     pub(crate) files: Vec<std::path::PathBuf>,
+    /// For a format whose objects have no joints of their own: the role and the points of each, if there are several.
+    pub(crate) objects: Vec<(Role, Vec<Vec3>)>,
 }
 
 setters!(Model {

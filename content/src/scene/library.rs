@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use tickwork_sim::limits;
-use tickwork_sim::scene::{AssetRef, MeshId, ModelId, SceneDef, SoundDef, SoundId, TextureId};
+use tickwork_sim::scene::{AssetRef, MeshId, ModelId, PartDef, SceneDef, SoundDef, SoundId, TextureId};
+use tickwork_sim::{Shape, limits};
 
 use super::include::{Written, identity};
 use crate::assets::hash_of;
@@ -18,6 +18,8 @@ struct Shelf {
     file: Option<Found>,
     loaded: Option<Model>,
     mesh: Option<MeshId>,
+    hulls: Option<Shape>,
+    decomposed: Option<Shape>,
     model: Option<ModelId>,
     texture: Option<TextureId>,
     sound: Option<SoundId>,
@@ -33,6 +35,8 @@ pub(super) struct Library<'a> {
     by_name: BTreeMap<u32, BTreeMap<String, usize>>,
     by_identity: BTreeMap<PathBuf, usize>,
     named_sounds: BTreeMap<String, SoundId>,
+    /// By their parts, written out.
+    compounds: BTreeMap<String, Shape>,
     /// Its tables of assets are filled in here.
     pub scene: SceneDef,
     warnings: Vec<Warning>,
@@ -48,6 +52,7 @@ impl<'a> Library<'a> {
             by_name: BTreeMap::new(),
             by_identity: BTreeMap::new(),
             named_sounds: BTreeMap::new(),
+            compounds: BTreeMap::new(),
             scene: SceneDef::default(),
             warnings: Vec::new(),
         }
@@ -65,6 +70,32 @@ impl<'a> Library<'a> {
         }
         let mesh = self.loaded(at, name)?.collision_mesh();
         Ok(*self.shelves[at].mesh.insert(self.scene.add_mesh(mesh)))
+    }
+
+    /// One hull for each of the file's nodes that collides.
+    pub fn hulls(&mut self, name: &Node) -> Read<Shape> {
+        let at = self.shelf(name)?;
+        if let Some(shape) = self.shelves[at].hulls {
+            return Ok(shape);
+        }
+        let nodes = self.loaded(at, name)?.collision_nodes();
+        let shape = self.scene.add_hulls(&nodes).map_err(|error| name.fault(error.message))?;
+        Ok(*self.shelves[at].hulls.insert(shape))
+    }
+
+    pub fn decomposed(&mut self, name: &Node) -> Read<Shape> {
+        let at = self.shelf(name)?;
+        if let Some(shape) = self.shelves[at].decomposed {
+            return Ok(shape);
+        }
+        let mesh = self.loaded(at, name)?.collision_mesh();
+        let shape = self.scene.add_decomposed(&mesh).map_err(|error| name.fault(error.message))?;
+        Ok(*self.shelves[at].decomposed.insert(shape))
+    }
+
+    /// The objects of a prefab all have its parts, and share one compound.
+    pub fn compound(&mut self, parts: Vec<PartDef>) -> Shape {
+        *self.compounds.entry(format!("{parts:?}")).or_insert_with(|| self.scene.add_compound(parts))
     }
 
     pub fn model(&mut self, name: &Node) -> Read<ModelId> {

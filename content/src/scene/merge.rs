@@ -5,7 +5,7 @@
 //! choice drops the lower one's.
 
 use super::motion::MOTIONS;
-use super::object::SHAPES;
+use super::shape::SHAPES;
 use crate::document::{Data, Entry, Node};
 
 /// Which part of a scene a table is, as far as merging cares.

@@ -8,6 +8,7 @@
 mod animation;
 mod build;
 mod include;
+mod joint;
 mod levels;
 mod library;
 mod look;
@@ -15,6 +16,7 @@ mod merge;
 mod motion;
 mod object;
 mod prefab;
+mod shape;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

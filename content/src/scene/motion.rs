@@ -84,6 +84,7 @@ fn body(node: &Node) -> Read<BodyDef> {
     let mut def = BodyDef::default();
     fields!(node, def, {
         mass: Node::number,
+        center_of_mass: |center| center.vector(),
         velocity: Node::vector,
         spin: Node::spin,
         damping: Node::number,

@@ -5,20 +5,20 @@ use std::sync::LazyLock;
 
 use tickwork_sim::scene::{ObjectDef, SpawnerDef};
 use tickwork_sim::value::Value;
-use tickwork_sim::{Layers, Shape, Surface, Transform};
+use tickwork_sim::{Layers, Transform};
 
 use super::animation::animation;
+use super::joint::joint;
 use super::library::Library;
 use super::look::{LOOK_KEYS, camera, light, look};
 use super::motion::{MOTIONS, motion};
+use super::shape::{DRAWN, shape, surface};
 use crate::document::{Data, Entry, Node, Read, fields};
-
-pub(super) const SHAPES: [&str; 7] = ["box", "sphere", "ellipsoid", "capsule", "cylinder", "mesh", "hull"];
 
 static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let identity = ["name", "prefab", "kind", "pool", "components", "children"];
     let place = ["position", "rotation", "scale", "parent", "bone"];
-    let collision = ["shape", "surface", "layers", "collides_with"];
+    let collision = ["shape", "surface", "layers", "collides_with", "joints"];
     let flags = ["visible", "enabled", "ghost", "ignore_collisions"];
     let roles = ["model", "spawner", "animation", "camera", "light"];
     [&identity[..], &place, &collision, &flags, &MOTIONS, &roles, &LOOK_KEYS].concat()
@@ -77,10 +77,11 @@ fn single(node: &Node, library: &mut Library) -> Read<ObjectDef> {
     def.ghost = flag("ghost", def.ghost)?;
     def.ignore_collisions = flag("ignore_collisions", def.ignore_collisions)?;
     def.motion = motion(node)?;
+    def.joints = node.optional("joints", |list| list.list(joint))?.unwrap_or_default();
     def.spawner = node.optional("spawner", |table| spawner(table, library))?;
     def.animation = node.optional("animation", |table| animation(table, library))?.map(Box::new);
-    // A level that is only given as a shape is drawn with its file's own materials.
-    let drawn = node.entry("model").or_else(|| node.get("shape")?.entry("mesh"));
+    // A level or a prop that is only given as a shape is drawn with its file's own materials.
+    let drawn = node.entry("model").or_else(|| DRAWN.iter().find_map(|key| node.get("shape")?.entry(key)));
     def.model = drawn.map(|entry| entry.read(|path| library.model(path))).transpose()?;
     def.look = look(node, library)?;
     def.camera = node.optional("camera", camera)?;
@@ -96,35 +97,6 @@ fn transform(object: &Node) -> Read<Transform> {
         rotation: object.optional("rotation", Node::rotation)?.unwrap_or(rest.rotation),
         scale: object.optional("scale", Node::scale)?.unwrap_or(rest.scale),
     })
-}
-
-fn shape(node: &Node, library: &mut Library) -> Read<Shape> {
-    const WHAT: &str = "a shape, as in { box = [1, 1, 1] } or { sphere = 0.5 }";
-    node.entries().map_err(|_| node.expected(WHAT))?;
-    node.only(&SHAPES)?;
-    let Some(entry) = node.at_most_one(&SHAPES, "an object has one shape; give it children for more")? else {
-        return Err(node.fault(format!("expected {WHAT}, found an empty table")));
-    };
-    let upright = |size: &Node| {
-        size.entries().map_err(|_| size.expected("{ radius = 0.5, height = 2 }"))?;
-        size.only(&["radius", "height"])?;
-        Ok((size.required("radius", Node::number)?, size.required("height", Node::number)?))
-    };
-    entry.read(|size| match &*entry.key {
-        "box" => size.vector().map(|size| Shape::Box { size }),
-        "sphere" => size.number().map(|radius| Shape::Sphere { radius }),
-        "ellipsoid" => size.vector().map(|radii| Shape::Ellipsoid { radii }),
-        "capsule" => upright(size).map(|(radius, height)| Shape::Capsule { radius, height }),
-        "cylinder" => upright(size).map(|(radius, height)| Shape::Cylinder { radius, height }),
-        "mesh" => library.mesh(size).map(Shape::Mesh),
-        _ => library.mesh(size).map(Shape::Hull),
-    })
-}
-
-fn surface(node: &Node) -> Read<Surface> {
-    let mut surface = Surface::default();
-    fields!(node, surface, { friction: Node::number, restitution: Node::number });
-    Ok(surface)
 }
 
 /// Layer numbers, or `"all"`.

@@ -1,6 +1,8 @@
 //! Scene files, input scripts and assets.
 
 mod assets;
+mod bodies;
+mod cases;
 mod errors;
 mod game;
 mod includes;

@@ -66,6 +66,7 @@ impl Happening {
             Detail::Hit(hit) => {
                 Value::List([named(hit.kind)].into_iter().chain(hit.shooter.map(Value::Id)).collect())
             }
+            Detail::Joint(joint) => Value::of(joint).unwrap_or(Value::Unit),
             Detail::Clip(clip) => Value::Uint((*clip).into()),
             _ => Value::Unit,
         };

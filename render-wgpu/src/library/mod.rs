@@ -231,7 +231,7 @@ impl Loader<'_> {
             Origin::Shape(form) => {
                 let double_sided = matches!(form, Form::Mesh(_));
                 let model = Model::default()
-                    .meshes(vec![form.mesh(&self.scene.meshes)?])
+                    .meshes(vec![form.mesh(self.scene)?])
                     .parts(vec![Part::default()])
                     .materials(vec![Material::default().double_sided(double_sided).roughness(0.6)]);
                 self.upload("a collision mesh", &model, None)

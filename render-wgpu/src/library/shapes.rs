@@ -7,7 +7,7 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 use tickwork_content::model::Mesh;
 use tickwork_sim::Shape;
 use tickwork_sim::math::{Vec2, Vec3, vec2, vec3};
-use tickwork_sim::scene::{MeshDef, MeshId};
+use tickwork_sim::scene::{CompoundId, MeshDef, MeshId, SceneDef};
 
 /// Corners around a round shape. Fewer: the outline shows its facets.
 const AROUND: u32 = 32;
@@ -29,6 +29,7 @@ pub(crate) enum Form {
     Capsule(u32),
     Mesh(MeshId),
     Hull(MeshId),
+    Compound(CompoundId),
 }
 
 /// The full size of a primitive.
@@ -50,6 +51,7 @@ impl Form {
         Some(match shape {
             Shape::Mesh(id) => (Self::Mesh(id), Vec3::ONE),
             Shape::Hull(id) => (Self::Hull(id), Vec3::ONE),
+            Shape::Compound(id) => (Self::Compound(id), Vec3::ONE),
             Shape::Box { size } => (Self::Cube, size),
             Shape::Cylinder { .. } => (Self::Cylinder, size(shape)?),
             _ => {
@@ -62,15 +64,35 @@ impl Form {
         })
     }
 
-    pub fn mesh(self, meshes: &[MeshDef]) -> Option<Mesh> {
+    pub fn mesh(self, scene: &SceneDef) -> Option<Mesh> {
+        let meshes = &scene.meshes;
         Some(match self {
             Self::Cube => cube(),
             Self::Cylinder => cylinder(),
             Self::Capsule(steps) => capsule(steps as f32 * CAPSULE_STEP),
             Self::Mesh(id) => meshes.get(id.index()).map(|mesh| creased(&mesh.points, &mesh.triangles))?,
             Self::Hull(id) => hull(meshes.get(id.index())?),
+            Self::Compound(id) => compound(id, scene)?,
         })
     }
+}
+
+/// The meshes of a compound's parts, as one.
+fn compound(id: CompoundId, scene: &SceneDef) -> Option<Mesh> {
+    let mut all = Mesh::default();
+    for part in &scene.compounds.get(id.index())?.parts {
+        let (form, scale) = Form::of(part.shape)?;
+        let (mesh, first) = (form.mesh(scene)?, all.positions.len() as u32);
+        all.positions
+            .extend(mesh.positions.iter().map(|&point| part.position + part.rotation * (point * scale)));
+        all.normals.extend(
+            mesh.normals.iter().map(|&normal| part.rotation * (normal / scale).normalize_or(Vec3::Y)),
+        );
+        all.uvs.extend(mesh.uvs);
+        all.uvs.resize(all.positions.len(), Vec2::ZERO);
+        all.triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
+    }
+    Some(all)
 }
 
 fn cube() -> Mesh {
@@ -186,7 +208,7 @@ mod tests {
             Shape::Cylinder { radius: 0.5, height: 3.0 },
         ] {
             let (form, scale) = Form::of(shape).unwrap();
-            let mesh = form.mesh(&[]).unwrap();
+            let mesh = form.mesh(&SceneDef::default()).unwrap();
             let drawn = Aabb::of(mesh.positions.iter().map(|&point| point * scale));
             assert!(drawn.size().abs_diff_eq(size(shape).unwrap(), 1e-4), "{shape:?}");
             for triangle in &mesh.triangles {

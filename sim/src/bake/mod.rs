@@ -8,6 +8,8 @@
 mod appearances;
 mod digest;
 mod flatten;
+mod hulls;
+mod joints;
 mod validate;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,9 +23,9 @@ use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::components::Origin;
 use crate::scene::content::blueprint::{Baking, Blueprint, Part};
 use crate::scene::content::scenery::Statics;
-use crate::scene::{MeshId, Motion, Place, SceneDef, SceneError};
+use crate::scene::{CompoundId, MeshId, Motion, Place, SceneDef, SceneError};
 use crate::systems::{animation, body, camera, character, kinematic, mover, projectile, spawner};
-use crate::{Aabb, Bounds, Collider, Kind, ObjectId, Shape, limits};
+use crate::{Aabb, Collider, Kind, ObjectId, Shape, limits};
 
 /// How far under the lowest static shape the default bounds end, in metres.
 const FLOOR_MARGIN: f32 = 100.0;
@@ -51,10 +53,9 @@ fn bake(scene: SceneDef) -> Result<Content, SceneError> {
     }
     flattened.link(&scene)?;
     let geometry = geometry(&scene, &flattened.blueprints)?;
-    let mesh_bounds: Vec<_> = scene.meshes.iter().map(|mesh| Bounds::fit(&mesh.points)).collect();
+    let joints = joints::resolve(&scene, &flattened.blueprints)?;
     for blueprint in &mut flattened.blueprints {
-        parts(&scene, &geometry, &mesh_bounds, blueprint)
-            .map_err(|invalid| blueprint.source.locate(&scene, invalid))?;
+        parts(&scene, &geometry, blueprint).map_err(|invalid| blueprint.source.locate(&scene, invalid))?;
     }
     let appearances = appearances::assign(&scene, &flattened.prefabs, &mut flattened.blueprints);
     let partition = Partition::of(&scene, &mut flattened);
@@ -84,7 +85,7 @@ fn bake(scene: SceneDef) -> Result<Content, SceneError> {
         names,
         kinds,
         geometry,
-        mesh_bounds,
+        joints,
         appearances,
     };
     for origin in content.origins() {
@@ -95,33 +96,46 @@ fn bake(scene: SceneDef) -> Result<Content, SceneError> {
     Ok(content)
 }
 
-/// Builds the meshes' trees and hulls. A bad mesh is blamed on the first object that uses it.
+/// Builds the meshes' trees, the hulls and the compounds. A bad one is blamed on the first object that uses it.
 fn geometry(scene: &SceneDef, blueprints: &[Blueprint]) -> Result<Geometry, SceneError> {
-    let blame = |mesh: MeshId, message: String| {
-        let uses = |shape| matches!(shape, Shape::Mesh(used) | Shape::Hull(used) if used == mesh);
-        match blueprints.iter().find(|blueprint| blueprint.source.def(scene).shape.is_some_and(uses)) {
-            Some(blueprint) => blueprint.source.locate(scene, Invalid::new("shape", message)),
-            None => Invalid::new(format!("meshes.{}", mesh.0), message).at(Place::Scene),
-        }
+    let blame = |table: String, invalid: Invalid, key_in: &dyn Fn(Shape) -> Option<String>| match blueprints
+        .iter()
+        .find_map(|it| Some((it, key_in(it.source.def(scene).shape?)?)))
+    {
+        Some((blueprint, key)) => blueprint.source.locate(scene, invalid.under(&key)),
+        None => invalid.under(&table).at(Place::Scene),
+    };
+    for (at, compound) in (0..).zip(&scene.compounds) {
+        let key_in = |shape| (shape == Shape::Compound(CompoundId(at))).then(|| "shape".to_owned());
+        validate::compound(scene, compound)
+            .map_err(|invalid| blame(format!("compounds.{at}"), invalid, &key_in))?;
+    }
+    let blame_mesh = |mesh: MeshId, message: String| {
+        blame(format!("meshes.{}", mesh.0), Invalid::new("", message), &|shape| match shape {
+            Shape::Compound(id) => {
+                let part =
+                    scene.compounds[id.index()].parts.iter().position(|it| it.shape == Shape::Hull(mesh));
+                part.map(|number| format!("shape.parts.{number}"))
+            }
+            _ => (shape == Shape::Mesh(mesh) || shape == Shape::Hull(mesh)).then(|| "shape".to_owned()),
+        })
     };
     for (at, mesh) in (0..).zip(&scene.meshes) {
-        validate::mesh(mesh).map_err(|message| blame(MeshId(at), message))?;
+        validate::mesh(mesh).map_err(|message| blame_mesh(MeshId(at), message))?;
     }
     let shapes = blueprints.iter().filter_map(|blueprint| blueprint.source.def(scene).shape);
     let hulls: BTreeSet<_> =
         shapes.filter_map(|shape| if let Shape::Hull(mesh) = shape { Some(mesh) } else { None }).collect();
-    Geometry::new(&scene.meshes, &Vec::from_iter(hulls)).map_err(|(mesh, message)| blame(mesh, message))
+    let flat = "the hull is flat: its points lie in one plane, so it has no inside; use a thin `box`, or a `mesh` for \
+                something that is not a body";
+    Geometry::new(&scene.meshes, &Vec::from_iter(hulls), &scene.compounds)
+        .map_err(|mesh| blame_mesh(mesh, flat.to_owned()))
 }
 
 /// Has each system check and prepare its part of a blueprint. Their errors name the whole key.
-fn parts(
-    scene: &SceneDef,
-    geometry: &Geometry,
-    mesh_bounds: &[Bounds],
-    blueprint: &mut Blueprint,
-) -> Checked {
+fn parts(scene: &SceneDef, geometry: &Geometry, blueprint: &mut Blueprint) -> Checked {
     let def = blueprint.source.def(scene);
-    let baking = &Baking { scene, mesh_bounds, def, start: blueprint.start };
+    let baking = &Baking { scene, geometry, def, start: blueprint.start };
     if let Some(shape) = def.shape {
         let reach = geometry.place(shape, &blueprint.start).aabb();
         let far = |corner: Vec3| check::position("", corner * 0.5).is_err();

@@ -1,7 +1,9 @@
 //! Checks of a scene's settings, assets and common keys. Each system checks its own table as it bakes it.
 
 use crate::scene::check::{self, BRIGHTEST, Checked, Invalid, color};
-use crate::scene::{AssetRef, Light, LookDef, ObjectDef, Place, SceneDef, SceneError, Settings};
+use crate::scene::{
+    AssetRef, CompoundDef, Light, LookDef, ObjectDef, PartDef, Place, SceneDef, SceneError, Settings,
+};
 use crate::{Collider, Shape, limits};
 
 pub(super) fn scene(scene: &SceneDef) -> Result<(), SceneError> {
@@ -59,6 +61,43 @@ pub(super) fn mesh(mesh: &crate::scene::MeshDef) -> Result<(), String> {
     }
 }
 
+pub(super) fn compound(scene: &SceneDef, compound: &CompoundDef) -> Checked {
+    let advice = match compound.parts.len() {
+        0 => "has no parts; give it at least one, as in [{ box = [1, 1, 1] }]".to_owned(),
+        count if count > limits::PARTS => {
+            format!(
+                "has {count} parts, and the limit is {}; use several objects, or a `mesh` if it is not a body",
+                limits::PARTS
+            )
+        }
+        _ => {
+            let each =
+                |(number, it)| part(scene, it).map_err(|invalid| invalid.under(&format!("parts.{number}")));
+            return compound.parts.iter().enumerate().try_for_each(each);
+        }
+    };
+    Err(Invalid::new("parts", advice))
+}
+
+fn part(scene: &SceneDef, part: &PartDef) -> Checked {
+    match part.shape {
+        Shape::Mesh(_) => {
+            return Err(Invalid::new(
+                "mesh",
+                "a part must be convex; use `hull`, or `decompose` as the whole shape",
+            ));
+        }
+        Shape::Compound(_) => {
+            return Err(Invalid::new("", "a part cannot have parts; list them beside the others"));
+        }
+        Shape::Hull(mesh) => index("hull", mesh.index(), scene.meshes.len())?,
+        shape => check::shape(shape)?,
+    }
+    check::position("position", part.position)?;
+    check::rotation("rotation", part.rotation)?;
+    check::collider(&Collider::new(part.shape).surface(part.surface.unwrap_or_default()))
+}
+
 pub(super) fn object(scene: &SceneDef, def: &ObjectDef) -> Checked {
     check::transform(&def.transform)?;
     let shape = def.shape.unwrap_or(Shape::Sphere { radius: 1.0 });
@@ -68,6 +107,9 @@ pub(super) fn object(scene: &SceneDef, def: &ObjectDef) -> Checked {
         if matches!(shape, Shape::Mesh(_)) && scene.meshes[mesh.index()].triangles.is_empty() {
             return Err(Invalid::new("shape", "the mesh has no triangles"));
         }
+    }
+    if let Shape::Compound(id) = shape {
+        index("shape", id.index(), scene.compounds.len())?;
     }
     def.model.map_or(Ok(()), |model| index("model", model.index(), scene.models.len()))?;
     count("pool", def.pool, 0, scene.settings.max_objects)?;

@@ -4,6 +4,14 @@
 pub const OBJECTS: usize = 1_000_000;
 /// Triangles in a model, or in all the collision meshes of a scene.
 pub const TRIANGLES: usize = 20_000_000;
+/// Parts in a compound.
+pub const PARTS: usize = 1024;
+/// Joints in a scene or a running sim.
+pub const JOINTS: usize = 1_000_000;
+/// Pairs of bodies that are near enough to touch in one tick. Of those that start inside each other, only a few count.
+pub const BODY_PAIRS: usize = 8_000_000;
+/// Pairs of bodies whose boxes overlap in one tick: as many as 10,000 bodies at one point make.
+pub const OVERLAPS: usize = 50_000_000;
 /// Levels of nesting: parents, includes, model nodes and values.
 pub const DEPTH: usize = 256;
 /// Players in a sim.

@@ -9,6 +9,8 @@ pub mod limits;
 pub mod math;
 pub(crate) mod packed;
 pub(crate) mod rng;
+pub(crate) mod sets;
 pub(crate) mod threads;
+pub(crate) mod timers;
 pub(crate) mod transform;
 pub(crate) mod type_map;

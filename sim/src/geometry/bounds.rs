@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Transform;
 use crate::math::{Mat3, Quat, Vec3};
-use crate::{Shape, Transform};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -168,24 +168,7 @@ impl Bounds {
         Self::centered(aabb, farthest(Vec3::ONE), half * crate::math::max(farthest(half), 1.0))
     }
 
-    /// The volumes around a primitive; `None` for a mesh or a hull, whose points the content has.
-    pub(crate) fn of_primitive(shape: Shape) -> Option<Self> {
-        use std::f32::consts::SQRT_2;
-        let upright = |radius: f32, height: f32| Vec3::new(radius, height * 0.5, radius);
-        let (half, radius, stretch) = match shape {
-            Shape::Box { size } => (size * 0.5, size.length() * 0.5, 3.0_f32.sqrt()),
-            Shape::Sphere { radius } => (Vec3::splat(radius), radius, 1.0),
-            Shape::Ellipsoid { radii } => (radii, radii.max_element(), 1.0),
-            Shape::Capsule { radius, height } => (upright(radius, height), height * 0.5, SQRT_2),
-            Shape::Cylinder { radius, height } => {
-                (upright(radius, height), crate::math::hypot(radius, height * 0.5), SQRT_2)
-            }
-            Shape::Mesh(_) | Shape::Hull(_) => return None,
-        };
-        Some(Self::centered(Aabb::around(Vec3::ZERO, half), radius, half * stretch))
-    }
-
-    fn centered(aabb: Aabb, radius: f32, radii: Vec3) -> Self {
+    pub(super) fn centered(aabb: Aabb, radius: f32, radii: Vec3) -> Self {
         let center = aabb.center();
         Self {
             aabb,

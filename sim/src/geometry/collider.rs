@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::MeshId;
+use crate::geometry::{CompoundId, MeshId};
 use crate::math::{Vec3, max};
 
 /// A collision shape, centred on the object's position. The object's scale applies to it.
@@ -42,6 +42,8 @@ pub enum Shape {
     Mesh(MeshId),
     /// The convex hull of a mesh's points.
     Hull(MeshId),
+    /// Several convex parts, from [`SceneDef::add_compound`](crate::scene::SceneDef::add_compound).
+    Compound(CompoundId),
 }
 
 /// How a surface grips and bounces.

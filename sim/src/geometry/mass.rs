@@ -1,32 +1,48 @@
-//! How a body's mass is spread, from its shape.
+//! Mass properties.
 //!
-//! Every shape is described by its second moments, the mean of r·rᵀ over its volume. Unlike an inertia
-//! tensor these scale simply, so one closed form serves a shape at any scale, and no eigenvalues are needed.
+//! Every shape is described by its second moments, the mean of r·rᵀ over its volume. Unlike an inertia tensor these
+//! scale and add simply, so one closed form serves a shape at any scale, and no eigenvalues are needed.
 
 use glam::{DMat3, DVec3};
 
-use crate::geometry::Geometry;
-use crate::math::{Mat3, Quat, Vec3, max};
-use crate::{Shape, Transform};
+use crate::math::{Mat3, Quat, Vec3, max, min};
 
 /// The least inertia about any axis, as a share of the sum about three. Smaller: the inverse for a needle
 /// is lost in rounding. Larger: a pole is too hard to twirl.
 const LEAST_INERTIA: f32 = 2e-4;
 
-/// The shape of an even spread of one kilogram.
+/// How a solid of even density is spread.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moments {
-    center: Vec3,
-    /// About the centre.
-    second: Mat3,
-    /// The radii of balls about the centre that fit inside the shape, and hold it.
-    inner: f32,
-    outer: f32,
+    pub volume: f32,
+    pub center: Vec3,
+    /// About the centre, for each kilogram.
+    pub second: Mat3,
+    /// The radius of a ball that fits inside its thinnest convex part.
+    pub inner: f32,
+    /// The radius of a ball about the centre that holds it.
+    pub outer: f32,
+    /// The radius that it rolls on; 0 if it has only flat faces.
+    pub roundness: f32,
+    /// Whether a ball of radius `inner` about the centre is inside it.
+    pub solid_center: bool,
+}
+
+#[inline]
+fn outer_product(v: Vec3) -> Mat3 {
+    Mat3::from_cols(v * v.x, v * v.y, v * v.z)
 }
 
 impl Moments {
+    /// Of a shape that is symmetric about its own axes, and has these half extents.
+    #[inline]
+    pub fn centered(volume: f32, second: Vec3, half: Vec3, outer: f32) -> Self {
+        let (second, inner) = (Mat3::from_diagonal(second), half.min_element());
+        Self { volume, center: Vec3::ZERO, second, inner, outer, roundness: 0.0, solid_center: true }
+    }
+
     /// Of a convex solid, as a sum of tetrahedra that share its first corner.
-    pub(crate) fn of_hull(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
+    pub fn of_hull(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
         let origin = points[0].as_dvec3();
         let faces =
             triangles.iter().map(|face| face.map(|corner| points[corner as usize].as_dvec3() - origin));
@@ -43,78 +59,80 @@ impl Moments {
         let depths =
             faces.filter_map(|[a, b, c]| Some((b - a).cross(c - a).try_normalize()?.dot(a - middle).abs()));
         Self {
+            volume: (volume / 6.0) as f32,
             center,
             second: (second / volume - square(middle)).as_mat3(),
             inner: depths.min_by(f64::total_cmp).unwrap_or(0.0) as f32,
             outer: points.iter().fold(0.0, |most, point| max(most, point.distance(center))),
+            roundness: 0.0,
+            solid_center: true,
         }
+    }
+
+    /// Stretched along the axes.
+    #[inline]
+    pub fn scaled(&self, scale: Vec3) -> Self {
+        if scale == Vec3::ONE {
+            return *self;
+        }
+        let (stretch, size) = (Mat3::from_diagonal(scale), scale.abs());
+        Self {
+            volume: self.volume * size.element_product(),
+            center: self.center * scale,
+            second: stretch * self.second * stretch,
+            inner: self.inner * size.min_element(),
+            outer: self.outer * size.max_element(),
+            roundness: self.roundness * size.element_sum() / 3.0,
+            ..*self
+        }
+    }
+
+    /// Turned, and then moved.
+    pub fn placed(&self, position: Vec3, rotation: Quat) -> Self {
+        let turn = Mat3::from_quat(rotation);
+        Self { center: position + turn * self.center, second: turn * self.second * turn.transpose(), ..*self }
+    }
+
+    /// Of one or more solids together, by the parallel-axis rule.
+    pub fn sum(parts: impl Iterator<Item = Self> + Clone) -> Self {
+        let volume: f64 = parts.clone().map(|part| f64::from(part.volume)).sum();
+        let share = |part: &Self| (f64::from(part.volume) / volume) as f32;
+        let center = parts.clone().map(|part| part.center * share(&part)).sum();
+        let none = Self::centered(min(volume as f32, f32::MAX), Vec3::ZERO, Vec3::MAX, 0.0);
+        parts.fold(Self { center, solid_center: false, ..none }, |all, part| Self {
+            second: all.second + (part.second + outer_product(part.center - center)) * share(&part),
+            inner: min(all.inner, part.inner),
+            outer: max(all.outer, part.center.distance(center) + part.outer),
+            roundness: max(all.roundness, part.roundness),
+            ..all
+        })
+    }
+
+    /// The same spread, about another centre.
+    pub fn recentered(&self, center: Vec3) -> Self {
+        Self { center, outer: self.outer + center.distance(self.center), solid_center: false, ..*self }
     }
 }
 
-/// A shape's mass, per kilogram, along the object's own axes.
+/// A body's mass, for each kilogram, along its own axes.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Spread {
+pub(crate) struct MassProperties {
     /// The centre of mass, from the object's position.
     pub center: Vec3,
     pub inertia: Mat3,
     /// Whether the inertia is the same about every axis, as a cube's or a ball's is.
     pub even: bool,
-    /// The radii of balls about the centre that fit inside the shape, and hold it.
+    /// As in [`Moments`].
     pub inner: f32,
     pub outer: f32,
-    /// The radius that it rolls on; 0 if it has only flat faces.
     pub roundness: f32,
+    /// The most that turning about the centre can bring its surface nearer to anything: for a ball, nothing.
+    pub relief: f32,
 }
 
-impl Spread {
-    /// `None` for a shape with no inside.
+impl From<Moments> for MassProperties {
     #[inline]
-    pub fn of(geometry: &Geometry, shape: Shape, scale: Vec3) -> Option<Self> {
-        let size = scale.abs();
-        let centered = |second: Vec3, half: Vec3, outer: f32, roundness: f32| {
-            Self::new(Vec3::ZERO, Mat3::from_diagonal(second), half.min_element(), outer, roundness)
-        };
-        let ellipsoid = |radii: Vec3| {
-            centered(radii * radii / 5.0, radii, radii.max_element(), radii.element_sum() / 3.0)
-        };
-        Some(match shape {
-            Shape::Box { size: full } => {
-                let half = full * size * 0.5;
-                centered(half * half / 3.0, half, half.length(), 0.0)
-            }
-            Shape::Sphere { radius } => ellipsoid(size * radius),
-            Shape::Ellipsoid { radii } => ellipsoid(size * radii),
-            Shape::Cylinder { radius, height } => {
-                let half = size * Vec3::new(radius, height * 0.5, radius);
-                let outer = Vec3::new(max(half.x, half.z), half.y, 0.0).length();
-                centered(half * half / Vec3::new(4.0, 3.0, 4.0), half, outer, (half.x + half.z) * 0.5)
-            }
-            Shape::Capsule { radius, height } => {
-                let (radii, reach) = (size * radius, max(height * 0.5 / radius - 1.0, 0.0));
-                // For a radius of 1: a tube, and two half balls whose own centres are 3/8 beyond its ends.
-                let tube = reach / (reach + 2.0 / 3.0);
-                let across = tube / 4.0 + (1.0 - tube) / 5.0;
-                let along = tube * reach * reach / 3.0 + (1.0 - tube) * (0.2 + reach * (reach + 0.75));
-                let outer = radii.max_element() + reach * radii.y;
-                centered(
-                    radii * radii * Vec3::new(across, along, across),
-                    radii,
-                    outer,
-                    (radii.x + radii.z) * 0.5,
-                )
-            }
-            Shape::Hull(id) => {
-                let Moments { center, second, inner, outer } = geometry.hull(id)?.moments;
-                let stretch = Mat3::from_diagonal(scale);
-                let (inner, outer) = (inner * size.min_element(), outer * size.max_element());
-                Self::new(center * scale, stretch * second * stretch, inner, outer, 0.0)
-            }
-            Shape::Mesh(_) => return None,
-        })
-    }
-
-    #[inline]
-    fn new(center: Vec3, second: Mat3, inner: f32, outer: f32, roundness: f32) -> Self {
+    fn from(Moments { center, second, inner, outer, roundness, solid_center, .. }: Moments) -> Self {
         let sum = second.diagonal().element_sum();
         let even = second == Mat3::from_diagonal(Vec3::splat(second.x_axis.x));
         let mut inertia = Mat3::from_diagonal(Vec3::splat(sum)) - second;
@@ -122,17 +140,28 @@ impl Spread {
         if !even && (inertia / sum).determinant() < 2.0 * LEAST_INERTIA {
             inertia += Mat3::from_diagonal(Vec3::splat(2.0 * LEAST_INERTIA * sum));
         }
-        Self { center, inertia, even, inner, outer, roundness }
+        let relief = if solid_center { outer - inner } else { 2.0 * outer };
+        Self { center, inertia, even, inner, outer, roundness, relief }
     }
+}
 
+impl MassProperties {
     /// The centre of mass, in the world.
     #[inline]
-    pub fn center_at(&self, transform: &Transform) -> Vec3 {
+    pub fn center_at(&self, transform: &crate::Transform) -> Vec3 {
         if self.center == Vec3::ZERO {
             transform.position
         } else {
             transform.position + transform.rotation * self.center
         }
+    }
+
+    /// About half of the middle one of its three sizes.
+    #[inline]
+    pub fn width(&self) -> f32 {
+        let inertia = self.inertia.diagonal();
+        let middle = inertia.element_sum() - inertia.min_element() - inertia.max_element();
+        max(3.0 * (0.5 * inertia.element_sum() - middle), 0.0).sqrt()
     }
 
     /// The inverse inertia along the world's axes, for a body that may turn only about those where `free` is 1.
@@ -142,35 +171,42 @@ impl Spread {
             return Mat3::from_diagonal(free / self.inertia.x_axis.x);
         }
         // Brought near 1 first, since a determinant is a length to the sixth power.
-        let (turn, unit) = (Mat3::from_quat(rotation), self.inertia.diagonal().max_element());
+        let (turn, per_unit) = (Mat3::from_quat(rotation), 1.0 / self.inertia.diagonal().max_element());
         if free == Vec3::ONE {
-            return turn * ((self.inertia / unit).inverse() / unit) * turn.transpose();
+            return turn * ((self.inertia * per_unit).inverse() * per_unit) * turn.transpose();
         }
         let keep = Mat3::from_diagonal(free);
-        let world = keep * turn * (self.inertia / unit) * turn.transpose() * keep;
-        keep * (world + Mat3::from_diagonal(1.0 - free)).inverse() * keep / unit
+        let world = keep * turn * (self.inertia * per_unit) * turn.transpose() * keep;
+        keep * (world + Mat3::from_diagonal(1.0 - free)).inverse() * keep * per_unit
+    }
+
+    /// Twice the energy of a spin, for each kilogram.
+    #[inline]
+    pub fn spin_energy(&self, rotation: Quat, spin: Vec3) -> f32 {
+        let local = rotation.conjugate() * spin;
+        local.dot(self.inertia * local)
     }
 
     /// The spin of a free body once it has turned from one rotation to another over `dt`.
     ///
-    /// Euler's equations make an uneven body wobble. They are stepped by the implicit midpoint rule, which keeps
-    /// both energy and angular momentum. The solver held the inertia still through the tick, so the result is
-    /// also capped at the energy that it believed in.
+    /// The gyroscopic torque of Euler's equations makes an uneven body wobble. It is stepped by the implicit midpoint
+    /// rule, which keeps both energy and angular momentum. The solver held the inertia still meanwhile, so the result
+    /// is also capped at the energy that it believed in.
     pub fn wobble(&self, spin: Vec3, from: Quat, to: Quat, dt: f32) -> Vec3 {
-        /// Radians a tick past which the steps below need not converge, and the spin is left as it is.
+        /// Radians past which the steps below need not converge, and the spin is left as it is.
         const FASTEST: f32 = 1.0;
-        let inertia = self.inertia / self.inertia.diagonal().max_element();
+        /// Radians under which one step is exact in `f32`.
+        const SLOW: f32 = 0.02;
+        let inertia = self.inertia * (1.0 / self.inertia.diagonal().max_element());
         let energy = |spin: Vec3| spin.dot(inertia * spin);
-        let start = to.conjugate() * spin;
+        let (start, angle) = (to.conjugate() * spin, spin.length() * dt);
         let mut middle = start;
-        if spin.length() * dt < FASTEST {
-            let cross = |v: Vec3| Mat3::from_cols(v.cross(Vec3::X), v.cross(Vec3::Y), v.cross(Vec3::Z));
-            for _ in 0..2 {
-                let momentum = inertia * middle;
-                let error = inertia * (middle - start) + middle.cross(momentum) * (0.5 * dt);
-                let slope = inertia + (cross(middle) * inertia - cross(momentum)) * (0.5 * dt);
-                middle -= slope.try_inverse().map_or(Vec3::ZERO, |inverse| inverse * error);
-            }
+        let cross = |v: Vec3| Mat3::from_cols_array(&[0.0, v.z, -v.y, -v.z, 0.0, v.x, v.y, -v.x, 0.0]);
+        for _ in 0..u8::from(angle < FASTEST) * (1 + u8::from(angle > SLOW)) {
+            let momentum = inertia * middle;
+            let error = inertia * (middle - start) + middle.cross(momentum) * (0.5 * dt);
+            let slope = inertia + (cross(middle) * inertia - cross(momentum)) * (0.5 * dt);
+            middle -= slope.try_inverse().map_or(Vec3::ZERO, |inverse| inverse * error);
         }
         let end = middle * 2.0 - start;
         let (allowed, found) = (energy(from.conjugate() * spin), energy(end));
@@ -178,29 +214,12 @@ impl Spread {
     }
 }
 
-/// `rotation`, turned further by a world axis scaled by an angle.
-#[inline]
-pub(crate) fn turned(rotation: Quat, turn: Vec3) -> Quat {
-    /// The squared angle under which three terms of each series are exact in `f32`.
-    const SMALL: f32 = 0.04;
-    let square = turn.length_squared();
-    if square == 0.0 {
-        return rotation;
-    }
-    let step = if square < SMALL {
-        let axis = turn * (0.5 - square * (1.0 / 48.0 - square / 3840.0));
-        Quat::from_xyzw(axis.x, axis.y, axis.z, 1.0 - square * (0.125 - square / 384.0))
-    } else {
-        Quat::from_scaled_axis(turn)
-    };
-    (step * rotation).normalize()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::{MeshDef, MeshId};
+    use crate::geometry::{Geometry, MeshDef, MeshId};
     use crate::math::vec3;
+    use crate::{Shape, Transform};
 
     #[test]
     fn every_shape_agrees_with_a_sum_over_its_inside() {
@@ -211,7 +230,7 @@ mod tests {
             vec3(0.3, 0.2, 0.8),
             Vec3::ONE,
         ];
-        let geometry = Geometry::new(&[MeshDef::new(wedge, vec![[0, 1, 2]])], &[MeshId(0)]).unwrap();
+        let geometry = Geometry::new(&[MeshDef::new(wedge, vec![[0, 1, 2]])], &[MeshId(0)], &[]).unwrap();
         let shapes = [
             Shape::Box { size: vec3(1.0, 2.0, 0.5) },
             Shape::Sphere { radius: 0.7 },
@@ -230,15 +249,20 @@ mod tests {
             let grid = (0..cells.pow(3)).map(|at| aabb.min + aabb.size() * (cell(at) + 0.5) / cells as f32);
             let inside: Vec<Vec3> = grid.filter(|&point| solid.contains(point)).collect();
             let center = inside.iter().sum::<Vec3>() / inside.len() as f32;
-            let spread = Spread::of(&geometry, shape, scale).unwrap();
-            assert!(spread.center.distance(center) < 0.01, "{shape:?}");
-            assert!(inside.iter().all(|point| point.distance(spread.center) <= spread.outer));
+            let mass = MassProperties::from(geometry.moments(shape, scale).unwrap());
+            let volume = aabb.size().element_product() * inside.len() as f32 / cells.pow(3) as f32;
+            assert!(
+                (geometry.moments(shape, scale).unwrap().volume / volume - 1.0).abs() < 0.02,
+                "{shape:?}"
+            );
+            assert!(mass.center.distance(center) < 0.01, "{shape:?}");
+            assert!(inside.iter().all(|point| point.distance(mass.center) <= mass.outer));
             for axis in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::ONE.normalize()] {
                 let sum: f32 =
                     inside.iter().map(|&point| (point - center).cross(axis).length_squared()).sum();
-                let ratio = axis.dot(spread.inertia * axis) * inside.len() as f32 / sum;
+                let ratio = axis.dot(mass.inertia * axis) * inside.len() as f32 / sum;
                 assert!((ratio - 1.0).abs() < 0.02, "{shape:?} at {scale} about {axis}: {ratio}");
-                assert!(solid.contains(spread.center + axis * spread.inner * 0.999));
+                assert!(solid.contains(mass.center + axis * mass.inner * 0.999));
             }
         }
     }

@@ -3,11 +3,10 @@
 //! A query takes its box into the mesh's space to walk the tree, and brings each candidate's corners out to
 //! the world, so any scale works and a corner has the same bits in every triangle that shares it.
 //!
-//! An edge is *buried*, on one side of a triangle, when a neighbour continues the surface flat or rises on
-//! that side. Nothing can touch such an edge without touching a face first, so a contact normal that comes
-//! from it is false, and is what makes boxes trip on level floors.
+//! Each edge knows the *wing* across it: the far corner of the triangle on its other side. That is what the narrow phase
+//! needs to tell which normals an edge can give.
 
-use glam::{DVec3, Mat3};
+use glam::Mat3;
 
 use super::{Memo, Tree, slack};
 use crate::math::Vec3;
@@ -16,11 +15,8 @@ use crate::{Aabb, Transform};
 /// Corners are welded on a grid of this many cells a metre. Coarser: small details merge. Finer: an exporter's
 /// rounding leaves seams open.
 const WELD_CELLS: f64 = 65_536.0;
-/// The sine of the sharpest ridge that counts as flat. Larger: things sink into gentle ridges. Smaller:
-/// rounding makes ridges of flat floors.
-const FLAT: f64 = 0.01;
-/// How many of the triangles on one edge are compared with each other, which keeps baking linear.
-const MOST_ON_AN_EDGE: usize = 8;
+/// In place of a wing, at the edge of the surface.
+const OPEN: u32 = u32::MAX;
 
 /// A [`Memo`] of a mesh's triangles, with copies of their corners.
 #[derive(Clone, Default)]
@@ -42,8 +38,8 @@ impl MeshMemo {
 pub(crate) struct Mesh {
     points: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
-    /// By triangle: bits 0 to 2 are its edges that are buried in front, and 3 to 5 behind.
-    buried: Vec<u8>,
+    /// By triangle and edge: the point that is its wing, or [`OPEN`].
+    wings: Vec<[u32; 3]>,
     /// By triangle: its corners again, side by side, so that a query fetches each triangle in one read.
     corners: Vec<[Vec3; 3]>,
     tree: Tree,
@@ -60,7 +56,7 @@ impl Mesh {
         let boxes: Vec<Aabb> = corners.iter().map(bound).collect();
         let aabb = boxes.iter().fold(Aabb::EMPTY, |all, aabb| all.union(aabb));
         let mut mesh = Self {
-            buried: vec![0; triangles.len()],
+            wings: vec![[OPEN; 3]; triangles.len()],
             corners,
             tree: Tree::build(&boxes),
             aabb: if aabb.is_empty() { Aabb::new(Vec3::ZERO, Vec3::ZERO) } else { aabb },
@@ -86,20 +82,8 @@ impl Mesh {
         PlacedMesh { mesh: self, frame: *frame }
     }
 
-    /// For each point, the first one that coincides with it.
-    fn welded(&self) -> Vec<u32> {
-        let cell = |point: &Vec3| (point.as_dvec3() * WELD_CELLS).round().to_array().map(|cell| cell as i64);
-        let mut cells: Vec<([i64; 3], u32)> = self.points.iter().map(cell).zip(0..).collect();
-        cells.sort_unstable();
-        let mut first = vec![0; cells.len()];
-        for same in cells.chunk_by(|a, b| a.0 == b.0) {
-            same.iter().for_each(|&(_, point)| first[point as usize] = same[0].1);
-        }
-        first
-    }
-
     fn link_edges(&mut self, boxes: &[Aabb]) {
-        let welded = self.welded();
+        let welded = welded(&self.points);
         let mut edges = Vec::with_capacity(self.triangles.len() * 3);
         for (index, triangle) in
             (0_u32..).zip(&self.triangles).filter(|(at, _)| !boxes[*at as usize].is_empty())
@@ -109,28 +93,28 @@ impl Mesh {
             edges.extend(ends.into_iter().zip(index * 3..));
         }
         edges.sort_unstable();
+        let far = |edge: u32| self.triangles[edge as usize / 3][(edge as usize + 2) % 3];
         for shared in edges.chunk_by(|a, b| a.0 == b.0) {
             for &(_, edge) in shared {
-                for &(_, other) in shared.iter().take(MOST_ON_AN_EDGE).filter(|other| other.1 != edge) {
-                    self.link(edge as usize, other as usize);
-                }
+                // Of several, any will do but the back of a two-sided sheet, which is the same triangle again.
+                let mut wings = shared.iter().take(4).map(|other| far(other.1));
+                let wing = wings.find(|&wing| welded[wing as usize] != welded[far(edge) as usize]);
+                self.wings[edge as usize / 3][edge as usize % 3] = wing.unwrap_or(OPEN);
             }
         }
     }
+}
 
-    /// Notes what the edge `other` means for `edge`. Both are numbered three to a triangle.
-    fn link(&mut self, edge: usize, other: usize) {
-        let (triangle, side) = (edge / 3, edge % 3);
-        let [a, b, c] = [0, 1, 2].map(|step| self.corners[triangle][(side + step) % 3].as_dvec3());
-        let far = self.corners[other / 3][(other + 2) % 3].as_dvec3();
-        let wing = (far - a).reject_from(b - a).normalize_or_zero();
-        let rise = wing.dot((b - a).cross(c - a).normalize_or_zero());
-        let onward = wing.dot(c - a) < 0.0;
-        if wing == DVec3::ZERO || (!onward && rise.abs() <= FLAT) {
-            return; // The back face of a two-sided sheet.
-        }
-        self.buried[triangle] |= (u8::from(rise >= -FLAT) | u8::from(rise <= FLAT) << 3) << side;
+/// For each point, the first one that coincides with it.
+pub(super) fn welded(points: &[Vec3]) -> Vec<u32> {
+    let cell = |point: &Vec3| (point.as_dvec3() * WELD_CELLS).round().to_array().map(|cell| cell as i64);
+    let mut cells: Vec<([i64; 3], u32)> = points.iter().map(cell).zip(0..).collect();
+    cells.sort_unstable();
+    let mut first = vec![0; cells.len()];
+    for same in cells.chunk_by(|a, b| a.0 == b.0) {
+        same.iter().for_each(|&(_, point)| first[point as usize] = same[0].1);
     }
+    first
 }
 
 /// A mesh in world space. Edge `n` of a triangle runs from its corner `n` to the next, as this type gives them.
@@ -148,12 +132,12 @@ impl PlacedMesh<'_> {
         aabb.grown(slack(aabb.min.abs().max(aabb.max.abs()) + self.frame.position.abs()))
     }
 
-    /// Which of a triangle's edges are buried, for something in `front` of it or else behind it.
+    /// The wing across each of a triangle's edges.
     #[inline]
-    pub fn buried_edges(&self, triangle: u32, front: bool) -> [bool; 3] {
-        let bits = self.mesh.buried[triangle as usize] >> if front { 0 } else { 3 };
+    pub(super) fn wings(&self, triangle: u32) -> [Option<Vec3>; 3] {
+        let (placement, wings) = (Placement::new(&self.frame), self.mesh.wings[triangle as usize]);
         let edges = if mirrors(self.frame.scale) { [2, 1, 0] } else { [0, 1, 2] };
-        edges.map(|edge| bits >> edge & 1 != 0)
+        edges.map(|edge| self.mesh.points.get(wings[edge] as usize).map(|&point| placement.to_world(point)))
     }
 
     /// Calls `visit` with every triangle that may touch `region`.
@@ -229,7 +213,7 @@ fn mirrors(scale: Vec3) -> bool {
 }
 
 /// A transform as matrices. Most levels are neither turned nor scaled, and skip them.
-struct Placement {
+pub(super) struct Placement {
     position: Vec3,
     linear: Option<Linear>,
 }
@@ -242,7 +226,7 @@ struct Linear {
 
 impl Placement {
     #[inline]
-    fn new(frame: &Transform) -> Self {
+    pub fn new(frame: &Transform) -> Self {
         let plain = frame.rotation.xyz() == Vec3::ZERO && frame.scale == Vec3::ONE;
         let linear = (!plain).then(|| {
             let (turn, scale) = (Mat3::from_quat(frame.rotation), frame.scale);
@@ -275,7 +259,7 @@ impl Placement {
     }
 
     #[inline]
-    fn local_region(&self, region: &Aabb) -> Aabb {
+    pub fn local_region(&self, region: &Aabb) -> Aabb {
         let center = region.center();
         Aabb::around(self.local_vector(center - self.position), self.local_half(region.size() * 0.5, center))
     }

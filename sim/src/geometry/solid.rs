@@ -1,7 +1,13 @@
 //! A shape in world space.
 
-use super::round::{BALL, CAPSULE, CYLINDER};
-use super::{Hull, PlacedMesh, slack};
+use super::compound::PlacedCompound;
+use super::mass::Moments;
+use super::shapes::ball::Ball;
+use super::shapes::capsule::Capsule;
+use super::shapes::cuboid::Cuboid;
+use super::shapes::{ConvexForm, Form, with_form};
+use super::wireframe::Pen;
+use super::{PlacedMesh, slack};
 use crate::math::{Mat3, Quat, Vec3, max};
 use crate::{Aabb, Transform};
 
@@ -26,33 +32,62 @@ pub(crate) enum Solid<'a> {
     Convex(Convex<'a>),
     /// A surface with two sides and no inside.
     Mesh(PlacedMesh<'a>),
+    Compound(PlacedCompound<'a>),
 }
 
 /// A convex form, scaled, turned and moved by `frame`. Only a hull's scale can be negative.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Convex<'a> {
-    pub form: Form<'a>,
-    pub frame: Transform,
+    pub(super) form: Form<'a>,
+    pub(super) frame: Transform,
 }
 
-/// A convex shape before it is scaled. The round ones have radius 1 and stand along Y.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Form<'a> {
-    Ball,
-    /// Its caps are centred at ±`reach`.
-    Capsule {
-        reach: f32,
-    },
-    /// From −1 to 1.
-    Cylinder,
-    Hull(&'a Hull),
+impl<'a> Convex<'a> {
+    /// The same, as a sphere, a capsule or a box if it is one: those have casts in closed form.
+    #[inline]
+    pub(super) fn simplest(self) -> Solid<'a> {
+        let Transform { position: center, rotation, scale } = self.frame;
+        let uniform = scale.x == scale.y && scale.y == scale.z;
+        match self.form {
+            Form::Cuboid(_) => Solid::Box { center, rotation, half: scale },
+            Form::Ball(_) if uniform => Solid::Sphere { center, radius: scale.x },
+            Form::Capsule(Capsule { reach }) if uniform => {
+                let axis = rotation * Vec3::new(0.0, reach * scale.y, 0.0);
+                Solid::Capsule { a: center - axis, b: center + axis, radius: scale.x }
+            }
+            _ => Solid::Convex(self),
+        }
+    }
+
+    /// How its mass is spread, along its own axes.
+    #[inline]
+    pub(super) fn moments(&self) -> Moments {
+        with_form!(self.form, it => it.moments(self.frame.scale))
+    }
 }
 
-/// A box's faces, two triangles each. Bits 0, 1 and 2 of a corner choose its side in x, y and z.
-const BOX_FACES: [[usize; 4]; 6] =
-    [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+impl<'a> Solid<'a> {
+    /// The inverse of [`Convex::simplest`]; `None` for a mesh, a compound, and what has no thickness.
+    #[inline]
+    fn convex(&self) -> Option<Convex<'a>> {
+        let (form, frame) = match *self {
+            Self::Mesh(_) | Self::Compound(_) => return None,
+            Self::Sphere { radius, .. } | Self::Capsule { radius, .. } if radius <= 0.0 => return None,
+            Self::Sphere { center, radius } => {
+                (Form::Ball(Ball), Transform::at(center).scale(Vec3::splat(radius)))
+            }
+            Self::Capsule { a, b, radius } => {
+                let (capsule, frame) = Capsule::around(a, b, radius);
+                (Form::Capsule(capsule), frame)
+            }
+            Self::Box { center, rotation, half } => {
+                (Form::Cuboid(Cuboid), Transform { position: center, rotation, scale: half })
+            }
+            Self::Convex(convex) => return Some(convex),
+        };
+        Some(Convex { form, frame })
+    }
 
-impl Solid<'_> {
     /// Holds the whole shape.
     #[inline]
     pub fn aabb(&self) -> Aabb {
@@ -62,57 +97,35 @@ impl Solid<'_> {
             Self::Capsule { a, b, radius } => around((a + b) * 0.5, (b - a).abs() * 0.5 + radius),
             Self::Box { center, rotation, half } => around(center, Mat3::from_quat(rotation).abs() * half),
             Self::Convex(Convex { form, frame }) => {
-                let turn = Mat3::from_quat(frame.rotation);
-                let (x, y, z) =
-                    (turn.x_axis * frame.scale.x, turn.y_axis * frame.scale.y, turn.z_axis * frame.scale.z);
-                let root = |squares: Vec3| squares.map(f32::sqrt);
-                let half = match form {
-                    Form::Ball => root(x * x + y * y + z * z),
-                    Form::Capsule { reach } => root(x * x + y * y + z * z) + y.abs() * reach,
-                    Form::Cylinder => root(x * x + z * z) + y.abs(),
-                    Form::Hull(hull) => return hull.mesh.placed(&frame).aabb(),
-                };
-                around(frame.position, half)
+                let axes = Mat3::from_quat(frame.rotation).mul_diagonal_scale(frame.scale);
+                let bounds = with_form!(form, it => it.bounds(axes));
+                let doubt = slack(frame.position.abs() + bounds.min.abs().max(bounds.max.abs()));
+                Aabb::new(frame.position + bounds.min, frame.position + bounds.max).grown(doubt)
             }
             Self::Mesh(mesh) => mesh.aabb(),
+            Self::Compound(compound) => compound.aabb(),
+        }
+    }
+
+    /// Calls `visit` with each part of a compound that may touch `region`, and its number; or once with any other solid.
+    #[inline]
+    pub fn parts(&self, region: &Aabb, mut visit: impl FnMut(Option<u16>, &Self)) {
+        match self {
+            Self::Compound(compound) => compound.parts(region, |number, part| visit(Some(number), &part)),
+            _ => visit(None, self),
         }
     }
 
     /// Calls `visit` with the number and the corners of every triangle that may touch `region`, anticlockwise
     /// from outside. Round shapes are faceted, with their corners on the true surface.
     pub fn triangles(&self, region: &Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
-        let Convex { form, frame } = match *self {
-            Self::Mesh(mesh) => return mesh.triangles(region, visit),
-            Self::Box { center, rotation, half } => {
-                let corners = box_corners(center, rotation, half);
-                let triangles = BOX_FACES.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]);
-                for (index, triangle) in (0..).zip(triangles) {
-                    let triangle = triangle.map(|corner| corners[corner]);
-                    if Aabb::of(triangle).overlaps(region) {
-                        visit(index, triangle);
-                    }
-                }
-                return;
+        self.parts(region, |_, part| match (part, part.convex()) {
+            (Self::Mesh(mesh), _) => mesh.triangles(region, &mut visit),
+            (_, Some(Convex { form, frame })) => {
+                with_form!(form, it => it.triangles(&frame, region, &mut visit))
             }
-            Self::Sphere { radius, .. } | Self::Capsule { radius, .. } if radius <= 0.0 => return,
-            Self::Sphere { center, radius } => {
-                Convex { form: Form::Ball, frame: Transform::at(center).scale(Vec3::splat(radius)) }
-            }
-            Self::Capsule { a, b, radius } => {
-                let (frame, reach) = capsule_frame(a, b, radius);
-                Convex { form: Form::Capsule { reach }, frame }
-            }
-            Self::Convex(convex) => convex,
-        };
-        let mesh = match form {
-            Form::Ball => &*BALL,
-            Form::Cylinder => &*CYLINDER,
-            Form::Hull(hull) => &hull.mesh,
-            Form::Capsule { reach } => {
-                return CAPSULE.placed(&frame).stretched_triangles(reach, region, visit);
-            }
-        };
-        mesh.placed(&frame).triangles(region, visit);
+            (_, None) => {}
+        });
     }
 
     /// Whether the point is inside or on the surface. Nothing is inside a mesh.
@@ -126,42 +139,48 @@ impl Solid<'_> {
             Self::Box { center, rotation, half } => {
                 (rotation.conjugate() * (point - center)).abs().cmple(half).all()
             }
-            Self::Convex(Convex { form, frame }) => form.contains(frame.to_local(point)),
+            Self::Convex(Convex { form, frame }) => {
+                with_form!(form, it => it.contains(frame.to_local(point)))
+            }
             Self::Mesh(_) => false,
+            Self::Compound(compound) => {
+                let mut inside = false;
+                compound.parts(&Aabb::new(point, point), |_, part| inside = inside || part.contains(point));
+                inside
+            }
         }
     }
-}
 
-impl Form<'_> {
-    fn contains(&self, point: Vec3) -> bool {
+    /// A point well inside; a mesh or a compound has none.
+    pub fn center(&self) -> Option<Vec3> {
         match *self {
-            Self::Ball => point.length_squared() <= 1.0,
-            Self::Capsule { reach } => point.with_y(max(point.y.abs() - reach, 0.0)).length_squared() <= 1.0,
-            Self::Cylinder => point.y.abs() <= 1.0 && point.with_y(0.0).length_squared() <= 1.0,
-            Self::Hull(hull) => hull.mesh.indices().iter().all(|face| {
-                let [a, b, c] = face.map(|corner| hull.mesh.points()[corner as usize].as_dvec3());
-                (b - a).cross(c - a).dot(point.as_dvec3() - a) <= 0.0
-            }),
+            Self::Sphere { center, .. } | Self::Box { center, .. } => Some(center),
+            Self::Capsule { a, b, .. } => Some((a + b) * 0.5),
+            Self::Convex(Convex { form, frame }) => Some(frame.to_world(with_form!(form, it => it.middle()))),
+            Self::Mesh(_) | Self::Compound(_) => None,
         }
     }
-}
 
-/// Bits 0, 1 and 2 of a corner's number choose its side in x, y and z.
-pub(crate) fn box_corners(center: Vec3, rotation: Quat, half: Vec3) -> [Vec3; 8] {
-    let turn = Mat3::from_quat(rotation);
-    std::array::from_fn(|corner| {
-        let side = |bit: usize| if corner >> bit & 1 == 0 { -1.0 } else { 1.0 };
-        center + turn * (half * Vec3::new(side(0), side(1), side(2)))
-    })
-}
+    /// The same solid somewhere else.
+    #[must_use]
+    pub fn moved(mut self, by: Vec3) -> Self {
+        match &mut self {
+            Self::Sphere { center, .. } | Self::Box { center, .. } => *center += by,
+            Self::Capsule { a, b, .. } => (*a, *b) = (*a + by, *b + by),
+            Self::Convex(Convex { frame, .. })
+            | Self::Mesh(PlacedMesh { frame, .. })
+            | Self::Compound(PlacedCompound { frame, .. }) => frame.position += by,
+        }
+        self
+    }
 
-/// The frame and the reach that make a [`Form::Capsule`] of a segment and a radius.
-pub(crate) fn capsule_frame(a: Vec3, b: Vec3, radius: f32) -> (Transform, f32) {
-    let axis = (b - a).normalize_or(Vec3::Y);
-    let axis = if axis.y < 0.0 { -axis } else { axis };
-    let rotation = Quat::from_xyzw(axis.z, 0.0, -axis.x, 1.0 + axis.y).normalize();
-    (
-        Transform { position: (a + b) * 0.5, rotation, scale: Vec3::splat(radius) },
-        a.distance(b) * 0.5 / radius,
-    )
+    /// Draws its debug lines.
+    pub fn outline(&self, pen: &mut Pen<'_>) {
+        self.parts(&self.aabb(), |_, part| match part.convex() {
+            Some(Convex { form, frame }) => with_form!(form, it => it.outline(&frame, pen)),
+            None => part.triangles(&part.aabb(), |_, [a, b, c]| {
+                [(a, b), (b, c), (c, a)].into_iter().for_each(|(from, to)| pen.line(from, to));
+            }),
+        });
+    }
 }

@@ -11,7 +11,7 @@
 
 use glam::DVec3;
 
-use super::gjk::{nearest_on_segment, nearest_on_triangle};
+use super::simplex::{nearest_on_segment, nearest_on_triangle};
 use super::{PlacedMesh, Solid, slack};
 use crate::math::{Quat, Vec3};
 
@@ -29,18 +29,27 @@ pub(crate) struct Impact {
     pub normal: Vec3,
     /// Which of its triangles, if it is a mesh.
     pub triangle: Option<u32>,
+    /// The parts of what moved and of what was hit, for each that is a compound.
+    pub parts: [Option<u16>; 2],
 }
 
 impl Impact {
-    /// A sweep that starts inside.
-    pub(super) fn inside(point: Vec3, delta: Vec3) -> Self {
-        Self { fraction: 0.0, point, normal: (-delta).normalize_or(Vec3::Y), triangle: None }
+    #[inline]
+    pub(super) fn new(fraction: f32, point: Vec3, normal: Vec3) -> Self {
+        Self { fraction, point, normal, triangle: None, parts: [None; 2] }
     }
 
-    /// Replaces `best` if this is earlier, or as early and on a lower triangle.
+    /// A sweep that starts inside.
+    pub(super) fn inside(point: Vec3, delta: Vec3) -> Self {
+        Self::new(0.0, point, (-delta).normalize_or(Vec3::Y))
+    }
+
+    /// Replaces `best` if this is earlier, or as early and on a lower triangle or part.
     #[inline]
     pub(super) fn improve(self, best: &mut Option<Self>) {
-        if best.is_none_or(|best| (self.fraction, self.triangle) < (best.fraction, best.triangle)) {
+        if best.is_none_or(|best| {
+            (self.fraction, self.triangle, self.parts) < (best.fraction, best.triangle, best.parts)
+        }) {
             *best = Some(self);
         }
     }
@@ -63,6 +72,7 @@ impl Solid<'_> {
             Self::Sphere { center, radius } => ball().against_capsule(center, center, radius),
             Self::Capsule { a, b, radius } => ball().against_capsule(a, b, radius),
             Self::Convex(_) => Self::Sphere { center: origin, radius }.sweep_pieces(self, delta),
+            Self::Compound(_) => Self::Sphere { center: origin, radius }.sweep_parts(self, delta),
         }
     }
 }
@@ -129,7 +139,7 @@ impl Ball {
     #[inline]
     fn impact(&self, Touch { fraction, normal, reach }: Touch) -> Impact {
         let point = (self.origin + self.delta * fraction - normal * reach).as_vec3();
-        Impact { fraction: fraction as f32, point, normal: normal.as_vec3(), triangle: None }
+        Impact::new(fraction as f32, point, normal.as_vec3())
     }
 
     fn inside(&self) -> Impact {

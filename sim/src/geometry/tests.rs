@@ -51,7 +51,7 @@ fn unwelded(triangles: &[[Vec3; 3]]) -> MeshDef {
 /// A cube 2 m wide, as a mesh and as a hull.
 fn cube() -> Geometry {
     let solid = Solid::Box { center: Vec3::ZERO, rotation: Quat::IDENTITY, half: Vec3::ONE };
-    Geometry::new(&[unwelded(&all_triangles(&solid))], &[MeshId(0)]).unwrap()
+    Geometry::new(&[unwelded(&all_triangles(&solid))], &[MeshId(0)], &[]).unwrap()
 }
 
 fn distance(a: &Solid, b: &Solid) -> f32 {
@@ -169,12 +169,12 @@ proptest! {
     #[test]
     fn a_hull_holds_its_points(points in prop::collection::vec(point(3.0), 6..60), snapped: bool, pose in transform()) {
         let points: Vec<Vec3> = points.into_iter().map(|at| pose.to_world(if snapped { at.round() } else { at })).collect();
-        if let Ok(hull) = Hull::around(&points) {
+        if let Some(hull) = Hull::around(&points) {
             let solid = Solid::Convex(Convex { form: Form::Hull(&hull), frame: Transform::IDENTITY });
             prop_assert_eq!(hull.mesh.indices().len(), hull.mesh.points().len() * 2 - 4);
             let held = |&center| Solid::Sphere { center, radius: 1e-3 }.overlaps(&solid);
             prop_assert!(points.iter().all(held));
-            prop_assert!(solid.contains(hull.center));
+            prop_assert!(solid.contains(hull.middle()));
         } else {
             prop_assert!(snapped);
         }
@@ -187,29 +187,13 @@ fn a_hull_of_a_finely_divided_box_has_eight_corners() {
     let grid =
         (0..1000).map(|at| pose.to_world(vec3((at % 10) as f32, (at / 10 % 10) as f32, (at / 100) as f32)));
     let hull = Hull::around(&grid.collect::<Vec<_>>()).unwrap();
-    assert_eq!((hull.mesh.points().len(), hull.polyhedron.faces().len()), (8, 6));
+    assert_eq!((hull.mesh.points().len(), hull.faces.len()), (8, 6));
 }
 
 #[test]
-fn a_flat_hull_says_what_to_use() {
+fn a_flat_hull_is_refused() {
     for points in [vec![], vec![Vec3::ONE; 5], vec![Vec3::X, Vec3::Y, Vec3::Z, vec3(1.0, 1.0, -1.0)]] {
-        let (_, reason) = Geometry::new(&[MeshDef::new(points, vec![])], &[MeshId(0)]).unwrap_err();
-        assert!(reason.contains("flat") && reason.contains("`box`"), "{reason}");
-    }
-}
-
-#[test]
-fn a_cube_buries_its_diagonals_outside_and_every_edge_inside() {
-    let geometry = cube();
-    for scale in [Vec3::ONE, vec3(-1.0, 1.0, 1.0)] {
-        let Solid::Mesh(mesh) = geometry.place(CUBE_MESH, &Transform::IDENTITY.scale(scale)) else {
-            panic!()
-        };
-        mesh.triangles(&mesh.aabb(), |index, corners| {
-            let diagonals = [0, 1, 2].map(|edge| corners[edge].distance(corners[(edge + 1) % 3]) > 2.5);
-            assert_eq!(mesh.buried_edges(index, true), diagonals);
-            assert_eq!(mesh.buried_edges(index, false), [true; 3]);
-        });
+        assert_eq!(Geometry::new(&[MeshDef::new(points, vec![])], &[MeshId(0)], &[]).unwrap_err(), MeshId(0));
     }
 }
 

@@ -138,7 +138,7 @@ pub(crate) fn shape(shape: Shape) -> Checked {
             let message = format!("is the full height, so it must be at least twice the radius of {radius}");
             Err(Invalid::new("capsule.height", message))
         }
-        Shape::Mesh(_) | Shape::Hull(_) => Ok(()),
+        Shape::Mesh(_) | Shape::Hull(_) | Shape::Compound(_) => Ok(()),
     }
 }
 
@@ -158,7 +158,7 @@ pub(crate) fn collider_in(it: &Collider, content: &Content) -> Checked {
     if content.geometry.has(it.shape) {
         return Ok(());
     }
-    Err(Invalid::new("shape", "names a mesh or a hull that no object or prefab of the scene has"))
+    Err(Invalid::new("shape", "names a mesh, a hull or a compound that no object or prefab of the scene has"))
 }
 
 pub(crate) fn sound(scene: &SceneDef, key: &str, sound: Option<SoundId>) -> Checked {

@@ -18,6 +18,7 @@ pub(crate) mod clock;
 pub(crate) mod components;
 pub(crate) mod content;
 mod error;
+mod joint;
 mod look;
 mod motion;
 mod object;
@@ -31,14 +32,16 @@ use serde::{Deserialize, Serialize};
 pub use self::animation::*;
 pub use self::assets::*;
 pub use self::error::*;
+pub use self::joint::*;
 pub use self::look::*;
 pub use self::motion::*;
 pub use self::object::*;
-use crate::Aabb;
+pub use crate::geometry::{CompoundDef, CompoundId, PartDef};
 pub use crate::geometry::{MeshDef, MeshId};
 pub use crate::kernels::rig::clip_ref::ClipRef;
 use crate::math::Vec3;
 use crate::value::Value;
+use crate::{Aabb, Shape};
 
 /// Everything that a sim starts from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +60,8 @@ pub struct SceneDef {
     pub objects: Vec<ObjectDef>,
     /// Collision meshes, by [`MeshId`].
     pub meshes: Vec<MeshDef>,
+    /// Shapes of several parts, by [`CompoundId`].
+    pub compounds: Vec<CompoundDef>,
     /// Drawn models, by [`ModelId`].
     pub models: Vec<ModelDef>,
     /// Image files, by [`TextureId`].
@@ -86,6 +91,14 @@ impl SceneDef {
     /// Adds a collision mesh, which any number of shapes may share.
     pub fn add_mesh(&mut self, mesh: MeshDef) -> MeshId {
         MeshId(push(&mut self.meshes, mesh))
+    }
+
+    /// Adds a shape of several convex parts, which any number of objects may share.
+    pub fn add_compound(&mut self, parts: impl IntoIterator<Item = PartDef>) -> Shape {
+        Shape::Compound(CompoundId(push(
+            &mut self.compounds,
+            CompoundDef { parts: parts.into_iter().collect() },
+        )))
     }
 
     /// Adds a model, which any number of objects may share.
@@ -123,7 +136,7 @@ pub struct Settings {
     /// What leaves this box is disabled. Default: the coordinate limit, with a floor 100 m under the
     /// lowest static shape.
     pub bounds: Option<Aabb>,
-    /// Solver steps per tick. Fewer: tall stacks sway and sink. More: slower. Default 4.
+    /// The least solver steps per tick. An island that needs more gets up to eight times as many. Default 4.
     pub substeps: u32,
     /// Spawning past this many objects is an error. Default 1,000,000, which is also the most.
     pub max_objects: u32,

@@ -234,6 +234,8 @@ pub struct Axes {
 pub struct BodyDef {
     /// Kilograms, spread evenly through the shape. Default 1.
     pub mass: f32,
+    /// Where the mass is centred, in the object's own space. Default: the middle of its shape.
+    pub center_of_mass: Option<Vec3>,
     /// Metres a second.
     pub velocity: Vec3,
     /// A world axis scaled by radians a second.
@@ -257,6 +259,7 @@ impl Default for BodyDef {
     fn default() -> Self {
         Self {
             mass: 1.0,
+            center_of_mass: None,
             velocity: Vec3::ZERO,
             spin: Vec3::ZERO,
             damping: 0.0,
@@ -271,6 +274,7 @@ impl Default for BodyDef {
 
 setters!(BodyDef {
     mass: [f32],
+    center_of_mass: [some Vec3],
     velocity: [Vec3],
     spin: [Vec3],
     damping: [f32],

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AnimationDef, Camera, Light, LookDef, ModelId, Motion, SoundId};
+use super::{AnimationDef, Camera, JointDef, Light, LookDef, ModelId, Motion, SoundId};
 use crate::math::{Quat, Vec3};
 use crate::value::Value;
 use crate::{Layers, Shape, Surface, Transform};
@@ -43,6 +43,8 @@ pub struct ObjectDef {
     pub ignore_collisions: bool,
     /// Its one way of moving.
     pub motion: Motion,
+    /// What holds it to other objects, or to the world.
+    pub joints: Vec<JointDef>,
     /// Makes it offer an item.
     pub spawner: Option<SpawnerDef>,
     /// Makes it play its model's clips.
@@ -80,6 +82,7 @@ impl Default for ObjectDef {
             ghost: false,
             ignore_collisions: false,
             motion: Motion::Static,
+            joints: Vec::new(),
             spawner: None,
             animation: None,
             model: None,
@@ -138,6 +141,13 @@ impl ObjectDef {
     #[must_use]
     pub fn component(mut self, name: impl Into<String>, value: Value) -> Self {
         self.components.insert(name.into(), value);
+        self
+    }
+
+    /// Adds a joint.
+    #[must_use]
+    pub fn joint(mut self, joint: JointDef) -> Self {
+        self.joints.push(joint);
         self
     }
 

@@ -220,4 +220,6 @@ pub enum DebugKind {
     Contact,
     /// A bone.
     Skeleton,
+    /// A joint's anchors, axis and limits.
+    Joint,
 }

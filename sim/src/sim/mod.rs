@@ -8,6 +8,7 @@ pub(crate) mod history;
 
 use std::sync::{Arc, OnceLock};
 
+use crate::base::timers::Timers;
 use crate::snapshot::Snapshot;
 use crate::systems::{camera, overlap};
 use crate::world::error::catching;
@@ -46,6 +47,8 @@ pub struct Sim {
     layout: Arc<OnceLock<Layout>>,
     /// Why the last step stopped half-way.
     fault: Option<Error>,
+    /// Lent to the world for each step, since a load or a new level replaces that.
+    timers: Timers,
 }
 
 impl Sim {
@@ -65,7 +68,7 @@ impl Sim {
         let mut world = empty_world(content, Arc::new(Rules::of(game)?), Threads::default())?;
         world.load(dump, None)?;
         world.validate_proxies();
-        Ok(Self { world, levels: None, layout: Arc::default(), fault: None })
+        Ok(Self { world, levels: None, layout: Arc::default(), fault: None, timers: Timers::default() })
     }
 
     /// A new sim of the same game and scene, starting at the present tick.
@@ -80,12 +83,24 @@ impl Sim {
         world.tick = tick;
         start(&mut world)?;
         world.events.begin(tick);
-        Ok(Self { world, levels: None, layout: Arc::default(), fault: None })
+        Ok(Self { world, levels: None, layout: Arc::default(), fault: None, timers: Timers::default() })
     }
 
     /// Lends the sim threads. Only large jobs are shared out, so a small scene is no slower for it.
     pub fn set_threads(&mut self, threads: Threads) {
         self.world.threads = threads;
+    }
+
+    /// Lends it a clock, which gives the time since any fixed moment, to time the stages of its ticks by. No result
+    /// depends on it. Each call starts the [`stage_times`](Self::stage_times) afresh, and `None` stops the timing.
+    pub fn set_clock(&mut self, clock: Option<fn() -> std::time::Duration>) {
+        self.timers = Timers::new(clock);
+    }
+
+    /// The time that each stage of the tick has taken since [`set_clock`](Self::set_clock), by its name. The names are
+    /// for people, and may change between releases.
+    pub fn stage_times(&self) -> &[(&'static str, std::time::Duration)] {
+        self.timers.totals()
     }
 
     /// Says where the levels that the game asks for come from.
@@ -122,7 +137,9 @@ impl Sim {
         world.events.begin(next);
         world.touches.clear();
         let started = if changed { begin_level(world) } else { Ok(()) };
+        std::mem::swap(&mut world.timers, &mut self.timers);
         let stepped = started.and_then(|()| tick::step(world, input));
+        std::mem::swap(&mut world.timers, &mut self.timers);
         self.conclude(stepped)
     }
 
@@ -272,6 +289,7 @@ impl Sim {
     #[must_use]
     pub fn fork(&self) -> Self {
         let mut fork = Self {
+            timers: Timers::default(),
             world: self.sibling(),
             levels: self.levels.clone(),
             layout: Arc::clone(&self.layout),

@@ -7,17 +7,23 @@ use std::any::TypeId;
 use hecs::{Archetype, EntityRef};
 
 use crate::math::Vec3;
+use crate::scene::components::Origin;
 use crate::scene::proxy::Role;
-use crate::{Data, ObjectId, Transform, World};
+use crate::{Data, ObjectId, Result, Transform, World};
 
 /// Is told of something that has just happened to an object.
 pub(crate) type Listener = fn(&mut World, ObjectId);
+
+type Spawned = fn(&mut World, &[(Origin, ObjectId)]) -> Result;
 
 pub(crate) struct Hooks {
     /// A collider was spawned, despawned, disabled, or changed by a game. Called in the order of registration.
     pub disturbed: Vec<Listener>,
     /// Any object was teleported. Called in the order of registration.
     pub teleported: Vec<Listener>,
+    /// A scene's objects, or a prefab's, were made from these blueprints, which are in order. It is called only if the
+    /// content has joints.
+    pub spawned: Vec<Spawned>,
     /// Where a joint of an object's model is, in the object's space.
     pub joint_pose: fn(&World, ObjectId, u32) -> Transform,
     /// The mass of an object that is no rigid body, but gives way to them.
@@ -39,6 +45,7 @@ impl Default for Hooks {
         Self {
             disturbed: Vec::new(),
             teleported: Vec::new(),
+            spawned: Vec::new(),
             joint_pose: |_, _, _| Transform::IDENTITY,
             pushable_mass: |_, _| None,
             knock: |_, _, _, _| {},

@@ -27,6 +27,7 @@ use std::sync::{Arc, Mutex};
 pub use self::each::{ObjectIds, Query};
 use self::touches::Touches;
 use self::writes::Writes;
+use crate::base::timers::Timers;
 use crate::base::type_map::TypeMap;
 use crate::math::Vec3;
 use crate::scene::SoundId;
@@ -85,6 +86,7 @@ pub struct World {
     pub(crate) broad: BroadPhase,
     pub(crate) scratch: Scratch,
     pub(crate) threads: Threads,
+    pub(crate) timers: Timers,
 }
 
 /// Buffers that can be thrown away between any two ticks without changing a bit.
@@ -124,6 +126,7 @@ impl World {
             broad: BroadPhase::default(),
             scratch: Scratch::default(),
             threads,
+            timers: Timers::default(),
         };
         world.tables.update(&world.ecs, &world.rules);
         world

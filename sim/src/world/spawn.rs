@@ -20,6 +20,9 @@ use crate::{
     Transform, World,
 };
 
+/// The objects of a family, by their blueprints.
+type Made = smallvec::SmallVec<[(Origin, ObjectId); 16]>;
+
 /// Where and how a blueprint is made.
 #[derive(Clone, Copy)]
 struct Placement {
@@ -109,12 +112,21 @@ impl World {
         if self.object_count() + size > limit as usize {
             return Err(ErrorKind::ObjectLimit(limit).into());
         }
-        let id = self.spawn_member(&content, origin, &at, None)?;
+        let mut made = Made::new();
+        let id = self.spawn_member(&content, origin, &at, None, &mut made)?;
         debug_assert!(self.object_count() <= limit as usize, "the whole subtree was counted");
         if size > 1 {
             hierarchy::settle_below(self, id);
         }
+        self.announce(&made)?;
         Ok(id)
+    }
+
+    fn announce(&mut self, made: &[(Origin, ObjectId)]) -> Result {
+        if made.is_empty() {
+            return Ok(());
+        }
+        Arc::clone(&self.rules).hooks.spawned.iter().try_for_each(|hook| hook(self, made))
     }
 
     fn spawn_member(
@@ -123,6 +135,7 @@ impl World {
         origin: Origin,
         at: &Transform,
         parent: Option<ObjectId>,
+        made: &mut Made,
     ) -> Result<ObjectId> {
         let limit = || ErrorKind::ObjectLimit(content.settings().max_objects);
         let id = self.resources.get_mut::<Ids>().allocate().ok_or_else(limit)?;
@@ -140,8 +153,9 @@ impl World {
         if blueprint.collider.is_some() && self.update_proxy(id) {
             self.disturb(id);
         }
+        made.extend((!content.joints.is_empty()).then_some((origin, id)));
         for &child in &blueprint.children {
-            self.spawn_member(content, child, at, Some(id))?;
+            self.spawn_member(content, child, at, Some(id), made)?;
         }
         Ok(id)
     }
@@ -233,6 +247,9 @@ impl World {
         self.directory.rebuild_links(&mut self.ecs);
         self.validate_proxies();
         hierarchy::settle(self);
+        let jointed =
+            content.joints.keys().filter_map(|&origin| Some((origin, content.blueprint(origin).id?)));
+        self.announce(&jointed.collect::<Made>()).expect("baking checked the limit");
     }
 
     /// Makes room for each prefab's `pool`, by building that many and taking them away again.

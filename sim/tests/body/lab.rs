@@ -205,7 +205,11 @@ impl Lab {
 
     /// Every `contact` event so far.
     pub fn contacts(&self) -> Vec<Event> {
-        self.events.iter().filter(|event| event.kind == EventKind::Contact).cloned().collect()
+        self.events(EventKind::Contact)
+    }
+
+    pub fn events(&self, kind: EventKind) -> Vec<Event> {
+        self.events.iter().filter(|event| event.kind == kind).cloned().collect()
     }
 
     /// Linear momentum, angular momentum about the origin, and kinetic plus potential energy, over all bodies.

@@ -112,11 +112,18 @@ fn view(ui: &mut Ui, session: &mut Session<'_>) {
 }
 
 fn debug_kinds(ui: &mut Ui, left_out: &mut Vec<DebugKind>) {
-    use DebugKind::{Aabb, Contact, Ellipsoid, Ghost, Shape, Skeleton, Sphere};
-    let kinds = [Shape, Ghost, Aabb, Sphere, Ellipsoid, Contact, Skeleton];
-    for (kind, name) in
-        kinds.into_iter().zip(["shapes", "ghosts", "boxes", "spheres", "ellipsoids", "contacts", "skeletons"])
-    {
+    use DebugKind::{Aabb, Contact, Ellipsoid, Ghost, Joint, Shape, Skeleton, Sphere};
+    let kinds = [Shape, Ghost, Aabb, Sphere, Ellipsoid, Contact, Joint, Skeleton];
+    for (kind, name) in kinds.into_iter().zip([
+        "shapes",
+        "ghosts",
+        "boxes",
+        "spheres",
+        "ellipsoids",
+        "contacts",
+        "joints",
+        "skeletons",
+    ]) {
         let [r, g, b] = debug_color(kind).map(|channel| f32::from(channel) / 255.0);
         let mut shown = !left_out.contains(&kind);
         if ui.checkbox(&mut shown, RichText::new(name).color(Rgba::from_rgb(r, g, b))).changed() {

@@ -31,7 +31,15 @@ pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
         let fault = Error::because("this and any other faces with under 3 corners were skipped");
         importer.warn(fault.at_word(&text, keyword));
     }
-    let Obj { polygons, batches, libraries, .. } = file;
+    let Obj { polygons, batches, libraries, objects, .. } = file;
+    let points = |(role, mut indices): (Role, Vec<u32>)| {
+        indices.sort_unstable();
+        indices.dedup();
+        (role, indices.into_iter().map(|at| polygons.positions[at as usize]).collect())
+    };
+    if objects.len() > 1 {
+        importer.model.objects = objects.into_iter().map(points).collect();
+    }
     let mut library = mtl::Library::read(&libraries, importer);
     let joint = nodes::add_joint(&mut importer.rig, &Node::default(), None)?;
     for mut mesh in polygons.into_meshes()? {
@@ -61,6 +69,11 @@ struct Obj<'a> {
     batch_numbers: BTreeMap<(&'a str, u8), u32>,
     /// Of the faces that come next, once one of them has been met.
     batch: Option<u32>,
+    /// The role and the vertices of each `o`, or in a file with none, of each `g`.
+    objects: Vec<(Role, Vec<u32>)>,
+    /// Whether there has been an `o`, and whether the next face starts an object.
+    has_objects: bool,
+    starts_object: bool,
     material: &'a str,
     object_role: Role,
     group_role: Role,
@@ -81,6 +94,9 @@ impl<'a> Obj<'a> {
             batches: Vec::new(),
             batch_numbers: BTreeMap::new(),
             batch: None,
+            objects: Vec::new(),
+            has_objects: false,
+            starts_object: true,
             material: "",
             object_role: Role::Both,
             group_role: Role::Both,
@@ -110,10 +126,14 @@ impl<'a> Obj<'a> {
             }
             "usemtl" => (self.material, self.batch) = (self.lines.rest(), None),
             "mtllib" => _ = self.libraries.insert(self.lines.rest()),
-            "g" => (self.group_role, self.batch) = (roles::of_name(self.lines.rest()), None),
+            "g" => {
+                (self.group_role, self.batch) = (roles::of_name(self.lines.rest()), None);
+                self.starts_object |= !self.has_objects;
+            }
             "o" => {
                 self.object_role = roles::of_name(self.lines.rest());
                 (self.group_role, self.batch) = (Role::Both, None);
+                (self.has_objects, self.starts_object) = (true, true);
             }
             "" | "l" | "p" | "vp" | "mg" | "usemap" | "maplib" | "lod" | "shadow_obj" | "trace_obj" => {}
             // Skipping a vertex would shift every index after it.
@@ -166,6 +186,13 @@ impl<'a> Obj<'a> {
                 self.batches.len() as u32 - 1
             })
         });
+        let role = self.batches[batch as usize].1;
+        if std::mem::take(&mut self.starts_object) || self.objects.last().is_none_or(|last| last.0 != role) {
+            self.objects.push((role, Vec::new()));
+        }
+        if let Some((_, indices)) = self.objects.last_mut() {
+            indices.extend(self.polygons.corners[start..].iter().map(|corner| corner.position));
+        }
         self.polygons.close_face(batch, self.smoothing).map_err(|error| self.lines.here(error))
     }
 

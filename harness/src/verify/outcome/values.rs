@@ -8,7 +8,7 @@ use super::Outcome;
 use crate::explain::FieldChange;
 
 /// What the sim keeps for its own use. A game sees only what comes of it, and that is compared.
-const WORKINGS: [&str; 14] = [
+const WORKINGS: [&str; 21] = [
     "ids",
     "contacts",
     "overlaps",
@@ -16,6 +16,13 @@ const WORKINGS: [&str; 14] = [
     "mover_ride",
     "object.collisions",
     "body.still",
+    "body.lingered",
+    "body.drift",
+    "body.refinement",
+    "body.refined_for",
+    "body.crushed",
+    "tickwork_joints.list.memory",
+    "tickwork_joints.list.mooring",
     "character.gait",
     "character.anchor",
     "character.load",

@@ -73,16 +73,6 @@ pub(crate) trait Lanes:
         Self::splat(0.0)
     }
 
-    /// The item that each lane names.
-    #[inline(always)]
-    fn pick<'a, T>(items: &'a [T], indices: &[u32; MAX_WIDTH]) -> [&'a T; MAX_WIDTH] {
-        let mut picked = [&items[indices[0] as usize]; MAX_WIDTH];
-        for (place, &index) in picked.iter_mut().zip(indices).take(Self::WIDTH) {
-            *place = &items[index as usize];
-        }
-        picked
-    }
-
     /// Scalar code on each lane, for what is too rare to be worth a series.
     #[inline(always)]
     fn each(self, function: impl Fn(f32) -> f32) -> Self {

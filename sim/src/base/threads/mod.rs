@@ -56,6 +56,38 @@ impl Threads {
         if self.count() == 1 { 1 } else { worthwhile.clamp(1, self.count() * PIECES_PER_THREAD) }
     }
 
+    /// Runs `work` on consecutive pieces of `items`. Where the cuts fall must not change any result.
+    #[inline]
+    pub(crate) fn split<T: Send>(&self, items: &mut [T], grain: usize, work: impl Fn(&mut [T]) + Sync) {
+        self.split_at_offsets(items, grain, |_, piece| work(piece));
+    }
+
+    /// [`split`](Self::split), with the index at which each piece starts.
+    #[inline]
+    pub(crate) fn split_at_offsets<T: Send>(
+        &self,
+        items: &mut [T],
+        grain: usize,
+        work: impl Fn(usize, &mut [T]) + Sync,
+    ) {
+        let length = self.piece_length(items.len(), grain);
+        self.share(items.chunks_mut(length).enumerate(), |(number, piece)| work(number * length, piece));
+    }
+
+    /// [`split_at_offsets`](Self::split_at_offsets), for two lists of one length.
+    #[inline]
+    pub(crate) fn split_both<A: Send, B: Send>(
+        &self,
+        first: &mut [A],
+        second: &mut [B],
+        grain: usize,
+        work: impl Fn(usize, &mut [A], &mut [B]) + Sync,
+    ) {
+        let length = self.piece_length(first.len(), grain);
+        let pieces = first.chunks_mut(length).zip(second.chunks_mut(length)).enumerate();
+        self.share(pieces, |(number, (first, second))| work(number * length, first, second));
+    }
+
     /// Runs `work` on consecutive pieces of `items`, each with a buffer of its own, and returns the buffers
     /// that were used, in the order of their pieces. Where the cuts fall must not change any result.
     pub(crate) fn for_each<'b, T: Send, B: Default + Send>(
@@ -65,19 +97,43 @@ impl Threads {
         grain: usize,
         work: impl Fn(&mut B, &mut [T]) + Sync,
     ) -> &'b mut [B] {
-        let length = items.len().div_ceil(self.pieces(items.len(), grain)).max(1);
+        self.for_each_at(items, buffers, grain, |buffer, _, piece| work(buffer, piece))
+    }
+
+    /// [`for_each`](Self::for_each), with the index at which each piece starts.
+    pub(crate) fn for_each_at<'b, T: Send, B: Default + Send>(
+        &self,
+        items: &mut [T],
+        buffers: &'b mut Vec<B>,
+        grain: usize,
+        work: impl Fn(&mut B, usize, &mut [T]) + Sync,
+    ) -> &'b mut [B] {
+        let length = self.piece_length(items.len(), grain);
         let used = items.len().div_ceil(length);
         if buffers.len() < used {
             buffers.resize_with(used, B::default);
         }
         debug_assert_eq!(items.chunks(length).len(), used, "each piece has a buffer");
-        let buffers = &mut buffers[..used];
+        let pieces = items.chunks_mut(length).zip(&mut buffers[..used]).enumerate();
+        self.share(pieces, |(number, (piece, buffer))| work(buffer, number * length, piece));
+        &mut buffers[..used]
+    }
+
+    #[inline]
+    fn piece_length(&self, items: usize, grain: usize) -> usize {
+        if self.count() == 1 { items.max(1) } else { items.div_ceil(self.pieces(items, grain)).max(1) }
+    }
+
+    #[inline]
+    fn share<P>(
+        &self,
+        pieces: impl DoubleEndedIterator<Item = P> + ExactSizeIterator + Send,
+        work: impl Fn(P) + Sync,
+    ) {
         #[cfg(feature = "threads")]
-        if let (Some(pool), true) = (&self.pool, used > 1) {
-            pool.share(items.chunks_mut(length).zip(&mut *buffers), |(piece, buffer)| work(buffer, piece));
-            return buffers;
+        if let (Some(pool), 2..) = (&self.pool, pieces.len()) {
+            return pool.share(pieces, work);
         }
-        items.chunks_mut(length).zip(&mut *buffers).for_each(|(piece, buffer)| work(buffer, piece));
-        buffers
+        pieces.for_each(work);
     }
 }

@@ -1,79 +1,104 @@
 //! The direction along which two convex pieces are farthest apart, or overlap least.
 //!
-//! Along any direction the separation is exact and cheap: one support point from each piece. So everything
-//! here only proposes directions, and the best one wins; a poor proposal can never invent or hide an overlap
-//! along the direction that is returned. Boxes and triangles have few enough candidates to try them all.
+//! Along any direction the separation is exact and cheap: one support point from each piece. So everything here
+//! only proposes directions, and the best one wins; a poor proposal can never invent or hide an overlap along the
+//! direction that is returned. Boxes and triangles have few enough candidates to try them all, which is the
+//! separating axis test (SAT). Other pairs ask GJK.
 
-use super::gjk;
-use super::piece::{Core, Piece, Polygon, sides};
-use crate::math::{Mat3, Vec3, max, min};
+use glam::DVec3;
+
+use crate::geometry::piece::{Core, Piece};
+use crate::geometry::shapes::{Form, sides};
+use crate::geometry::simplex::{areas, nearest_on_triangle};
 
 /// By how much another direction must beat a face's, in metres. Smaller: the normal under a resting box
 /// flickers. Larger: corners dip into each other before they are seen to.
-const PREFER_FACE: f32 = 2e-4;
+const PREFER_FACE: f64 = 1e-4;
+/// A face is the best axis if the nearest point is over it, and no deeper than this, in metres. A deeper one may have
+/// reached round its edge.
+const RESTING: f64 = 1e-3;
 /// Edges whose cross product is shorter than the root of this are parallel, and give no direction.
-const PARALLEL: f32 = 1e-5;
-/// Rounds of improving on a direction for pieces that overlap.
-const MAX_REFINEMENTS: usize = 6;
+const PARALLEL: f64 = 1e-6;
 
 /// A direction, and how far apart two pieces are along it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Axis {
     /// From the second piece to the first.
-    pub normal: Vec3,
-    pub separation: f32,
+    pub normal: DVec3,
+    pub separation: f64,
     /// A point of the first's core at which they are that near, if one is known.
-    pub witness: Option<Vec3>,
+    pub witness: Option<DVec3>,
+}
+
+/// What helps a search for an axis along.
+#[derive(Clone, Copy)]
+pub(super) struct Hints<'a> {
+    /// Pieces that are farther apart than this are of no interest.
+    pub reach: f64,
+    /// Unit directions that were the best a moment ago.
+    pub guesses: &'a [DVec3],
+    /// The best way out of an overlap that is no deeper than this lies near any other that is.
+    pub shallow: f64,
 }
 
 impl Axis {
-    const NONE: Self = Self { normal: Vec3::Y, separation: f32::MIN, witness: None };
+    const NONE: Self = Self { normal: DVec3::Y, separation: f64::MIN, witness: None };
 
     #[inline]
-    pub fn along(a: &Piece<'_>, b: &Piece<'_>, normal: Vec3) -> Self {
-        let separation = (a.support(-normal) - b.support(normal)).dot(normal) - a.radius - b.radius;
-        Self { normal, separation, witness: None }
+    pub fn along(a: &Piece<'_>, b: &Piece<'_>, normal: DVec3) -> Self {
+        Self { normal, separation: -a.height(-normal) - b.height(normal), witness: None }
     }
 
     /// Takes on the other if it is better by more than `lead`.
     #[inline]
-    fn consider(&mut self, other: Self, lead: f32) {
+    fn consider(&mut self, other: Self, lead: f64) {
         if other.separation > self.separation + lead {
             *self = other;
         }
     }
 }
 
-/// The best axis; `None` if the two are more than `reach` apart.
+/// The best axis; `None` if the two are out of reach.
 #[inline]
-pub(super) fn find(a: &Piece<'_>, b: &Piece<'_>, reach: f32) -> Option<Axis> {
+pub(super) fn find(a: &Piece<'_>, b: &Piece<'_>, hints: Hints<'_>) -> Option<Axis> {
+    use Core::{Point, Triangle};
+    let with_witness = |normal| Axis { witness: Some(a.center), ..Axis::along(a, b, normal) };
     let axis = match (a.core, b.core) {
-        (Core::Box, Core::Box) => box_and_box(a, b, reach),
-        (Core::Box, Core::Triangle { normal, .. }) => box_and_triangle(a, b, normal, reach),
-        (Core::Point, Core::Point) => Axis::along(a, b, (a.center - b.center).normalize_or(Vec3::Y)),
-        (Core::Point, Core::Box) => Axis::along(a, b, away_from_box(b, a.center)),
-        (Core::Box, Core::Point) => Axis::along(a, b, -away_from_box(a, b.center)),
-        _ => any_two(a, b, reach),
+        (Core::Form(Form::Cuboid(_)), Core::Form(Form::Cuboid(_))) => box_and_box(a, b, hints.reach),
+        (Core::Form(Form::Cuboid(_)), Triangle) => box_and_triangle(a, b, hints.reach),
+        (Core::Form(Form::Cuboid(_)), Point) => Axis::along(a, b, -away_from_box(a, b.center)),
+        (Point, Core::Form(Form::Cuboid(_))) => with_witness(away_from_box(b, a.center)),
+        (Point, Triangle) => with_witness(away_from_triangle(b, a.center)),
+        (Point, Point) => with_witness((a.center - b.center).normalize_or(DVec3::Y)),
+        _ => any_two(a, b, hints),
     };
-    (axis.separation <= reach).then_some(axis)
+    (axis.separation <= hints.reach).then_some(axis)
 }
 
 /// The direction from a box to a point, or the nearest way out for a point inside.
-fn away_from_box(cuboid: &Piece<'_>, point: Vec3) -> Vec3 {
+fn away_from_box(cuboid: &Piece<'_>, point: DVec3) -> DVec3 {
     let local = cuboid.along_axes(point - cuboid.center);
     let outside = local.abs() - cuboid.scale;
-    let away = outside.max(Vec3::ZERO).normalize_or(Vec3::AXES[outside.max_position()]);
+    let away = outside.max(DVec3::ZERO).normalize_or(DVec3::AXES[outside.max_position()]);
     cuboid.axes * (away * sides(local))
+}
+
+fn away_from_triangle(triangle: &Piece<'_>, point: DVec3) -> DVec3 {
+    let (corners, face) = (triangle.corners().map(|corner| corner - point), triangle.normal_toward(point));
+    match nearest_on_triangle(corners) {
+        weights if weights.iter().all(|&weight| weight > 0.0) => face,
+        [u, v, w] => (corners[0] * -u - corners[1] * v - corners[2] * w).normalize_or(face),
+    }
 }
 
 /// The best of a box's faces, given its separations from something along its axes and that thing's side.
 #[inline]
-fn best_face(cuboid: &Piece<'_>, separations: Vec3, toward: Vec3) -> Axis {
+fn best_face(cuboid: &Piece<'_>, separations: DVec3, toward: DVec3) -> Axis {
     let at = separations.max_position();
     Axis { normal: cuboid.axes.col(at) * sides(toward)[at], separation: separations[at], witness: None }
 }
 
-fn box_and_box(a: &Piece<'_>, b: &Piece<'_>, reach: f32) -> Axis {
+fn box_and_box(a: &Piece<'_>, b: &Piece<'_>, reach: f64) -> Axis {
     // The second's axes and the way from it to the first, along the first's axes.
     let turn = a.axes.transpose() * b.axes;
     let apart = a.along_axes(a.center - b.center);
@@ -83,160 +108,109 @@ fn box_and_box(a: &Piece<'_>, b: &Piece<'_>, reach: f32) -> Axis {
     if best.separation > reach {
         return best;
     }
-    let mut edges = Axis::NONE;
+    let mut edges = Axis { separation: best.separation + PREFER_FACE, ..best };
     for (at, edge) in [turn.x_axis, turn.y_axis, turn.z_axis].into_iter().enumerate() {
         // Three directions at once: each of the first's axes crossed with this edge.
         let (next, last) = ((at + 1) % 3, (at + 2) % 3);
         let width = spread.col(last) * b.scale[next] + spread.col(next) * b.scale[last];
         let distances = edge.cross(apart);
-        edges.consider(best_edge(a, edge, distances.abs() - width, distances), 0.0);
+        try_edges(a, edge, distances.abs() - width, distances, &mut edges);
     }
-    best.consider(edges, PREFER_FACE);
-    best
+    if edges.normal == best.normal { best } else { edges }
 }
 
-/// The best of the three directions that a box's axes make with a unit `edge`, given in the box's frame.
-/// `gaps` are from the box's centre to the other piece and `toward` the box's side, along each unscaled cross product.
+/// Tries the three directions that a box's axes make with a unit `edge`, given in the box's frame. `gaps` are from
+/// the box's centre to the other piece and `toward` the box's side, along each unscaled cross product.
 #[inline]
-fn best_edge(cuboid: &Piece<'_>, edge: Vec3, gaps: Vec3, toward: Vec3) -> Axis {
+fn try_edges(cuboid: &Piece<'_>, edge: DVec3, gaps: DVec3, toward: DVec3, best: &mut Axis) {
     let (half, size) = (cuboid.scale, edge.abs());
-    let width = Vec3::new(
-        half.y * size.z + half.z * size.y,
-        half.z * size.x + half.x * size.z,
-        half.x * size.y + half.y * size.x,
-    );
-    let parts = edge * edge;
-    let squares = Vec3::new(parts.y + parts.z, parts.z + parts.x, parts.x + parts.y);
-    let lengths = squares.map(|square| max(square, PARALLEL).sqrt());
-    let separations = Vec3::select(squares.cmpgt(Vec3::splat(PARALLEL)), (gaps - width) / lengths, Vec3::MIN);
-    let at = separations.max_position();
-    let normal = cuboid.axes * (Vec3::AXES[at].cross(edge) * (sides(toward)[at] / lengths[at]));
-    Axis { normal, separation: separations[at], witness: None }
+    for (at, next, last) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
+        let gap = gaps[at] - half[next] * size[last] - half[last] * size[next];
+        let square = edge[next] * edge[next] + edge[last] * edge[last];
+        // Compared as signed squares, so that only a winner costs a root.
+        if square > PARALLEL && gap * gap.abs() > best.separation * best.separation.abs() * square {
+            let scale = 1.0 / square.sqrt();
+            let normal = cuboid.axes * (DVec3::AXES[at].cross(edge) * (sides(toward)[at] * scale));
+            *best = Axis { normal, separation: gap * scale, witness: None };
+        }
+    }
 }
 
-fn box_and_triangle(cuboid: &Piece<'_>, triangle: &Piece<'_>, normal: Vec3, reach: f32) -> Axis {
-    let mut best = Axis::along(cuboid, triangle, normal);
-    if best.separation > reach || is_over_face(triangle, normal, cuboid.support(-normal)) {
+fn box_and_triangle(cuboid: &Piece<'_>, triangle: &Piece<'_>, reach: f64) -> Axis {
+    let mut best = Axis::along(cuboid, triangle, triangle.normal_toward(cuboid.center));
+    let is_plain = || is_over_face(triangle, best.normal, cuboid.support(-best.normal));
+    if best.separation > reach || best.separation > -RESTING && is_plain() {
         return best;
     }
     let [p, q, r] = triangle.corners().map(|corner| cuboid.along_axes(corner - cuboid.center));
     // Along each axis, the greater of the gaps on the two sides, and which side the box is then on.
-    let span = |low: Vec3, high: Vec3| (low.max(-high), -(low + high));
+    let span = |low: DVec3, high: DVec3| (low.max(-high), -(low + high));
     let (gaps, toward) = span(p.min(q).min(r), p.max(q).max(r));
     best.consider(best_face(cuboid, gaps - cuboid.scale, toward), PREFER_FACE * 0.25);
     if best.separation > reach {
         return best;
     }
-    let mut edges = Axis::NONE;
+    let mut edges = Axis { separation: best.separation + PREFER_FACE, ..best };
     for [from, to, opposite] in [[p, q, r], [q, r, p], [r, p, q]] {
-        let edge = (to - from).normalize_or(Vec3::X);
+        let edge = (to - from).normalize_or(DVec3::X);
         let (near, far) = (edge.cross(from), edge.cross(opposite));
         let (gaps, toward) = span(near.min(far), near.max(far));
-        edges.consider(best_edge(cuboid, edge, gaps, toward), 0.0);
+        try_edges(cuboid, edge, gaps, toward, &mut edges);
     }
-    best.consider(edges, PREFER_FACE);
-    best
+    if edges.normal == best.normal { best } else { edges }
 }
 
 /// Whether a point is straight above or below the face of a box or a triangle that has this normal.
 #[inline]
-fn is_over_face(piece: &Piece<'_>, normal: Vec3, point: Vec3) -> bool {
+fn is_over_face(piece: &Piece<'_>, normal: DVec3, point: DVec3) -> bool {
     match piece.core {
-        Core::Box => {
+        Core::Form(Form::Cuboid(_)) => {
             let flat = (point - piece.center).reject_from_normalized(normal);
             piece.along_axes(flat).abs().cmple(piece.scale).all()
         }
-        Core::Triangle { .. } => {
-            let [a, b, c] = piece.corners().map(|corner| corner - point);
-            let turns = Mat3::from_cols(a.cross(b), b.cross(c), c.cross(a)).mul_transpose_vec3(normal);
-            turns.cmpge(Vec3::ZERO).all() || turns.cmple(Vec3::ZERO).all()
-        }
+        Core::Triangle => areas(piece.corners().map(|corner| corner - point)).iter().all(|&area| area >= 0.0),
         _ => false,
     }
 }
 
 /// The normals of a box's or a triangle's faces that look toward `point`.
 #[inline]
-pub(super) fn faces_toward(piece: &Piece<'_>, point: Vec3) -> impl Iterator<Item = Vec3> + use<> {
+pub(super) fn faces_toward(piece: &Piece<'_>, point: DVec3) -> impl Iterator<Item = DVec3> + use<> {
     let (normals, count) = match piece.core {
-        Core::Box => {
+        Core::Form(Form::Cuboid(_)) => {
             let side = sides(piece.along_axes(point - piece.center));
             ([piece.axes.x_axis * side.x, piece.axes.y_axis * side.y, piece.axes.z_axis * side.z], 3)
         }
-        Core::Triangle { normal, .. } => ([normal; 3], 1),
-        _ => ([Vec3::ZERO; 3], 0),
+        Core::Triangle => ([piece.normal_toward(point); 3], 1),
+        _ => ([DVec3::ZERO; 3], 0),
     };
     normals.into_iter().take(count)
 }
 
-fn any_two(a: &Piece<'_>, b: &Piece<'_>, reach: f32) -> Axis {
-    let mut best = Axis::NONE;
-    faces_toward(b, a.middle()).for_each(|normal| best.consider(Axis::along(a, b, normal), 0.0));
-    if best.separation > reach {
-        return best;
+fn any_two(a: &Piece<'_>, b: &Piece<'_>, Hints { reach, guesses, shallow }: Hints<'_>) -> Axis {
+    let (mut face, middles) = (Axis::NONE, (a.middle(), b.middle()));
+    faces_toward(b, middles.0).for_each(|normal| face.consider(Axis::along(a, b, normal), 0.0));
+    if face.separation > reach {
+        return face;
     }
     // Most contacts are of something that stands well inside a face of the level.
-    let lowest = a.support(-best.normal);
-    if best.separation > f32::MIN && is_over_face(b, best.normal, lowest) {
-        return Axis { witness: Some(lowest), ..best };
+    if face.separation > -RESTING && is_over_face(b, face.normal, a.support(-face.normal)) {
+        return Axis { witness: Some(a.support(-face.normal)), ..face };
     }
-    faces_toward(a, b.middle()).for_each(|normal| best.consider(Axis::along(a, b, -normal), 0.0));
-    best.consider(Axis::along(a, b, (a.middle() - b.middle()).normalize_or(Vec3::Y)), 0.0);
-    if best.separation > reach {
+    faces_toward(a, middles.1).for_each(|normal| face.consider(Axis::along(a, b, -normal), 0.0));
+    let mut best = face;
+    guesses.iter().for_each(|&guess| best.consider(Axis::along(a, b, guess), 0.0));
+    let gap = if best.separation > reach {
         return best;
-    }
-    let found = match gjk::gap(a, b, best.normal) {
-        Some(gap) => Axis { witness: Some(gap.witness), ..Axis::along(a, b, gap.direction) },
-        None => least_overlap(a, b, best),
+    } else if best.separation > -shallow {
+        a.gap_near(b, best.normal, best.separation)
+    } else {
+        a.gap_from(b, if guesses.is_empty() { middles.0 - middles.1 } else { best.normal }, reach)
     };
-    snap_to_face(a, b, found)
-}
-
-/// For cores that overlap: pulls them just apart along the best direction so far, and takes the direction of
-/// the gap that opens, which is never worse. A shrunken copy of the smaller piece gives the first direction.
-fn least_overlap(a: &Piece<'_>, b: &Piece<'_>, mut best: Axis) -> Axis {
-    let (size_a, size_b) = (a.size(), b.size());
-    let shrunken = |share: f32| {
-        if size_a <= size_b || matches!(b.core, Core::Triangle { .. }) {
-            gjk::gap(&shrink(a, share), b, best.normal)
-        } else {
-            gjk::gap(a, &shrink(b, share), best.normal)
-        }
-    };
-    if let Some(gap) = [0.9, 0.5, 0.0].into_iter().find_map(shrunken) {
-        best.consider(Axis::along(a, b, gap.direction), 0.0);
+    let witness = Some(gap.point + gap.normal * (gap.distance + a.radius));
+    // An iteration only approaches a face's normal, so the face wins if it is all but as good.
+    if face.normal.dot(gap.normal) > 0.9995 && face.separation > gap.distance - PREFER_FACE * 0.25 {
+        return Axis { witness, ..face };
     }
-    let clearance = 2e-3 * min(size_a + a.radius, size_b + b.radius) + 1e-5;
-    for _ in 0..MAX_REFINEMENTS {
-        let lift = best.normal * (clearance - (best.separation + a.radius + b.radius));
-        let Some(gap) = gjk::gap(&a.shifted(lift), b, best.normal) else { break };
-        let before = best.separation;
-        best.consider(Axis::along(a, b, gap.direction), 0.0);
-        best.witness = Some(gap.witness - lift);
-        if best.separation - before < 1e-6 {
-            break;
-        }
-    }
-    best
-}
-
-/// A piece scaled about its middle.
-fn shrink<'a>(piece: &Piece<'a>, share: f32) -> Piece<'a> {
-    Piece { center: piece.middle().lerp(piece.center, share), scale: piece.scale * share, ..*piece }
-}
-
-/// The normal of a face, if one is all but as good as `axis`, which an iteration only approached.
-fn snap_to_face(a: &Piece<'_>, b: &Piece<'_>, axis: Axis) -> Axis {
-    let mut face = Polygon::EMPTY;
-    for (piece, sign) in [(b, 1.0), (a, -1.0)] {
-        piece.feature(axis.normal * sign, &mut face);
-        let normal = face.normal * sign;
-        if normal.dot(axis.normal) > 0.9995 {
-            let snapped = Axis::along(a, b, normal);
-            if snapped.separation > axis.separation - PREFER_FACE * 0.25 {
-                return Axis { witness: axis.witness, ..snapped };
-            }
-        }
-    }
-    axis
+    Axis { normal: gap.normal, separation: gap.distance, witness }
 }

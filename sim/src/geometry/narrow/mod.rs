@@ -1,223 +1,383 @@
-//! The narrow phase: where a body touches another shape, or will within the tick.
+//! The narrow phase: where a body touches other solids, or will within the tick.
 //!
-//! Contacts are speculative: a point that is still apart lets the gap close and no more, so nothing has to
-//! overlap first. Taken from the starting pose alone, such a point stands for an endless plane, and trips
-//! things that would have passed by. So a body that would cross that plane is first advanced along its path
-//! until it really touches, and the points are found there. That is also why no speed tunnels.
+//! Every solid is convex pieces, and every pair of pieces takes the same steps. It is swept, with its turning, to the
+//! time of impact ([`toi`]). The best axis there is the normal ([`axis`]), the faces that it picks are clipped to each
+//! other ([`clip`]), and points that share a normal are reduced to manifolds ([`groups`], [`manifold`]). A point's depth is always
+//! measured along the normal that it is given.
 //!
-//! Seams get two more rules. An edge that a mesh has buried gives no normal of its own. And a body that only
-//! skims a face, as a crate does the next slab of a floor, meets that face rather than the side below it.
+//! Contacts are speculative: a point that is still apart lets the gap close and no more, so nothing has to overlap
+//! first, and no speed tunnels. The solver sees a point as an endless plane, approached in a straight line. So each
+//! gap is stated as the one from which that straight line arrives when the sweep did; and a pair that the sweep found
+//! to pass is given a gap that its present motion cannot close.
 //!
-//! Coordinates are measured from the body's centre of mass, so precision does not fall off with distance
-//! from the origin any faster than that of the poses.
+//! Pieces that adjoin have edges and faces that nothing can touch, and whose normals would trip a body. Two rules keep
+//! those out. A triangle knows its neighbours, and leaves to them the normals that are theirs. And a piece that lies
+//! wholly behind the plane of a face that the body meets is in that face's shadow, and is met along that face's normal.
+//! The second needs no welding, and holds across objects: it is why a level behaves the same however it is built.
 
 mod axis;
-mod gjk;
-mod patch;
-mod piece;
-mod point;
+mod clip;
+mod dip;
+mod groups;
+mod manifold;
+mod pairs;
 #[cfg(test)]
 mod tests;
+mod toi;
 
-use self::axis::Axis;
-use self::patch::Candidates;
-pub(crate) use self::patch::Patch;
-use self::piece::{Core, Piece};
-pub(crate) use self::point::{ContactPoint, MAX_POINTS};
-use crate::Aabb;
-use crate::geometry::{PlacedMesh, Solid};
+use glam::DVec3;
+
+use self::axis::{Axis, Hints};
+use self::clip::Clipper;
+pub(crate) use self::dip::{Allowance, first_dip};
+use self::groups::{ALIKE, Groups};
+pub(crate) use self::manifold::{ContactPoint, MAX_POINTS, Manifold};
+use self::pairs::{Approach, Source};
+pub(crate) use self::pairs::{Mover, Radii};
+pub(crate) use self::toi::Path;
+use self::toi::{Outcome, Sweep, Target};
+use super::piece::{Core, Piece};
+use super::shapes::Form;
 use crate::math::{Vec3, max, min};
 
 /// Points this far apart are kept even at rest, in metres. Smaller: a body that is knocked within a tick
 /// overlaps its neighbour first. Larger: more points to solve.
 pub(crate) const MARGIN: f32 = 0.02;
-/// The overlap that a sweep lets pass, in metres. Smaller: rolling over a ridge bumps. Larger: glancing blows miss.
-const SWEEP_DEPTH: f32 = 1e-3;
-const MAX_ADVANCES: usize = 12;
-/// The highest lip that a body skims, in metres. Smaller: a loaded crate catches on seams. Larger: it jumps kerbs.
-const SKIM: f32 = 0.004;
-/// Below this speed the direction of motion is noise, and does not choose between faces. Metres a second.
-const CREEP: f32 = 0.03;
-/// The most patches between a body and one mesh. Fewer: a body in a rough hollow rattles.
-const MAX_PATCHES: usize = 8;
+/// Each of these is in metres, and at most that share of the thinner piece's inner radius.
+///
+/// Pieces that are this near touch. Smaller: sweeps take more steps. Larger: normals on curves are off.
+const SLOP: (f64, f64) = (2e-4, 0.005);
+/// How deep a turning corner may dip unseen. Smaller: sweeps take more steps.
+const MISS: (f64, f64) = (1e-3, 0.05);
+/// The highest lip that a body skims. Smaller: a loaded crate catches on seams. Larger: it jumps kerbs.
+const LIP: (f64, f64) = (0.004, 0.15);
+/// The deepest that a face may push out a body that is nearer to leaving by its edge. Larger: a face that it overhangs
+/// flings it.
+const DENT: (f64, f64) = (0.016, 0.5);
+/// Below this travel in a second, its direction is noise, and does not choose between faces. Metres.
+const CREEP: f64 = 0.03;
 
-/// How a body moves against another shape over one tick.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Approach {
-    /// The body's centre of mass, in the world.
-    pub origin: Vec3,
-    /// From the other's centre to that.
-    pub offset: Vec3,
-    /// How far the body would move against the other at their present velocities.
-    pub travel: Vec3,
-    /// The same of its turning: an axis scaled by an angle.
-    pub turn: Vec3,
-    /// How much nearer turning and acceleration may bring them.
-    pub swing: f32,
-    /// The radius of a ball that fits in the thinner of the two.
-    pub thickness: f32,
+#[inline]
+fn scaled((most, share): (f64, f64), thickness: f64) -> f64 {
+    if share * thickness < most { share * thickness } else { most }
+}
+
+/// What is the same for every pair of a tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting {
     /// Against gravity; zero without it.
     pub up: Vec3,
     pub dt: f32,
 }
 
-/// Finds the patches between a body and one other shape.
-#[derive(Default)]
-pub(crate) struct Finder {
-    groups: [Candidates; MAX_PATCHES],
-    len: usize,
+/// Two pieces that come near each other within the tick.
+#[derive(Clone, Copy)]
+struct Encounter<'a> {
+    pair: u32,
+    sweep: Sweep<'a>,
+    outcome: Outcome,
+    /// The body's turn and the other's, whether or not they show.
+    turns: [DVec3; 2],
+    parts: [Option<u16>; 2],
+    surfaces: [Option<u16>; 2],
+    thickness: f64,
+    /// Points that are farther apart than this at the end of the tick are left out.
+    near: f32,
+    /// Its own normal belongs to a neighbouring triangle.
+    buried: bool,
 }
 
-impl Finder {
-    /// `region` holds all that the body may touch.
-    pub fn find(
-        &mut self,
-        body: &Solid<'_>,
-        other: &Solid<'_>,
-        region: &Aabb,
-        approach: &Approach,
-    ) -> impl Iterator<Item = Patch> + use<'_> {
-        self.len = 0;
-        match (Piece::new(body, approach.origin), other) {
-            (Some(body), Solid::Mesh(mesh)) => self.find_on_mesh(&body, mesh, region, approach),
-            (Some(body), _) => {
-                let other = Piece::new(other, approach.origin);
-                self.len = usize::from(
-                    other.is_some_and(|other| meet(&body, &other, approach, &mut self.groups[0])),
-                );
-            }
-            (None, _) => {}
+/// A plane that a body meets.
+#[derive(Clone, Copy)]
+struct Plane {
+    normal: DVec3,
+    /// Of the other solid along the normal, at the start of the tick.
+    height: f64,
+    /// Only a face casts a shadow.
+    is_face: bool,
+    /// The share of the tick after which the body would be through it by the margin, if nothing stopped it.
+    passed: f64,
+}
+
+/// Buffers for finding the manifolds between one body and some other solids.
+#[derive(Default)]
+pub(crate) struct NarrowPhase {
+    clipper: Clipper,
+    /// Always empty between searches, which borrow its memory.
+    encounters: Vec<Encounter<'static>>,
+    /// The encounters, by the rank of each.
+    order: Vec<(bool, bool, u32, u32)>,
+    planes: Vec<Plane>,
+    points: Vec<ContactPoint>,
+    groups: Groups,
+    manifolds: Vec<Manifold>,
+}
+
+/// A search in progress. The solids of one search shadow each other, so they must be such as the body cannot push.
+pub(crate) struct Search<'s, 'a> {
+    phase: &'s mut NarrowPhase,
+    encounters: Vec<Encounter<'a>>,
+    setting: Setting,
+    /// Whether the body runs into a piece whose own normal was set aside.
+    doubtful: bool,
+}
+
+/// An empty list with the memory of this one, for items of another lifetime.
+fn reuse<'b>(mut list: Vec<Encounter<'_>>) -> Vec<Encounter<'b>> {
+    list.clear();
+    list.into_iter().map(|_| unreachable!("the list is empty")).collect()
+}
+
+impl NarrowPhase {
+    /// Makes room, so that a tick which is busier than any before need not allocate.
+    pub fn reserve(&mut self) {
+        const ROOM: usize = 64;
+        if self.planes.capacity() < ROOM {
+            self.groups.reserve(ROOM);
+            self.encounters.reserve(ROOM);
+            self.order.reserve(ROOM);
+            self.planes.reserve(ROOM);
+            self.points.reserve(ROOM);
+            self.clipper.points.reserve(ROOM);
+            self.manifolds.reserve(ROOM);
         }
-        self.groups[..self.len].iter().map(Candidates::reduce)
     }
 
-    fn find_on_mesh(&mut self, body: &Piece<'_>, mesh: &PlacedMesh<'_>, region: &Aabb, approach: &Approach) {
-        // A curved body must feel each facet's own normal, or it would find a flat to rest on.
-        let alike = if body.is_polyhedron() { 0.9998 } else { 0.99999 };
-        let mut points = Candidates::default();
-        mesh.triangles(region, |index, [a, b, c]| {
-            let Some(normal) = (b - a).cross(c - a).try_normalize() else { return };
-            let corners = [a, b, c].map(|corner| corner - approach.origin);
-            let front = normal.dot(corners[0]) <= 0.0;
-            let triangle = Piece::triangle(
-                corners,
-                if front { normal } else { -normal },
-                mesh.buried_edges(index, front),
-            );
-            if meet(body, &triangle, approach, &mut points) {
-                self.add(&points, alike);
+    #[inline]
+    pub fn search<'a>(&mut self, setting: Setting) -> Search<'_, 'a> {
+        self.planes.clear();
+        self.manifolds.clear();
+        self.groups.clear();
+        Search {
+            encounters: reuse(std::mem::take(&mut self.encounters)),
+            phase: self,
+            setting,
+            doubtful: false,
+        }
+    }
+
+    /// What the last search found, in the order of their pairs.
+    #[inline]
+    pub fn manifolds(&self) -> &[Manifold] {
+        &self.manifolds
+    }
+}
+
+impl<'a> Search<'_, 'a> {
+    /// Tells of a face that the body is known to rest on, which shadows what is behind it.
+    pub fn rests_on(&mut self, normal: Vec3, point: Vec3) {
+        let (normal, point) = (normal.as_dvec3(), point.as_dvec3());
+        self.phase.planes.push(Plane { normal, height: normal.dot(point), is_face: true, passed: f64::MAX });
+    }
+
+    /// Adds a solid that the body may meet. `guesses` are the normals that they had a tick ago.
+    pub fn add(&mut self, pair: u32, body: &'a Mover<'a>, other: &'a Mover<'a>, guesses: &[DVec3]) {
+        let approach = Approach::of(body, other);
+        let (near, travel) = (MARGIN + approach.swing, approach.travel.as_dvec3());
+        let reach = f64::from(near) + travel.length();
+        approach.each_pair(body, other, MARGIN, |sweep, sources| {
+            let thickness = approach.thickness(body, other, &sources);
+            let hints = Hints { reach, guesses, shallow: 0.5 * thickness };
+            let Some(start) = axis::find(&sweep.ours.piece, &sweep.theirs.piece, hints) else { return };
+            let closing = max(-travel.dot(start.normal) as f32, 0.0);
+            if start.separation as f32 > near + 2.0 * closing {
+                return;
             }
+            let target =
+                Target { gap: 0.0, tolerance: scaled(SLOP, thickness), miss: scaled(MISS, thickness) };
+            let outcome = sweep.run(start, target, hints.shallow);
+            // A blow elsewhere may tip the body onto a piece that it would have stopped short of.
+            let within =
+                if matches!(sources, [Source::Whole, Source::Whole]) { MARGIN } else { MARGIN + closing };
+            if outcome.clearance.is_some_and(|least| outcome.time > 0.0 || least as f32 > within) {
+                return;
+            }
+            let normal = outcome.axis.normal;
+            self.encounters.push(Encounter {
+                pair,
+                sweep: *sweep,
+                outcome,
+                turns: [body.path.turn.as_dvec3(), other.path.turn.as_dvec3()],
+                parts: sources.map(|source| source.part()),
+                surfaces: sources.map(|source| source.surface()),
+                thickness,
+                near,
+                buried: sources[1].buries(&sweep.theirs, normal, outcome.time)
+                    || sources[0].buries(&sweep.ours, -normal, outcome.time),
+            });
         });
     }
 
-    /// Merges points into a group whose normal is `alike`. Without room, less alike will do, or the farthest goes.
-    fn add(&mut self, points: &Candidates, alike: f32) {
-        let known = &mut self.groups[..self.len];
-        let likeness = |other: &Candidates| other.normal.dot(points.normal);
-        let alike = if self.len < MAX_PATCHES { alike } else { 0.95 };
-        let nearest = known.iter_mut().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        if let Some(nearest) = nearest.filter(|nearest| likeness(nearest) > alike) {
-            nearest.merge(points);
-        } else if self.len < MAX_PATCHES {
-            self.groups[self.len] = *points;
-            self.len += 1;
-        } else if let Some(farthest) =
-            known.iter_mut().max_by(|a, b| a.separation().total_cmp(&b.separation()))
-            && farthest.separation() > points.separation()
+    /// Makes the manifolds. Returns whether the body may run into something that has none.
+    pub fn finish(mut self) -> bool {
+        let (encounters, mut order) =
+            (std::mem::take(&mut self.encounters), std::mem::take(&mut self.phase.order));
+        if let [only] = &encounters[..] {
+            self.meet(only);
+        } else {
+            // A face has its say before any edge, and otherwise what is met first.
+            let rank = |(at, it): (u32, &Encounter<'_>)| {
+                let is_face = self.phase.clipper.has_face(&it.sweep.theirs.piece, it.normal_at_start());
+                (it.buried, !is_face, (it.outcome.time as f32).to_bits(), at)
+            };
+            order.clear();
+            order.extend((0..).zip(&encounters).map(rank));
+            order.sort_unstable();
+            order.iter().for_each(|rank| self.meet(&encounters[rank.3 as usize]));
+        }
+        (self.phase.encounters, self.phase.order) = (reuse(encounters), order);
+        self.phase.groups.reduce(&mut self.phase.manifolds);
+        self.doubtful
+    }
+
+    /// Chooses the normal of an encounter, and adds its points.
+    fn meet(&mut self, it: &Encounter<'_>) {
+        let Outcome { time, axis, clearance } = it.outcome;
+        let own = it.normal_at_start();
+        let planes = &self.phase.planes;
+        if planes.iter().any(|plane| time > 0.0 && time > plane.passed && plane.normal.dot(own) < 0.7) {
+            self.doubtful = true;
+            return;
+        }
+        let (ours, theirs) = (it.sweep.ours.at(time), it.sweep.theirs.at(time));
+        let is_face = !it.buried && self.phase.clipper.has_face(&theirs, axis.normal);
+        let shadows = |plane: &&Plane| {
+            plane.is_face
+                && plane.normal.dot(own) < if is_face { 0.7 } else { ALIKE.into() }
+                && it.sweep.theirs.piece.height(plane.normal) < plane.height + scaled(LIP, it.thickness)
+                // One part of a compound may reach over a step whose side another touches.
+                && (it.parts[0].is_none() || -it.sweep.ours.piece.height(-plane.normal) > plane.height - scaled(DENT, it.thickness))
+        };
+        let shadow = planes.iter().find(shadows).map(|plane| it.sweep.theirs.rotation(time) * plane.normal);
+        let face = it.buried.then(|| match theirs.is_triangle() {
+            true => theirs.normal_toward(ours.middle()),
+            false => -ours.normal_toward(theirs.middle()),
+        });
+        let face = face.filter(|face| shadow.is_none_or(|shadow| shadow.dot(*face) > 0.7));
+        let Some(normal) = face.or(shadow).or_else(|| self.skim(it, &ours, &theirs)) else {
+            self.add_points(it, &ours, &theirs, it.outcome, is_face);
+            return;
+        };
+        self.doubtful |= clearance.is_none();
+        let along = |time: f64, ours: &Piece<'_>, theirs: &Piece<'_>, normal: DVec3| {
+            let axis = Axis::along(ours, theirs, normal);
+            let clearance =
+                clearance.map(|least| if axis.separation < least { axis.separation } else { least });
+            Outcome { time, axis, clearance }
+        };
+        if !self.add_points(it, &ours, &theirs, along(time, &ours, &theirs, normal), false)
+            && clearance.is_none()
         {
-            *farthest = *points;
+            // It is not over the piece yet, but may be by the end of the tick.
+            let (ours, theirs) = (it.sweep.ours.at(1.0), it.sweep.theirs.at(1.0));
+            let normal = it.sweep.theirs.rotation(1.0 - time) * normal;
+            self.add_points(it, &ours, &theirs, along(1.0, &ours, &theirs, normal), false);
         }
     }
-}
 
-/// Finds the points at which two convex pieces come near each other within the tick, and says whether there are any.
-fn meet(body: &Piece<'_>, other: &Piece<'_>, approach: &Approach, points: &mut Candidates) -> bool {
-    let near = MARGIN + approach.swing;
-    let Some((shift, axis)) = advance(body, other, approach.travel, near) else { return false };
-    let body = body.shifted(shift);
-    let axis = skim(&body, other, unbury(&body, other, axis), approach);
-    let (closed, closing) = (-shift.dot(axis.normal), max(-approach.travel.dot(axis.normal), 0.0));
-    patch::touch(&body, other, &axis, approach.turn, points);
-    // A blow within the tick spins an ellipsoid about its one point, so it keeps those around that as well.
-    let keeps_all = matches!(body.core, Core::Ball);
-    points.retain(|point| {
-        // Back to the start of the tick. A body that passed by is not behind the plane of where it ended up.
-        point.anchor -= shift;
-        point.separation = max(point.separation + closed, min(point.separation, 0.0));
-        keeps_all || point.separation < near + closing
-    });
-    points.offset = approach.offset + shift - axis.normal * axis.separation;
-    points.separation() < near + closing
-}
-
-/// Moves the body along `travel` until it touches or is seen to pass. Returns how far, and the axis there.
-#[inline]
-fn advance(body: &Piece<'_>, other: &Piece<'_>, travel: Vec3, near: f32) -> Option<(Vec3, Axis)> {
-    let reach = near + travel.length();
-    let (mut time, mut axis) = (0.0, axis::find(body, other, reach)?);
-    for _ in 0..MAX_ADVANCES {
-        let closing = -travel.dot(axis.normal);
-        let last = axis.separation - max(closing, 0.0) * (1.0 - time);
-        if last > near {
+    /// A face that two flat pieces barely overlap along all through the tick, and close on less than on their own
+    /// axis. This takes a body over the seams between other bodies, which cast no shadows.
+    #[inline]
+    fn skim(&self, it: &Encounter<'_>, ours: &Piece<'_>, theirs: &Piece<'_>) -> Option<DVec3> {
+        let (axis, lip) = (it.outcome.axis, scaled(LIP, it.thickness));
+        if axis.separation < -lip || !ours.is_polyhedron() || !theirs.is_polyhedron() || theirs.is_triangle()
+        {
             return None;
         }
-        if last > -SWEEP_DEPTH || axis.separation < -0.25 * SWEEP_DEPTH {
-            break;
-        }
-        time += (axis.separation + 0.5 * SWEEP_DEPTH) / closing;
-        axis = axis::find(&body.shifted(travel * time), other, reach)?;
-    }
-    Some((travel * time, axis))
-}
-
-/// The axis along a face's `normal`, in place of the `true_axis`. A curved body keeps one point, no nearer
-/// than it really is, so that it cannot drop into the crack between two faces.
-fn along_face(body: &Piece<'_>, other: &Piece<'_>, normal: Vec3, true_axis: &Axis) -> Axis {
-    let face = Axis::along(body, other, normal);
-    if body.is_polyhedron() && other.is_polyhedron() {
-        return face;
-    }
-    let lowest = body.support(-normal);
-    let witness = true_axis.witness.filter(|witness| (*witness - lowest).dot(normal) < SKIM);
-    Axis { normal, separation: max(face.separation, true_axis.separation), witness }
-}
-
-/// The triangle's own normal, if `axis` comes from an edge or a corner that is buried.
-#[inline]
-fn unbury(body: &Piece<'_>, other: &Piece<'_>, axis: Axis) -> Axis {
-    let Core::Triangle { normal, buried } = other.core else { return axis };
-    if axis.normal == normal {
-        return axis;
-    }
-    let heights = other.along_axes(axis.normal);
-    let tolerance = 1e-4 + 1e-3 * (heights.max_element() - heights.min_element());
-    let top = heights.to_array().map(|height| height > heights.max_element() - tolerance);
-    // An edge is involved if it holds all of the corners that are nearest.
-    let exposed = (0..3).any(|edge| !buried[edge] && !top[(edge + 2) % 3]);
-    if exposed { axis } else { along_face(body, other, normal, &axis) }
-}
-
-/// A face that the two barely overlap along and close on less than on `axis`, if there is one.
-#[inline]
-fn skim(body: &Piece<'_>, other: &Piece<'_>, axis: Axis, approach: &Approach) -> Axis {
-    let (lip, creep) = (min(SKIM, 0.15 * approach.thickness), CREEP * approach.dt);
-    if axis.separation < -lip {
-        return axis;
-    }
-    // At rest, flat things take the face that bears weight. Curved things would roll off it, so they don't.
-    let flat = body.is_polyhedron() && other.is_polyhedron();
-    let (level, alike) = if flat { (approach.up * (2.0 * creep), 0.9) } else { (Vec3::ZERO, 0.999_999) };
-    let ease = |normal: Vec3| min(approach.travel.dot(normal), 0.0) + level.dot(normal).abs();
-    let of_body = axis::faces_toward(body, other.middle()).map(|normal| -normal);
-    let mut best = (ease(axis.normal) + if flat { creep } else { 0.01 * creep }, axis);
-    for normal in axis::faces_toward(other, body.middle()).chain(of_body) {
-        let fast_enough = flat || approach.travel.length() > creep;
-        if ease(normal) > best.0 && normal.dot(axis.normal) < alike && fast_enough {
-            let separation = Axis::along(body, other, normal).separation;
-            if separation + min(approach.travel.dot(normal), 0.0) > -lip {
-                best = (ease(normal), along_face(body, other, normal, &axis));
+        let (travel, creep) =
+            (it.sweep.ours.travel - it.sweep.theirs.travel, CREEP * f64::from(self.setting.dt));
+        // At rest, they take the face that bears weight.
+        let level = self.setting.up.as_dvec3() * (2.0 * creep);
+        let closing = |normal: DVec3| if travel.dot(normal) < 0.0 { travel.dot(normal) } else { 0.0 };
+        let ease = |normal: DVec3| closing(normal) + level.dot(normal).abs();
+        let of_ours = axis::faces_toward(ours, theirs.middle()).map(|normal| -normal);
+        let mut best = (ease(axis.normal) + creep, None);
+        for normal in axis::faces_toward(theirs, ours.middle()).chain(of_ours) {
+            if ease(normal) > best.0
+                && normal.dot(axis.normal) < 0.9
+                && Axis::along(ours, theirs, normal).separation + closing(normal) > -lip
+            {
+                best = (ease(normal), Some(normal));
             }
         }
+        best.1
     }
-    best.1
+
+    /// Adds the points at which the pieces, placed at the outcome's time, touch along its axis. Says whether there are any.
+    fn add_points(
+        &mut self,
+        it: &Encounter<'_>,
+        ours: &Piece<'_>,
+        theirs: &Piece<'_>,
+        outcome: Outcome,
+        is_face: bool,
+    ) -> bool {
+        let Outcome { time, mut axis, clearance } = outcome;
+        let (phase, normal, sweep) = (&mut *self.phase, axis.normal, &it.sweep);
+        let is_own = normal == it.outcome.axis.normal && time == it.outcome.time && !it.buried;
+        let mut flat = phase.clipper.touch(ours, theirs, &axis, it.turns[0] - it.turns[1]);
+        if phase.clipper.points.is_empty() && is_own && clearance.is_none() && (time > 0.0 || !flat) {
+            // Corners that meet have no faces in common.
+            let gap = ours.gap_near(theirs, normal, axis.separation);
+            axis.witness = Some(gap.point + gap.normal * (gap.distance + ours.radius));
+            flat = phase.clipper.touch(ours, theirs, &axis, it.turns[0] - it.turns[1]);
+        }
+        let pivots = [&sweep.ours, &sweep.theirs].map(|side| side.pivot + side.travel * time);
+        let (travel, mut passed, mut least) =
+            ((sweep.ours.travel - sweep.theirs.travel).dot(normal), f64::MAX, f32::MAX);
+        // A blow within the tick spins an ellipsoid about its one point, so it keeps those around that as well.
+        let keeps_all = matches!(ours.core, Core::Form(Form::Ball(_)));
+        phase.points.clear();
+        for &(point, gap) in &phase.clipper.points {
+            let (anchor, arm) = (point - pivots[0], point - pivots[1]);
+            let parting = travel + normal.dot(it.turns[0].cross(anchor) - it.turns[1].cross(arm));
+            // Back to the start of the tick, where a point that was on its way out was not behind the plane.
+            let floor = clearance.map_or(if gap < 0.0 { gap } else { 0.0 }, |least| least - parting);
+            let separation = if gap - parting * time > floor { gap - parting * time } else { floor };
+            // A wall that turns may come from any distance. A body's turning is allowed for in `near`.
+            let travel = if sweep.rides { travel - normal.dot(it.turns[1].cross(arm)) } else { travel };
+            if keeps_all || (separation + if travel < 0.0 { travel } else { 0.0 }) < it.near.into() {
+                phase.points.push(ContactPoint { anchor: anchor.as_vec3(), separation: separation as f32 });
+                least = min(least, separation as f32);
+                let through = (separation + f64::from(MARGIN)) / -parting;
+                passed = if parting < 0.0 && through < passed { through } else { passed };
+            }
+        }
+        // Past a sharp ridge, a triangle's face finds a depth where nothing overlaps.
+        let deepest = phase.groups.least().map(|least| min(least, 0.0));
+        let is_phantom = |deepest: f32| {
+            it.buried
+                && least < min(deepest, it.outcome.axis.separation as f32) - scaled(LIP, it.thickness) as f32
+        };
+        let is_flung = |deepest: f32| deepest < 0.0 && f64::from(least) < -scaled(DENT, it.thickness);
+        let too_deep = !is_own && deepest.is_some_and(|deepest| is_phantom(deepest) || is_flung(deepest));
+        if phase.points.is_empty() || too_deep {
+            return too_deep;
+        }
+        if is_own && sweep.rides {
+            let normal = it.normal_at_start();
+            phase.planes.push(Plane { normal, height: sweep.theirs.piece.height(normal), is_face, passed });
+        }
+        let manifold = Manifold {
+            pair: it.pair,
+            normal: normal.as_vec3(),
+            offset: (pivots[0] - pivots[1] - normal * if is_own { axis.separation } else { 0.0 }).as_vec3(),
+            time: if clearance.is_some() { 1.0 } else { time as f32 },
+            parts: it.parts,
+            flat,
+            on_face: is_face,
+            ..Manifold::default()
+        };
+        phase.groups.add(manifold, it.surfaces, &phase.points, least);
+        true
+    }
+}
+
+impl Encounter<'_> {
+    /// Its normal, turned back with the other solid to the start of the tick.
+    #[inline]
+    fn normal_at_start(&self) -> DVec3 {
+        let Outcome { time, axis, .. } = self.outcome;
+        if time == 0.0 { axis.normal } else { self.sweep.theirs.rotation(time).conjugate() * axis.normal }
+    }
 }

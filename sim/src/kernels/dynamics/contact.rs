@@ -8,12 +8,12 @@ use crate::base::lanes::row;
 pub(crate) use crate::geometry::narrow::{ContactPoint, MAX_POINTS};
 use crate::math::{Vec3, min};
 
-/// A flat patch where a body touches something, or may within the tick. Two convex shapes have one; a body
-/// on a mesh has one for each direction in which the mesh pushes it.
+/// A manifold where a body touches something, or may within the tick, with its impulses. Two convex shapes have one;
+/// a mesh or a compound has one for each direction in which it pushes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Contact {
-    /// Of two bodies, the one with the lower id.
+    /// The body, or the attached object that is a part of it. Of two such, the one with the lower id.
     pub body: ObjectId,
     pub other: ObjectId,
     /// The direction in which the body is pushed.
@@ -25,8 +25,14 @@ pub(crate) struct Contact {
     pub count: u8,
     /// Whether the pair's touch has been reported.
     pub touching: bool,
+    /// Whether the normal is that of a face of the other.
+    #[serde(default)]
+    pub on_face: bool,
+    /// For each that is a compound, the part that is nearest, plus one.
+    #[serde(default)]
+    pub parts: [u16; 2],
     pub points: [ContactPoint; MAX_POINTS],
-    /// This and the next three are the impulses of the last substep, from which the next tick starts.
+    /// This and the next three are the impulses of a plain substep at the end of the tick, from which the next tick starts.
     pub impulses: [f32; MAX_POINTS],
     pub friction: Vec3,
     pub twist: f32,
@@ -52,6 +58,8 @@ impl Contact {
             creep: Vec3::ZERO,
             count: 0,
             touching: false,
+            on_face: false,
+            parts: [0; 2],
         }
     }
 
@@ -77,27 +85,40 @@ impl Contact {
         self.points().iter().fold(f32::MAX, |least, point| min(least, point.separation))
     }
 
-    /// Takes over the load that `old` bore, each point's on the nearest of its own. That keeps the sum even
-    /// when the points change in number, which matching them one to one would not.
-    pub fn inherit(&mut self, old: &Self) {
-        for (from, impulse) in old.points().iter().zip(old.impulses) {
-            let distance = |at: &usize| self.points[*at].anchor.distance_squared(from.anchor);
-            if let Some(at) = (0..self.points().len()).min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-                self.impulses[at] += impulse;
-            }
-        }
-        self.friction += old.friction;
-        self.twist += old.twist;
-        self.rolling += old.rolling;
-        self.creep = old.creep;
+    /// The parts of the body and of the other, for each that is a compound.
+    #[inline]
+    pub fn parts(&self) -> [Option<u16>; 2] {
+        self.parts.map(|part| part.checked_sub(1))
     }
 
-    /// Makes the impulses those of a substep that is `factor` times as long.
-    pub fn scale_impulses(&mut self, factor: f32) {
-        self.impulses = self.impulses.map(|impulse| impulse * factor);
-        self.friction *= factor;
-        self.twist *= factor;
-        self.rolling *= factor;
+    /// Hands its load on for the warm start, each point's to the nearest point among those `heirs` whose normal is
+    /// like its own. That keeps the sum even when the points change in number, which matching them one to one would not.
+    #[inline]
+    pub fn bequeath(&self, heirs: &mut [Self]) {
+        /// The cosine of the largest turn of a normal over which a load is kept.
+        const ALIKE: f32 = 0.9;
+        let mut main = (0.0, None);
+        for (from, impulse) in self.points().iter().zip(self.impulses).filter(|(_, impulse)| *impulse > 0.0) {
+            let mut nearest = (f32::MAX, None);
+            for (number, heir) in
+                heirs.iter().enumerate().filter(|(_, it)| it.normal.dot(self.normal) > ALIKE)
+            {
+                let turn = heir.normal.distance_squared(self.normal) * from.anchor.length_squared();
+                for (at, point) in heir.points().iter().enumerate() {
+                    let distance = point.anchor.distance_squared(from.anchor) + turn;
+                    nearest = if distance < nearest.0 { (distance, Some((number, at))) } else { nearest };
+                }
+            }
+            let Some((number, at)) = nearest.1 else { return };
+            heirs[number].impulses[at] += impulse;
+            main = if impulse > main.0 { (impulse, Some(number)) } else { main };
+        }
+        if let Some(heir) = main.1.map(|number| &mut heirs[number]) {
+            heir.friction += self.friction;
+            heir.twist += self.twist;
+            heir.rolling += self.rolling;
+            heir.creep = self.creep;
+        }
     }
 
     /// Whether the solver left every number finite.
@@ -105,6 +126,38 @@ impl Contact {
     pub fn is_finite(&self) -> bool {
         let impulses = f32x4::from(self.impulses) + row(self.friction, self.twist);
         let rest = row(self.rolling + self.creep + self.normal + self.offset, self.slack);
-        self.points.iter().fold(impulses + rest, |sum, point| sum + point.row()).is_finite().all()
+        self.points
+            .iter()
+            .fold(impulses + rest, |sum, point| sum + row(point.anchor, point.separation))
+            .is_finite()
+            .all()
     }
+}
+
+/// What the solver must know of a contact besides its points, for one tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ContactConstraint {
+    /// The second may be [`NO_BODY`](super::NO_BODY).
+    pub bodies: [u32; 2],
+    pub fixtures: [u32; 2],
+    pub friction: f32,
+    /// The torque that resists rolling, over the normal force: a length.
+    pub rolling: f32,
+    /// An impulse that moves the two less than this for each unit is against locked axes, and is not tried.
+    pub least_response: f32,
+    pub restitution: f32,
+    /// Of the heavier to the lighter, if both are bodies.
+    pub mass_ratio: f32,
+    /// Whether the body is about to strike an obstacle at speed.
+    pub is_hard: bool,
+    /// The acceleration with which gravity closes the gap.
+    pub fall: f32,
+    /// The lever by which turning uses up [`Contact::slack`].
+    pub reach: f32,
+    /// The share of the tick after which the two touch, if nothing stops them first.
+    pub time: f32,
+    /// The least gap at the start of the tick.
+    pub gap: f32,
+    /// The result: the normal impulse over the whole tick.
+    pub impulse: f32,
 }

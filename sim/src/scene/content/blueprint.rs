@@ -7,6 +7,7 @@ use std::any::Any;
 
 use hecs::{Entity, EntityBuilder};
 
+use crate::geometry::Geometry;
 use crate::math::Quat;
 use crate::scene::check::Invalid;
 use crate::scene::components::Origin;
@@ -90,7 +91,7 @@ pub(crate) struct Blueprint {
 /// What a system sees while it bakes its part of an object, whose common keys are already checked.
 pub(crate) struct Baking<'a> {
     pub scene: &'a SceneDef,
-    pub mesh_bounds: &'a [Bounds],
+    pub geometry: &'a Geometry,
     pub def: &'a ObjectDef,
     /// [`Blueprint::start`].
     pub start: Transform,
@@ -103,7 +104,7 @@ impl Baking<'_> {
 
     /// The volumes around any checked definition's shape, or else its model, before its own transform.
     pub fn bounds_of(&self, def: &ObjectDef) -> Option<Bounds> {
-        let of_shape = |shape: Shape| super::shape_bounds(self.mesh_bounds, shape);
+        let of_shape = |shape: Shape| self.geometry.bounds(shape);
         def.shape.map(of_shape).or_else(|| def.model.map(|model| self.scene.models[model.index()].bounds))
     }
 }

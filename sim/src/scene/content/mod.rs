@@ -33,7 +33,8 @@ pub struct Content {
     pub(crate) geometry: Geometry,
     /// The scene's objects that have a lens, in the order of the scene.
     pub(crate) cameras: Vec<(ObjectId, Origin)>,
-    pub(crate) mesh_bounds: Vec<Bounds>,
+    /// For each blueprint that has joints, the other end of each; `None` is the world.
+    pub(crate) joints: BTreeMap<Origin, Vec<Option<Origin>>>,
     pub(crate) appearances: Vec<Appearance>,
     pub(crate) bounds: Aabb,
     pub(crate) hash: u64,
@@ -157,18 +158,11 @@ impl Content {
 
     /// The volumes around a shape, in its own space.
     pub(crate) fn shape_bounds(&self, shape: Shape) -> Bounds {
-        shape_bounds(&self.mesh_bounds, shape)
+        self.geometry.bounds(shape)
     }
 
     pub(crate) fn locate(&self, origin: Origin, invalid: Invalid) -> SceneError {
         self.blueprint(origin).source.locate(&self.scene, invalid)
-    }
-}
-
-fn shape_bounds(mesh_bounds: &[Bounds], shape: Shape) -> Bounds {
-    match shape {
-        Shape::Mesh(mesh) | Shape::Hull(mesh) => mesh_bounds[mesh.index()],
-        primitive => Bounds::of_primitive(primitive).unwrap_or_default(),
     }
 }
 

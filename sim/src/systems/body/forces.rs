@@ -1,11 +1,12 @@
 //! Impulses, forces and torques.
 
 use super::Body;
-use super::roster::{limited, substance};
+use super::parts::{mass_of, owner};
 use super::sleep::Bodies;
+use crate::kernels::dynamics::limited;
 use crate::math::{Mat3, Vec3};
 use crate::scene::check::Invalid;
-use crate::{Collider, ObjectId, Parent, Result, Transform, Velocity, World};
+use crate::{ObjectId, Parent, Result, Velocity, World};
 
 /// The largest force, torque or impulse along an axis. It takes the heaviest body to the limit on speed.
 const STRONGEST: f32 = 1e17;
@@ -20,24 +21,21 @@ struct Response {
 
 /// `None` for anything but a body that is free to move.
 fn response(world: &World, id: ObjectId) -> Option<Response> {
-    let entity = world.directory.entity(id)?;
-    let mut query =
-        world.ecs.query_one::<(&Body, &Transform, Option<&Collider>)>(entity).without::<&Parent>();
-    let (body, transform, collider) = query.get().ok()?;
-    let ((_, spread), (moves, turns)) =
-        (substance(&world.content, collider, transform.scale), body.freedom());
+    let (body, transform, mass) = mass_of(world, id).filter(|_| !world.has::<Parent>(id))?;
+    let (moves, turns) = body.freedom();
     Some(Response {
-        center: spread.center_at(transform),
+        center: mass.center_at(&transform),
         inverse_mass: moves / body.mass,
-        inverse_inertia: spread.inverse_inertia(transform.rotation, turns) / body.mass,
+        inverse_inertia: mass.inverse_inertia(transform.rotation, turns) / body.mass,
     })
 }
 
 /// Wakes a body, and at the next step its island. Its contacts stay good, since it has not moved.
 pub(crate) fn stir(world: &mut World, id: ObjectId) {
     let Some(body) = world.raw::<&mut Body>(id) else { return };
-    body.still = 0;
-    if std::mem::take(&mut body.asleep) {
+    let was_asleep = body.asleep;
+    body.rouse();
+    if was_asleep {
         world.resources.get_mut::<Bodies>().stirred.push(id);
     }
 }
@@ -57,9 +55,11 @@ fn kick(world: &mut World, id: ObjectId, linear: Vec3, angular: impl FnOnce(Vec3
     stir(world, id);
 }
 
-/// Applies an impulse at a point of a body, and wakes it. It does nothing to any other object.
+/// Applies an impulse at a point of a body or of what is attached to one, and wakes it. It does nothing to any other object.
 pub(crate) fn push(world: &mut World, id: ObjectId, impulse: Vec3, point: Vec3) {
-    kick(world, id, impulse, |center| (point - center).cross(impulse));
+    if let Some(body) = owner(world, id) {
+        kick(world, body, impulse, |center| (point - center).cross(impulse));
+    }
 }
 
 /// Presses on a point of a body through the next step, as a weight does: it neither wakes it nor keeps it awake.
@@ -98,7 +98,7 @@ impl World {
     /// Strikes a body at a point, in newton-seconds.
     pub fn apply_impulse_at(&mut self, id: ObjectId, impulse: Vec3, point: Vec3) -> Result {
         self.admit_push(id, &[("impulse", impulse), ("point", point)])?;
-        push(self, id, impulse, point);
+        kick(self, id, impulse, |center| (point - center).cross(impulse));
         Ok(())
     }
 
@@ -137,20 +137,17 @@ impl World {
         Ok(())
     }
 
-    /// Where a body's centre of mass is: at its position, unless its shape is a hull.
+    /// Where a body's centre of mass is. That is its position only if its shape is symmetric about that.
     pub fn center_of_mass(&self, id: ObjectId) -> Result<Vec3> {
-        let (_, transform) = (self.get::<Body>(id)?, self.transform(id)?);
-        Ok(substance(&self.content, self.get::<Collider>(id).ok().as_ref(), transform.scale)
-            .1
-            .center_at(&transform))
+        let (_, transform, mass) = mass_of(self, id).ok_or_else(|| self.absence::<Body>(id))?;
+        Ok(mass.center_at(&transform))
     }
 
     /// A body's inertia tensor about its centre of mass, along the world's axes, in kg·m².
     pub fn inertia(&self, id: ObjectId) -> Result<Mat3> {
-        let (body, transform) = (self.get::<Body>(id)?, self.transform(id)?);
-        let (_, spread) = substance(&self.content, self.get::<Collider>(id).ok().as_ref(), transform.scale);
+        let (body, transform, mass) = mass_of(self, id).ok_or_else(|| self.absence::<Body>(id))?;
         let turn = Mat3::from_quat(transform.rotation);
-        Ok(turn * spread.inertia * turn.transpose() * body.mass)
+        Ok(turn * mass.inertia * turn.transpose() * body.mass)
     }
 
     fn admit_push(&self, id: ObjectId, vectors: &[(&str, Vec3)]) -> Result {

@@ -1,43 +1,39 @@
 //! Rigid bodies.
 //!
-//! A tick wakes what was disturbed ([`sleep`]), lists the awake bodies and what they may touch ([`roster`]),
-//! finds their contacts ([`touch`], [`narrow`]), solves them ([`solver`]), writes the bodies back ([`outcome`])
-//! and puts still islands to sleep. Only the first, second and fifth of these know of the world.
+//! A tick wakes what was disturbed ([`sleep`]), lists the [`awake`] bodies with their [`parts`] and [`joints`], and
+//! finds the [`pairs`] that may touch. The dynamics kernel steps those, the results are written back ([`write_back`]),
+//! and still islands go to sleep.
 //!
-//! All that outlives a tick is in the [`Body`] component and the [`Bodies`] resource, which is a few flat lists
-//! in id order. Everything is worked through in that order, so storage order and threads never show.
+//! All that outlives a tick is in the [`Body`] component and two resources, which are a few flat lists in id order.
+//! Everything is worked through in that order, so storage order and threads never show.
 
+mod awake;
 mod forces;
-mod outcome;
-mod party;
-mod roster;
+mod joints;
+mod obstacles;
+mod pairs;
+mod parts;
 mod sleep;
-mod touch;
+mod step;
+mod write_back;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::forces::{effective_mass, lean, push, stir};
-use self::roster::Roster;
+pub use self::joints::Joint;
+pub(crate) use self::joints::{check_joint, outline_joints};
+use self::sleep::Bodies;
 pub(crate) use self::sleep::is_asleep;
-use self::sleep::{Bodies, Dormitory};
-use self::touch::{Found, Setting};
-use crate::kernels::dynamics::solver::{Solver, Tuning};
+pub(crate) use self::step::step;
 use crate::math::Vec3;
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::content::blueprint::{Assembly, Baking, Part};
 use crate::scene::{Axes, BodyDef};
 use crate::world::broad::Role;
-use crate::{Content, Rules, Shape, Velocity, World};
+use crate::{Content, Rules, Shape, Velocity};
 
 /// The lightest and the heaviest body, in kilograms. Beyond them, squares of impulses leave the range of `f32`.
 const MASSES: std::ops::RangeInclusive<f32> = 1e-6..=1e12;
-/// Below this tick rate, substeps are added so that each is no longer than it would be at this rate.
-const FULL_RATE: u32 = 60;
-/// How many times a tick's pairs are listed again because they woke an island. Past that, a sleeper stands
-/// as an obstacle until the next tick.
-const WAKING_ROUNDS: usize = 4;
-/// The fewest pairs that are worth handing to another thread.
-const PAIRS_PER_JOB: usize = 256;
 
 /// The component of a rigid body. A game may change its fields at any time, which wakes it.
 ///
@@ -62,8 +58,10 @@ const PAIRS_PER_JOB: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Body {
-    /// Kilograms, spread evenly through the shape.
+    /// Kilograms, spread evenly through its shape and the solid shapes that are attached to it.
     pub mass: f32,
+    /// Where the mass is centred, in the object's own space. With none, that is the middle of its shape.
+    pub center_of_mass: Option<Vec3>,
     /// Velocity and spin decay as e^(−damping·t).
     pub damping: f32,
     /// The torque against rolling, as a share of load × radius.
@@ -79,6 +77,16 @@ pub struct Body {
     asleep: bool,
     /// For how many ticks it has been still.
     still: u16,
+    /// For how many ticks it has stayed near one pose, and how far it has moved and turned from that.
+    lingered: u16,
+    drift: [Vec3; 2],
+    /// In how many parts its substeps are cut at least, and for how many more ticks.
+    refinement: u8,
+    refined_for: u16,
+    /// How many solids were attached to it at its last step.
+    attached: u16,
+    /// Whether a `crush` has been reported, and has not ended.
+    crushed: bool,
     /// Gathered for the next step.
     force: Vec3,
     torque: Vec3,
@@ -94,6 +102,7 @@ impl Body {
     fn new(def: &BodyDef) -> Self {
         Self {
             mass: def.mass,
+            center_of_mass: def.center_of_mass,
             damping: def.damping,
             rolling_resistance: def.rolling_resistance,
             gravity: def.gravity,
@@ -102,6 +111,12 @@ impl Body {
             lock_rotation: def.lock_rotation,
             asleep: false,
             still: 0,
+            lingered: 0,
+            drift: [Vec3::ZERO; 2],
+            refinement: 1,
+            refined_for: 0,
+            attached: 0,
+            crushed: false,
             force: Vec3::ZERO,
             torque: Vec3::ZERO,
         }
@@ -118,8 +133,14 @@ impl Body {
             return Err(Invalid::new("mass", format!("must be positive, but is {}; {advice}", self.mass)));
         }
         check::within("mass", self.mass, MASSES)?;
+        self.center_of_mass.map_or(Ok(()), |center| check::position("center_of_mass", center))?;
         check::within("damping", self.damping, 0.0..=1e6)?;
         check::within("rolling_resistance", self.rolling_resistance, 0.0..=1.0)
+    }
+
+    /// Makes it awake, and starts its wait for sleep again.
+    fn rouse(&mut self) {
+        (self.asleep, self.still, self.lingered, self.drift) = (false, 0, 0, [Vec3::ZERO; 2]);
     }
 
     /// The acceleration that gravity gives it.
@@ -146,6 +167,7 @@ pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_resource::<Bodies>("bodies", |bodies, _| bodies.check());
     rules.hooks.motion::<Body>(Role::Body);
     rules.hooks.disturbed.push(sleep::disturb);
+    joints::register(rules);
 }
 
 pub(crate) fn bake(baking: &Baking<'_>, def: &BodyDef) -> Checked<Baked> {
@@ -158,7 +180,8 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &BodyDef) -> Checked<Baked> {
             ));
         }
         Some(Shape::Mesh(_)) => {
-            let advice = "use `hull` in place of `mesh`, or make it `kinematic`";
+            let advice =
+                "use `hull` in place of `mesh`, or `decompose` if it is concave, or make it `kinematic`";
             return Err(Invalid::new(
                 "shape.mesh",
                 format!("a triangle mesh has no inside, so it cannot be a body; {advice}"),
@@ -178,74 +201,4 @@ impl Part for Baked {
         assembly.builder.add(self.body);
         assembly.velocity = Some(self.velocity);
     }
-}
-
-/// Buffers. Nothing in them is read before it is written in the same tick.
-#[derive(Default)]
-struct Scratch(Option<Box<Buffers>>);
-
-#[derive(Default)]
-struct Buffers {
-    roster: Roster,
-    solver: Solver,
-    /// One for each job of the narrow phase; the first ends up with all.
-    found: Vec<Found>,
-    outcome: outcome::Outcome,
-    dormitory: Dormitory,
-}
-
-/// Makes room for `each` items a body, so that a tick which is busier than any before need not allocate. Very
-/// large scenes are left to grow as they must.
-fn reserve<T>(list: &mut Vec<T>, each: usize, bodies: usize) {
-    list.reserve((each * bodies.clamp(16, 1024)).saturating_sub(list.len()));
-}
-
-pub(crate) fn step(world: &mut World) {
-    let mut buffers = world.scratch.systems.of::<Scratch>().0.take().unwrap_or_default();
-    let mut state = std::mem::take(world.resources.get_mut::<Bodies>());
-    simulate(world, &mut state, &mut buffers);
-    *world.resources.get_mut::<Bodies>() = state;
-    world.scratch.systems.of::<Scratch>().0 = Some(buffers);
-}
-
-fn simulate(world: &mut World, state: &mut Bodies, buffers: &mut Buffers) {
-    let Buffers { roster, solver, found, outcome, dormitory } = buffers;
-    let settings = world.content.settings();
-    let substeps = (settings.substeps * FULL_RATE).div_ceil(settings.tick_rate.min(FULL_RATE));
-    let tuning = Tuning::new(settings.dt(), substeps);
-
-    dormitory.wake_disturbed(world, state);
-    for round in 1..=WAKING_ROUNDS {
-        roster.list(world, &state.disturbed, solver, &tuning);
-        if round == WAKING_ROUNDS || !dormitory.wake_touched(world, state, roster) {
-            break;
-        }
-    }
-    roster.complete(world, &state.disturbed, solver);
-    state.disturbed.clear();
-    if roster.members.is_empty() {
-        return state.awake.clear();
-    }
-
-    let bodies = roster.members.len() + state.sleeping();
-    state.make_room(bodies);
-    dormitory.make_room(bodies);
-    roster.make_room(bodies);
-
-    let setting = Setting::of(&world.content);
-    found.iter_mut().for_each(Found::clear);
-    found.resize_with(found.len().max(1), Found::default);
-    found[0].make_room(bodies);
-    world.threads.for_each(&mut roster.pairs, found, PAIRS_PER_JOB, |found, pairs| {
-        found.find(pairs, &roster.parties, &state.awake, &setting);
-    });
-    let Some((found, rest)) = found.split_first_mut() else { return };
-    rest.iter().for_each(|more| found.append(more));
-    found.follow_turntables(roster, solver, &tuning);
-
-    solver.solve(&mut found.contacts, &mut found.links, &tuning, &world.threads);
-    outcome.apply(world, roster, solver, found, &mut state.disturbed);
-    std::mem::swap(&mut state.awake, &mut found.contacts);
-    dormitory.settle(world, state, roster, found);
-    outcome::publish(world, roster);
 }

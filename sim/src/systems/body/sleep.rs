@@ -1,22 +1,34 @@
 //! Sleep, and the state that bodies share.
 //!
-//! Bodies that have contacts with each other form an island, and sleep and wake together. A sleeping island's
+//! Bodies that have contacts or joints with each other form an island, and sleep and wake together. A sleeping island's
 //! contacts are put aside with their impulses, so that a stack wakes bearing its own weight. Nothing looks at
 //! a sleeper again until it is written to, pushed or touched, or what it rests on changes.
 
 use serde::{Deserialize, Serialize};
 
-use super::party::{Part, Party};
-use super::roster::{Roster, each_driven};
-use super::touch::{Found, Setting};
-use super::{Body, reserve};
-use crate::geometry::narrow::MARGIN;
-use crate::kernels::dynamics::contact::{Contact, MAX_POINTS};
+use super::awake::{AwakeSet, Member};
+use super::obstacles::{self, is_driven};
+use super::parts::owner;
+use super::{Body, step};
+use crate::geometry::narrow::{MARGIN, Radii};
+use crate::kernels::dynamics::collide::ContactList;
+use crate::kernels::dynamics::contact::{Contact, ContactConstraint, MAX_POINTS};
 use crate::kernels::dynamics::islands::Islands;
+use crate::kernels::dynamics::joint::JointConstraint;
+use crate::kernels::dynamics::{Fixture, RigidBody, reserve};
+use crate::math::{Vec3, max, min};
 use crate::scene::check::{Checked, Invalid};
 use crate::world::broad::{Proxy, Role, Want};
 use crate::{ObjectId, Transform, Velocity, World};
 
+/// The speed of its fastest point under which a body is still, in metres a second, and at most this many times
+/// its own radius. Larger: things freeze as they start to tip. Smaller: piles never sleep.
+const STILL: (f32, f32) = (0.02, 0.2);
+/// A body that trembles is as good as still while no point of it strays farther than this: metres, and at most this
+/// share of its radius. Larger: a small swing is cut short.
+const TREMOR: (f32, f32) = (0.005, 0.05);
+/// For how long it must stay so near, in seconds. Shorter: what slides very slowly is stopped.
+const LINGERING: f32 = 2.0;
 /// For how long every body of an island must be still, in seconds. Shorter: a swing sleeps at its turn.
 const PATIENCE: f32 = 0.5;
 /// The speed under which an island that rests on nothing sleeps, in metres a second. Larger: a slow drift
@@ -25,6 +37,7 @@ const ADRIFT: f32 = 1e-3;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Sleeper {
+    /// A body, or a solid that is attached to one.
     body: ObjectId,
     /// The least id among its bodies.
     island: ObjectId,
@@ -97,9 +110,7 @@ impl Bodies {
 /// A collider was just spawned, despawned, disabled, or changed by a game. That wakes it now, and at the next
 /// step whatever touched it or is now in its way.
 pub(super) fn disturb(world: &mut World, id: ObjectId) {
-    if let Some(body) = world.raw::<&mut Body>(id) {
-        (body.asleep, body.still) = (false, 0);
-    }
+    world.raw::<&mut Body>(id).into_iter().for_each(Body::rouse);
     let state = world.resources.get_mut::<Bodies>();
     if !(state.awake.is_empty() && state.sleepers.is_empty()) && state.disturbed.last() != Some(&id) {
         state.disturbed.push(id);
@@ -110,17 +121,34 @@ pub(crate) fn is_asleep(world: &World, id: ObjectId) -> bool {
     world.peek(id, Body::is_asleep) == Some(true)
 }
 
+/// Notes whether a member has been still over this tick.
+#[inline]
+pub(super) fn watch(member: &mut Member, rigid: &RigidBody, dt: f32) {
+    let (end, outer) = (&rigid.end, rigid.mass.outer);
+    let speed = |linear: Vec3, spin: Vec3| linear.length() + spin.length() * outer;
+    member.speed = max(speed(end.velocity.linear, end.velocity.spin), speed(end.shift, end.turn) / dt);
+    let (may, body) = (member.may_sleep() && !member.restless, &mut member.body);
+    body.still =
+        if may && member.speed < min(STILL.0, STILL.1 * outer) { body.still.saturating_add(1) } else { 0 };
+    let drift = [body.drift[0] + end.shift, body.drift[1] + end.turn];
+    (body.lingered, body.drift) = match may && speed(drift[0], drift[1]) < min(TREMOR.0, TREMOR.1 * outer) {
+        true => (body.lingered.saturating_add(1), drift),
+        false => (0, [Vec3::ZERO; 2]),
+    };
+}
+
 /// Buffers for waking and putting to sleep.
 #[derive(Default)]
-pub(super) struct Dormitory {
+pub(super) struct Sleep {
+    /// What was changed from outside before this step, sorted.
+    pub disturbed: Vec<ObjectId>,
     /// Islands that are to wake.
     rousing: Vec<ObjectId>,
     /// Bodies, and then supports, in order.
     ids: Vec<ObjectId>,
     moving: Vec<Contact>,
-    probe: Found,
-    islands: Islands,
-    /// By member; only an island's root means anything.
+    probe: ContactList,
+    /// By island.
     verdicts: Vec<Verdict>,
 }
 
@@ -156,22 +184,27 @@ fn transfer(from: &mut Vec<Contact>, to: &mut Vec<Contact>, buffer: &mut Vec<Con
     }
 }
 
-impl Dormitory {
+impl Sleep {
     pub fn make_room(&mut self, bodies: usize) {
-        reserve(&mut self.rousing, 1, bodies);
-        reserve(&mut self.ids, 1, bodies);
+        for ids in [&mut self.disturbed, &mut self.rousing, &mut self.ids] {
+            reserve(ids, 1, bodies);
+        }
         reserve(&mut self.moving, 1, bodies);
+        reserve(&mut self.verdicts, 1, bodies);
     }
 
     /// Wakes the islands that were changed or pushed, that lost a support, or that something has moved into.
-    pub fn wake_disturbed(&mut self, world: &mut World, state: &mut Bodies) {
+    pub fn wake_disturbed(&mut self, world: &mut World) {
+        let mut state = std::mem::take(world.resources.get_mut::<Bodies>());
         state.disturbed.sort_unstable();
         state.disturbed.dedup();
+        self.disturbed.clone_from(&state.disturbed);
         if !state.sleepers.is_empty() {
-            self.find_disturbed(world, state);
-            self.wake(world, state);
+            self.find_disturbed(world, &mut state);
         }
         state.stirred.clear();
+        *world.resources.get_mut::<Bodies>() = state;
+        self.wake(world);
     }
 
     fn find_disturbed(&mut self, world: &World, state: &mut Bodies) {
@@ -194,7 +227,11 @@ impl Dormitory {
             self.rousing.extend(unsupported.filter_map(|contact| state.island_of(contact.body)));
         }
         // A body finds the sleepers in its way when its pairs are listed, and a character wakes what it pushes.
-        each_driven(world, |proxy| self.find_in_the_way(world, state, proxy));
+        world.each_driven(|proxy| {
+            if is_driven(proxy) {
+                self.find_in_the_way(world, state, proxy);
+            }
+        });
         let changed = state.disturbed.iter().filter_map(|&id| colliders.get(id));
         for proxy in changed.filter(|proxy| !proxy.ghost && proxy.role != Role::Body) {
             self.find_in_the_way(world, state, proxy);
@@ -202,108 +239,114 @@ impl Dormitory {
     }
 
     fn find_in_the_way(&mut self, world: &World, state: &Bodies, intruder: &Proxy) {
-        let (setting, colliders) = (Setting::of(&world.content), world.colliders());
-        let other = Party::other(intruder, setting.dt);
-        let region = intruder.aabb.swept(-other.velocity.linear * setting.dt).grown(MARGIN);
-        colliders.overlapping_live(&region, Want::Solids, |proxy| {
-            let island = state
-                .island_of(proxy.id)
-                .filter(|_| proxy.role == Role::Body && proxy.collider.meets(&intruder.collider));
-            if let Some(island) = island {
-                let radius = proxy.aabb.size().length() * 0.5;
-                let (center, region) = (proxy.aabb.center(), proxy.aabb.grown(MARGIN));
-                let sleeper =
-                    Party { center, region, inner: radius, outer: radius, ..Party::other(proxy, setting.dt) };
-                if self.probe.would_touch(&sleeper, &other, &setting) {
-                    self.rousing.push(island);
+        if let Some(body) = owner(world, intruder.id) {
+            return self.rousing.extend(state.island_of(body));
+        }
+        let (setting, colliders) = (step::setting(world), world.colliders());
+        let other = obstacles::fixture(intruder, setting.dt);
+        colliders.overlapping_live(
+            &obstacles::swept(intruder, setting.dt).grown(MARGIN),
+            Want::Solids,
+            |proxy| {
+                if let Some(island) =
+                    state.island_of(proxy.id).filter(|_| proxy.collider.meets(&intruder.collider))
+                {
+                    let (outer, mut sleeper) =
+                        (proxy.aabb.size().length() * 0.5, obstacles::fixture(proxy, setting.dt));
+                    (sleeper.path.pivot, sleeper.radii) =
+                        (proxy.aabb.center(), Some(Radii { inner: outer, outer, relief: outer }));
+                    if self.probe.would_touch(&sleeper, &other, colliders.geometry, setting) {
+                        self.rousing.push(island);
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 
-    /// Wakes the islands that awake bodies touch, and says whether there were any.
-    pub fn wake_touched(&mut self, world: &mut World, state: &mut Bodies, roster: &Roster) -> bool {
-        let setting = Setting::of(&world.content);
-        for pair in &roster.with_sleepers {
-            let (body, other) = (&roster.parties[pair.body as usize], &roster.parties[pair.other as usize]);
-            if self.probe.would_touch(body, other, &setting) {
-                self.rousing.extend(state.island_of(other.id));
+    /// Wakes the islands that awake bodies touch, given such pairs of fixtures, and says whether there were any.
+    pub fn wake_touched(&mut self, world: &mut World, awake: &AwakeSet, pairs: &[(u32, u32)]) -> bool {
+        let setting = step::setting(world);
+        for &(ours, theirs) in pairs {
+            let (ours, theirs): (&Fixture, _) =
+                (&awake.fixtures[ours as usize], &awake.fixtures[theirs as usize]);
+            if self.probe.would_touch(ours, theirs, &world.content.geometry, setting) {
+                self.rousing.extend(world.resources.get::<Bodies>().island_of(theirs.id));
                 // Two that are barely in reach may have no contact once both are awake, and so be two islands. They
                 // must then fall asleep on the same tick, or each would wake the other for ever.
-                let waker = world.ecs.query_one_mut::<&mut Body>(roster.members[pair.body as usize].entity);
-                waker.into_iter().for_each(|waker| waker.still = 0);
+                let waker = world.ecs.query_one_mut::<&mut Body>(awake.members[ours.body as usize].entity);
+                waker.into_iter().for_each(Body::rouse);
             }
         }
-        self.wake(world, state)
+        self.wake(world)
     }
 
-    fn wake(&mut self, world: &mut World, state: &mut Bodies) -> bool {
+    fn wake(&mut self, world: &mut World) -> bool {
         if self.rousing.is_empty() {
             return false;
         }
+        let state = world.resources.get_mut::<Bodies>();
         self.rousing.sort_unstable();
         self.ids.clear();
         let woken = state.sleepers.extract_if(.., |it| self.rousing.binary_search(&it.island).is_ok());
         self.ids.extend(woken.map(|it| it.body));
         self.rousing.clear();
-        for &id in &self.ids {
-            if let Some(body) = world.raw::<&mut Body>(id) {
-                (body.asleep, body.still) = (false, 0);
-            }
-        }
         transfer(&mut state.asleep, &mut state.awake, &mut self.moving, &self.ids);
         if state.sleepers.is_empty() {
             state.floors.clear();
             state.supports.clear();
         }
+        self.ids.iter().for_each(|&id| world.raw::<&mut Body>(id).into_iter().for_each(Body::rouse));
         true
     }
 
     /// Puts to sleep every island that has been still for long enough. `state.awake` holds the tick's contacts.
-    pub fn settle(&mut self, world: &mut World, state: &mut Bodies, roster: &mut Roster, found: &Found) {
-        let patience = world.content.settings().ticks(PATIENCE).max(2);
-        if roster.members.iter().all(|member| u64::from(member.still) < patience) {
+    pub fn settle(
+        &mut self,
+        world: &World,
+        state: &mut Bodies,
+        awake: &mut AwakeSet,
+        islands: &Islands,
+        (contacts, joints): (&[ContactConstraint], &[JointConstraint]),
+    ) {
+        let ticks = |seconds| world.content.settings().ticks(seconds).clamp(2, u16::MAX.into()) as u16;
+        let (patience, lingering) = (ticks(PATIENCE), ticks(LINGERING));
+        let is_lively = |member: &Member| member.body.still < patience && member.body.lingered < lingering;
+        if awake.members.iter().all(is_lively) {
             return;
         }
-        self.judge_islands(roster, found, patience);
-        self.ids.clear();
-        for member in 0..roster.members.len() {
-            let root = self.islands.root(member as u32) as usize;
-            let Verdict { lively, drifts, anchored } = self.verdicts[root];
-            if lively || (drifts && !anchored) {
-                continue;
-            }
-            let (island, party) = (roster.parties[root].id, &mut roster.parties[member]);
-            party.velocity = Velocity::default();
-            if let Some((body, velocity)) = world.raw::<(&mut Body, &mut Velocity)>(party.id) {
-                (body.asleep, *velocity) = (true, party.velocity);
-            }
-            self.ids.push(party.id);
-            state.sleepers.push(Sleeper { body: party.id, island });
-        }
-        if !self.ids.is_empty() {
-            state.sleepers.sort_unstable_by_key(|it| it.body);
-            self.put_contacts_aside(world, state);
-        }
-    }
-
-    fn judge_islands(&mut self, roster: &Roster, found: &Found, patience: u64) {
-        let is_body = |party: u32| roster.parties[party as usize].part == Part::Body;
-        self.islands.reset(roster.members.len());
-        found
-            .pairs
-            .iter()
-            .filter(|pair| is_body(pair.other))
-            .for_each(|pair| self.islands.join(pair.body, pair.other));
         self.verdicts.clear();
-        self.verdicts.resize(roster.members.len(), Verdict::default());
-        for (index, member) in (0..).zip(&roster.members) {
-            let verdict = &mut self.verdicts[self.islands.root(index) as usize];
-            verdict.lively |= u64::from(member.still) < patience;
+        self.verdicts.resize(islands.list().len(), Verdict::default());
+        for (index, member) in (0..).zip(&awake.members) {
+            let verdict = &mut self.verdicts[islands.of(index) as usize];
+            verdict.lively |= is_lively(member);
             verdict.drifts |= member.speed > ADRIFT;
         }
-        for (pair, link) in found.pairs.iter().zip(&found.links).filter(|(pair, _)| !is_body(pair.other)) {
-            self.verdicts[self.islands.root(pair.body) as usize].anchored |= link.impulse > 0.0;
+        let holds = contacts
+            .iter()
+            .filter(|it| it.impulse > 0.0)
+            .map(|it| it.bodies)
+            .chain(joints.iter().map(|it| it.bodies));
+        for [body, _] in holds.filter(|&[_, other]| other as usize >= awake.members.len()) {
+            self.verdicts[islands.of(body) as usize].anchored = true;
+        }
+        let before = state.sleepers.len();
+        for index in 0..awake.members.len() {
+            let number = islands.of(index as u32) as usize;
+            let Verdict { lively, drifts, anchored } = self.verdicts[number];
+            if !lively && (anchored || !drifts) {
+                let island = awake.members[islands.list()[number].first as usize].id;
+                (awake.members[index].body.asleep, awake.members[index].velocity) =
+                    (true, Velocity::default());
+                let parts = awake.bodies[index].fixtures(index);
+                state.sleepers.extend(parts.map(|at| Sleeper { body: awake.fixtures[at].id, island }));
+            }
+        }
+        if state.sleepers.len() > before {
+            self.ids.clear();
+            self.ids.extend(state.sleepers[before..].iter().map(|it| it.body));
+            self.ids.sort_unstable();
+            state.sleepers.sort_unstable_by_key(|it| it.body);
+            self.put_contacts_aside(world, state);
         }
     }
 

@@ -89,7 +89,15 @@ impl Surroundings for Obstacles<'_> {
         found.sort_unstable_by_key(|proxy| proxy.id);
         for proxy in &found {
             let (solid, pivot) = (proxy.solid(self.colliders.geometry), proxy.transform.position);
-            visit(&Obstacle { id: proxy.id, role: role_of(proxy), solid, pivot, velocity: proxy.velocity });
+            solid.parts(region, |_, &solid| {
+                visit(&Obstacle {
+                    id: proxy.id,
+                    role: role_of(proxy),
+                    solid,
+                    pivot,
+                    velocity: proxy.velocity,
+                });
+            });
         }
     }
 

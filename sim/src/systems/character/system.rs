@@ -187,6 +187,12 @@ fn deliver(world: &mut World, report: &Report) {
     if let Some(velocity) = pressing {
         contact.impulse = pushing::press(world, report, velocity).unwrap_or(contact.impulse);
     }
+    if world.content.geometry.has_compounds() {
+        let colliders = world.colliders();
+        let part =
+            colliders.get(other).and_then(|proxy| proxy.solid(colliders.geometry).part_at(contact.point));
+        contact = contact.of_parts([None, part]);
+    }
     if kind == EventKind::Contact {
         world.touches.report(character, other, contact);
     } else {

@@ -299,11 +299,7 @@ impl CharacterMut<'_> {
                 character: self.id,
                 other: collision.object,
                 kind,
-                contact: Contact {
-                    point: collision.point,
-                    normal: collision.normal,
-                    impulse: mass * max(closing, 0.0),
-                },
+                contact: Contact::new(collision.point, collision.normal, mass * max(closing, 0.0)),
                 pressing: (yields && kind == EventKind::Contact).then_some(velocity),
             }
         };
@@ -331,7 +327,7 @@ fn meeting(crowd: &Crowd, me: &Agent, neighbour: &Neighbour) -> Option<Report> {
             (max(me.feet.y, other.feet.y) + min(me.feet.y + me.height, other.feet.y + other.height)) * 0.5;
         let closing = max((other.velocity - me.velocity).dot(neighbour.away), 0.0);
         let impulse = closing * me.mass * other.mass / (me.mass + other.mass);
-        let contact = Contact { point: (me.feet - normal * me.radius).with_y(height), normal, impulse };
+        let contact = Contact::new((me.feet - normal * me.radius).with_y(height), normal, impulse);
         Report { character: me.id, other: other.id, kind: EventKind::Contact, contact, pressing: None }
     })
 }

@@ -10,7 +10,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Solid;
-use crate::geometry::pruning::Pruner;
+use crate::geometry::SweepAndPrune;
 use crate::math::Vec3;
 use crate::scene::check::{Checked, Invalid};
 use crate::systems::projectile::{self, Flight};
@@ -68,7 +68,7 @@ struct Paths {
     /// With how far each went.
     objects: Vec<(ObjectId, Vec3)>,
     boxes: Vec<Aabb>,
-    pruner: Pruner,
+    pruner: SweepAndPrune,
 }
 
 pub(crate) fn register(rules: &mut Rules) {
@@ -99,7 +99,8 @@ pub(crate) fn step(world: &mut World) {
     let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
     let Scratch { starts, met, before, paths } = &mut scratch;
     met.clear();
-    if !starts.is_empty() || !world.content.statics.ghosts.proxies.is_empty() {
+    let any_flight = projectile::flights(world).next().is_some();
+    if any_flight || !starts.is_empty() || !world.content.statics.ghosts.proxies.is_empty() {
         Search { world, colliders: world.colliders(), starts }.run(paths, met);
     }
     met.sort_unstable();
@@ -155,7 +156,8 @@ impl Search<'_> {
         let (live_ghosts, many) = (ghosts > 0, ghosts > FEW_GHOSTS);
         // The tree holds things where they ended, so a search for them must allow for the longest move.
         let longest = |most: Vec3, proxy| most.max(self.moved(proxy).abs());
-        let drift = if live_ghosts { live().fold(Vec3::ZERO, longest) } else { Vec3::ZERO };
+        let is_searched = live_ghosts || projectile::flights(self.world).any(|flight| flight.ghost);
+        let drift = if is_searched { live().fold(Vec3::ZERO, longest) } else { Vec3::ZERO };
         let widened = |path: Aabb| Aabb::new(path.min - drift, path.max + drift);
         for proxy in live() {
             let path = proxy.aabb.swept(-self.moved(proxy));
@@ -178,6 +180,16 @@ impl Search<'_> {
             if live_ghosts {
                 self.colliders.overlapping_live(&widened(flight.aabb()), Want::Ghosts, &mut visit);
             }
+            if flight.ghost {
+                let mut visit = |other: &Proxy| {
+                    let found = self.meet_flight(other, flight);
+                    met.extend(
+                        found.map(|(_, meeting)| (Pair { ghost: flight.id, other: other.id }, meeting)),
+                    );
+                };
+                self.colliders.overlapping_static(&flight.aabb(), Want::Both, &mut visit);
+                self.colliders.overlapping_live(&widened(flight.aabb()), Want::Both, &mut visit);
+            }
         }
     }
 
@@ -192,9 +204,10 @@ impl Search<'_> {
         }
         pruner.overlaps(boxes, |a, b| {
             let side = |at: u32| Some((self.colliders.get(objects[at as usize].0)?, objects[at as usize].1));
-            let Some((a, b)) = side(a).zip(side(b)) else { return };
+            let Some((a, b)) = side(a).zip(side(b)) else { return true };
             let pairs = [(a, b), (b, a)].into_iter().filter(|(ghost, _)| ghost.0.ghost);
             met.extend(pairs.filter_map(|(ghost, other)| self.meet_moved(ghost, other)));
+            true
         });
     }
 
@@ -229,11 +242,12 @@ impl Search<'_> {
         self.test(ghost, other.id, &other.solid(self.colliders.geometry), theirs - ours)
     }
 
+    /// As `ghost` would report it. For a projectile that is a ghost itself, that may be any collider.
     fn meet_flight(&self, ghost: &Proxy, flight: &Flight) -> Option<(Pair, Meeting)> {
         let layers = ghost.collider.layers;
         let candidates = flight.collides_with.meets(layers)
             && flight.layers.meets(ghost.collider.collides_with)
-            && !flight.hit_boxes.meets(layers);
+            && (flight.ghost || !flight.hit_boxes.meets(layers));
         if !candidates || flight.spares(self.world, ghost.id) {
             return None;
         }

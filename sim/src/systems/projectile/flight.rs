@@ -27,6 +27,7 @@ pub(crate) struct Flight {
     pub hit_boxes: Layers,
     pub shooter: Option<ObjectId>,
     pub ignore_collisions: bool,
+    pub ghost: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +37,9 @@ pub(super) struct SweepHit {
     pub normal: Vec3,
     /// The whole tick's motion, as the target saw it.
     pub travel: Vec3,
-    pub is_body: bool,
+    pub part: Option<u16>,
+    /// Whether it is a body, or a solid that may be attached to one.
+    pub may_push: bool,
     pub silent: bool,
     fraction: f32,
 }
@@ -89,6 +92,7 @@ impl Flight {
             hit_boxes,
             shooter,
             ignore_collisions: object.ignore_collisions,
+            ghost: object.ghost,
         }
     }
 
@@ -163,7 +167,8 @@ impl Flight {
                 point: impact.point,
                 normal: impact.normal,
                 travel,
-                is_body: proxy.role == Role::Body,
+                part: impact.parts[1],
+                may_push: proxy.role == Role::Body || proxy.role == Role::Kinematic && !proxy.ghost,
                 silent: proxy.ignore_collisions,
                 fraction: impact.fraction,
             });

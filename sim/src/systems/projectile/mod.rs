@@ -68,7 +68,7 @@ struct Scratch {
     order: Vec<(ObjectId, u32, u32)>,
 }
 
-/// This tick's flights, in no fixed order. They are kept only while there is a ghost to cross.
+/// This tick's flights, in no fixed order. They are kept only for ghosts, and while there is a ghost to cross.
 pub(crate) fn flights(world: &World) -> impl Iterator<Item = &Flight> {
     world.scratch.systems.get::<Scratch>().into_iter().flat_map(|it| &it.pieces).flat_map(|it| &it.flights)
 }
@@ -225,7 +225,7 @@ impl<'a> StepContext<'a> {
             if !object.ghost {
                 hit = flight.sweep(&self.targets);
             }
-            if self.has_ghosts {
+            if self.has_ghosts || object.ghost {
                 piece.flights.push(flight);
             }
         } else if (self.bounds.min.cmplt(transform.position) & transform.position.cmplt(self.bounds.max))
@@ -271,11 +271,11 @@ fn finish(world: &mut World, end: &End) -> Result {
     let &End { id, kind, shooter, mass, silent, .. } = end;
     if let Some(hit) = &end.hit {
         let impulse = hit.travel * (mass / world.dt());
-        if hit.is_body {
+        if hit.may_push {
             body::push(world, hit.target, impulse, hit.point);
         }
         if !silent && !hit.silent {
-            let contact = Contact { point: hit.point, normal: hit.normal, impulse: impulse.length() };
+            let contact = Contact::new(hit.point, hit.normal, impulse.length()).of_parts([None, hit.part]);
             world.events.push(EventKind::Hit, id, hit.target).with(Detail::Hit(Hit {
                 contact,
                 kind,

@@ -69,12 +69,14 @@ pub enum EventKind {
     Level,
     /// The game played a sound.
     Sound,
+    /// A joint of `object` to `other`, or to the world, bore too much and is gone.
+    Break,
     /// One of the game's own, by its registered name.
     Game(&'static str),
 }
 
 impl EventKind {
-    pub(crate) const BUILT_IN: [Self; 17] = [
+    pub(crate) const BUILT_IN: [Self; 18] = [
         Self::Contact,
         Self::Enter,
         Self::Exit,
@@ -92,6 +94,7 @@ impl EventKind {
         Self::Left,
         Self::Level,
         Self::Sound,
+        Self::Break,
     ];
 
     /// The name in traces and reports.
@@ -114,6 +117,7 @@ impl EventKind {
             Self::Left => "left",
             Self::Level => "level",
             Self::Sound => "sound",
+            Self::Break => "break",
             Self::Game(name) => name,
         }
     }
@@ -137,6 +141,8 @@ pub enum Detail {
     Clip(u32),
     /// Of `joined` and `left`.
     Player(PlayerId),
+    /// Of `break`.
+    Joint(crate::scene::JointId),
     /// Of a game's own event.
     Game(Payload),
 }
@@ -151,6 +157,22 @@ pub struct Contact {
     pub normal: Vec3,
     /// Newton-seconds along the normal, over the tick.
     pub impulse: f32,
+    /// Which of its parts met the other, if the event's `object` is a compound.
+    pub part: Option<u32>,
+    /// The same of its `other`.
+    pub other_part: Option<u32>,
+}
+
+impl Contact {
+    #[inline]
+    pub(crate) fn new(point: Vec3, normal: Vec3, impulse: f32) -> Self {
+        Self { point, normal, impulse, part: None, other_part: None }
+    }
+
+    #[inline]
+    pub(crate) fn of_parts(self, [ours, theirs]: [Option<u16>; 2]) -> Self {
+        Self { part: ours.map(u32::from), other_part: theirs.map(u32::from), ..self }
+    }
 }
 
 /// A projectile's end, with what a game needs to know of it now that it is gone.

@@ -47,6 +47,8 @@ pub struct CastHit {
     pub normal: Vec3,
     /// The triangle's place in its mesh, if the object is one.
     pub triangle: Option<u32>,
+    /// The part's place in its compound, if the object is one.
+    pub part: Option<u32>,
 }
 
 impl World {
@@ -104,10 +106,11 @@ impl World {
             if filter.accepts(self, proxy)
                 && let Some(impact) = probe.sweep(&proxy.solid(colliders.geometry), delta)
             {
-                let crate::geometry::Impact { fraction, point, normal, triangle } = impact;
+                let crate::geometry::Impact { fraction, point, normal, triangle, parts } = impact;
+                let part = parts[1].map(u32::from);
                 reach = visit(
                     fraction,
-                    CastHit { object: proxy.id, distance: fraction * length, point, normal, triangle },
+                    CastHit { object: proxy.id, distance: fraction * length, point, normal, triangle, part },
                 );
             }
             reach

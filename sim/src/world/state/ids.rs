@@ -145,6 +145,11 @@ impl Directory {
         from.iter().take_while(move |link| link.0 == parent).map(|link| link.1)
     }
 
+    /// Whether any object of the state is attached to another.
+    pub fn has_links(&self) -> bool {
+        !self.links.is_empty()
+    }
+
     pub fn is_linked(&self, parent: ObjectId, child: ObjectId) -> bool {
         self.links.binary_search(&(parent, child)).is_ok()
     }

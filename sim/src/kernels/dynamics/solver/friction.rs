@@ -7,9 +7,9 @@
 
 use bytemuck::Zeroable;
 
-use super::Tuning;
-use super::lever::{Frame, Lever, Masses, Sides, Turn};
-use super::pressure::{Points, Pressure};
+use super::Step;
+use super::jacobian::{BodyPair, Frame, Jacobian, Masses, SpinResponse};
+use super::normal::{NormalConstraint, Points};
 use crate::base::lanes::{Lanes, Wide3};
 use crate::kernels::dynamics::contact::MAX_POINTS;
 
@@ -39,12 +39,12 @@ fn within<L: Lanes>(vector: Flat<L>, limit: L) -> Flat<L> {
 }
 
 #[derive(Clone, Copy, Zeroable)]
-pub(super) struct Friction<L> {
+pub(super) struct FrictionConstraint<L> {
     pub coefficient: L,
     /// The largest torque against rolling, as a length to multiply the normal force by.
     pub rolling_lever: L,
     tangents: [Wide3<L>; 2],
-    levers: [Lever<L>; 2],
+    jacobians: [Jacobian<L>; 2],
     /// The inverse of the 2 × 2 response to sliding: uu, vv and uv.
     stick_mass: [L; 3],
     slide_mass: L,
@@ -54,15 +54,15 @@ pub(super) struct Friction<L> {
     creep: Flat<L>,
     /// Of each point from the centre.
     distances: [L; MAX_POINTS],
-    twist_turn: Turn<L>,
+    twist_turn: SpinResponse<L>,
     twist_mass: L,
     pub twist: L,
-    roll_turns: [Turn<L>; 2],
+    roll_turns: [SpinResponse<L>; 2],
     roll_mass: L,
     roll: Flat<L>,
 }
 
-impl<L: Lanes> Friction<L> {
+impl<L: Lanes> FrictionConstraint<L> {
     #[inline(always)]
     pub fn prepare(
         &mut self,
@@ -74,15 +74,15 @@ impl<L: Lanes> Friction<L> {
     ) {
         let center = self.find_center(points);
         let [u, v] = normal.tangents();
-        let levers = [frame.lever(center, u), frame.lever(center, v)];
-        let uu = masses.coupling(u, u) + levers[0].coupling(&levers[0]);
-        let vv = masses.coupling(v, v) + levers[1].coupling(&levers[1]);
-        let uv = masses.coupling(u, v) + levers[0].coupling(&levers[1]);
+        let jacobians = [frame.jacobian(center, u), frame.jacobian(center, v)];
+        let uu = masses.coupling(u, u) + jacobians[0].coupling(&jacobians[0]);
+        let vv = masses.coupling(v, v) + jacobians[1].coupling(&jacobians[1]);
+        let uv = masses.coupling(u, v) + jacobians[0].coupling(&jacobians[1]);
         // Inverted at a trace of 1, so that the determinant cannot leave the range of `f32`.
         let (mass, padding) = ((uu + vv).inverse_above(least), L::splat(PADDING));
         let (uu, vv, uv) = (uu * mass + padding, vv * mass + padding, uv * mass);
         let scale = mass * (uu * vv - uv * uv).inverse_above(L::zero());
-        (self.tangents, self.levers) = ([u, v], levers);
+        (self.tangents, self.jacobians) = ([u, v], jacobians);
         (self.stick_mass, self.slide_mass) = ([vv * scale, uu * scale, -uv * scale], mass);
 
         let size = frame.a.diagonal + frame.b.diagonal;
@@ -151,27 +151,27 @@ impl<L: Lanes> Friction<L> {
     }
 
     #[inline(always)]
-    fn rub(&self, impulse: Flat<L>, masses: &Masses<L>, sides: &mut Sides<L>) {
-        masses.apply(self.unflatten(impulse), sides);
-        self.levers[0].turn.apply(impulse[0], sides);
-        self.levers[1].turn.apply(impulse[1], sides);
+    fn rub(&self, impulse: Flat<L>, masses: &Masses<L>, pair: &mut BodyPair<L>) {
+        masses.apply(self.unflatten(impulse), pair);
+        self.jacobians[0].turn.apply(impulse[0], pair);
+        self.jacobians[1].turn.apply(impulse[1], pair);
     }
 
     #[inline(always)]
-    pub fn warm_start(&self, masses: &Masses<L>, sides: &mut Sides<L>, rolls: bool) {
-        self.rub(self.slide, masses, sides);
-        self.twist_turn.apply(self.twist, sides);
+    pub fn warm_start(&self, masses: &Masses<L>, pair: &mut BodyPair<L>, rolls: bool) {
+        self.rub(self.slide, masses, pair);
+        self.twist_turn.apply(self.twist, pair);
         if rolls {
-            self.roll_turns[0].apply(self.roll[0], sides);
-            self.roll_turns[1].apply(self.roll[1], sides);
+            self.roll_turns[0].apply(self.roll[0], pair);
+            self.roll_turns[1].apply(self.roll[1], pair);
         }
     }
 
     /// How fast the two slide; or, for displacements, how far they have.
     #[inline(always)]
-    fn slip(&self, sides: &Sides<L>) -> Flat<L> {
-        let [u, v] = self.flatten(sides.linear_a - sides.linear_b);
-        [u + self.levers[0].rate(sides), v + self.levers[1].rate(sides)]
+    fn slip(&self, pair: &BodyPair<L>) -> Flat<L> {
+        let [u, v] = self.flatten(pair.linear_a - pair.linear_b);
+        [u + self.jacobians[0].rate(pair), v + self.jacobians[1].rate(pair)]
     }
 
     /// Cancels `slip` exactly if that is within the limit. If not, steps straight against it: the exact answer
@@ -184,27 +184,27 @@ impl<L: Lanes> Friction<L> {
         load: L,
         keep: L,
         masses: &Masses<L>,
-        sides: &mut Sides<L>,
+        pair: &mut BodyPair<L>,
     ) -> L {
         let ([uu, vv, uv], old, limit) = (self.stick_mass, self.slide, load * self.coefficient);
         let stick = [keep * (old[0] - (uu * u + uv * v)), keep * (old[1] - (uv * u + vv * v))];
         let slide = within([old[0] - self.slide_mass * u, old[1] - self.slide_mass * v], limit);
         let slides = square(stick).above(limit * limit);
         self.slide = [slides.choose(slide[0], stick[0]), slides.choose(slide[1], stick[1])];
-        self.rub([self.slide[0] - old[0], self.slide[1] - old[1]], masses, sides);
+        self.rub([self.slide[0] - old[0], self.slide[1] - old[1]], masses, pair);
         slides
     }
 
     /// Before the bodies move: draws them back to where they gripped.
     #[inline(always)]
-    pub fn hold(&mut self, load: L, masses: &Masses<L>, sides: &mut Sides<L>, tuning: &Tuning) {
-        let ([u, v], grip) = (self.slip(sides), L::splat(tuning.grip));
+    pub fn hold(&mut self, load: L, masses: &Masses<L>, pair: &mut BodyPair<L>, step: &Step) {
+        let ([u, v], grip) = (self.slip(pair), L::splat(step.grip));
         self.resist_sliding(
             [u + self.creep[0] * grip, v + self.creep[1] * grip],
             load,
             L::splat(FIRMNESS),
             masses,
-            sides,
+            pair,
         );
     }
 
@@ -212,28 +212,28 @@ impl<L: Lanes> Friction<L> {
     #[inline(always)]
     pub fn relax(
         &mut self,
-        pressure: &Pressure<L>,
+        normal: &NormalConstraint<L>,
         masses: &Masses<L>,
-        sides: &mut Sides<L>,
-        moved: &Sides<L>,
+        pair: &mut BodyPair<L>,
+        moved: &BodyPair<L>,
         rolls: bool,
     ) {
-        let (load, mut spread) = (pressure.load(), L::zero());
+        let (load, mut spread) = (normal.load(), L::zero());
         for at in 0..MAX_POINTS {
-            spread = spread + pressure.impulse[at] * self.distances[at];
+            spread = spread + normal.impulse[at] * self.distances[at];
         }
         let limit = spread * self.coefficient + load * self.rolling_lever;
-        let wanted = self.twist - self.twist_mass * pressure.normal.dot(sides.spin_a - sides.spin_b);
+        let wanted = self.twist - self.twist_mass * normal.normal.dot(pair.spin_a - pair.spin_b);
         let twist = wanted.smaller(limit).larger(-limit);
-        self.twist_turn.apply(twist - std::mem::replace(&mut self.twist, twist), sides);
+        self.twist_turn.apply(twist - std::mem::replace(&mut self.twist, twist), pair);
         if rolls {
-            let ([u, v], old) = (self.flatten(sides.spin_a - sides.spin_b), self.roll);
+            let ([u, v], old) = (self.flatten(pair.spin_a - pair.spin_b), self.roll);
             self.roll =
                 within([old[0] - self.roll_mass * u, old[1] - self.roll_mass * v], load * self.rolling_lever);
-            self.roll_turns[0].apply(self.roll[0] - old[0], sides);
-            self.roll_turns[1].apply(self.roll[1] - old[1], sides);
+            self.roll_turns[0].apply(self.roll[0] - old[0], pair);
+            self.roll_turns[1].apply(self.roll[1] - old[1], pair);
         }
-        let slides = self.resist_sliding(self.slip(sides), load, L::splat(1.0), masses, sides);
+        let slides = self.resist_sliding(self.slip(pair), load, L::splat(1.0), masses, pair);
         let slid = self.slip(moved);
         for at in 0..2 {
             self.first_creep[at] = slides.choose(-slid[at], self.first_creep[at]);

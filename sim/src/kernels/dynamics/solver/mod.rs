@@ -1,358 +1,301 @@
-//! The contact solver: soft steps, in vector lanes.
+//! The constraint solver: soft steps, in vector lanes.
 //!
-//! A tick is cut into substeps. Each adds gravity and the impulses of the substep before (the warm start),
-//! pushes overlapping things apart like a heavily damped spring, moves the bodies, and then relaxes: it solves
-//! again with no spring, which takes back the speed that the push gave, and applies friction. Bounces come last.
+//! A tick is cut into substeps. Each bounces what is about to strike ([`impact`]), adds gravity and the impulses of
+//! the substep before (the warm start), and solves joints and contacts with a bias that undoes their errors like a
+//! heavily damped spring. Then it moves the bodies, and relaxes: it solves again with no bias, which takes back the
+//! speed that the bias gave.
 //!
-//! Nothing about a contact but its separation changes within a tick. So the warm start of a body, the sum of
-//! what all its contacts did to it in the last substep, is just its velocity now less what it was before them,
-//! and only the first substep has to visit the contacts for it.
+//! The warm start of a body, the sum of what all its constraints did to it in the last substep, is just its velocity
+//! now less what it was before them. So only the first substep has to visit the constraints for it.
 //!
-//! Contacts are coloured so that no body is twice in a colour, and colours are solved in order. Within one,
-//! order cannot matter, and so neither can the number of lanes or threads.
+//! Constraints are coloured so that no body is twice in a colour ([`graph`]), and colours are solved in order. Within
+//! one, order cannot matter, and so neither can the number of lanes or threads. Islands cannot affect each other, so
+//! they are solved in batches that fit the cache, a batch to a thread; the threads share the colours of a large one.
 
-mod batch;
-mod batches;
-mod bench;
-mod colour;
+mod body;
+mod contact_batch;
 mod friction;
-mod lever;
-mod lots;
-mod pressure;
-mod strain;
-#[cfg(test)]
-mod tests;
+mod graph;
+mod impact;
+mod jacobian;
+mod joint_batch;
+mod joint_rows;
+mod normal;
+mod shared;
+mod stages;
 
 use std::f32::consts::TAU;
 
-use wide::f32x4;
+use self::body::{FIXED, SolverBody};
+use self::graph::{Colouring, Edge};
+use self::impact::Impacts;
+use self::shared::Shared;
+use self::stages::{Batches, Colours, Context, Stage};
+use super::contact::{Contact, ContactConstraint};
+use super::islands::{IslandBatch, Islands};
+use super::joint::JointConstraint;
+use super::{Fixture, NO_BODY, RigidBody, limited};
+use crate::base::lanes::{self, Kernel, Lanes};
+use crate::math::{Vec3, min};
+use crate::{Threads, Velocity};
 
-use self::batches::Batches;
-use self::colour::Colouring;
-use self::lots::Lots;
-use self::strain::Strain;
-use super::contact::Contact;
-use crate::Threads;
-use crate::base::lanes::{self, Kernel, Lanes, row};
-use crate::math::{Mat3, Vec3, max, min};
-
-/// The frequency of the spring between two bodies, as a share of the substep rate. Lower: tall stacks sag.
+/// The frequency of the spring between two bodies that touch, as a share of the substep rate. Lower: tall stacks sag.
 /// Higher: they tremble.
-const STIFFNESS: f32 = 0.1875;
-/// The most that frequency may be, in hertz. Higher: rounding in positions shakes bodies at high tick rates.
-const STIFFEST: f32 = 90.0;
-/// The spring's damping ratio. Lower: overlap is undone with a pop. Higher: it lingers.
-const DAMPING_RATIO: f32 = 10.0;
+pub(super) const CONTACT_STIFFNESS: f32 = 0.1875;
+/// The same for a joint. Lower: chains stretch. Higher: they shiver.
+pub(super) const JOINT_STIFFNESS: f32 = 0.25;
+/// The most that a contact's frequency may be, in hertz. Higher: rounding in positions shakes bodies.
+const STIFFEST: f32 = 360.0;
+/// The damping ratios of those springs. Lower: an error is undone with a pop. Higher: it lingers.
+const CONTACT_DAMPING: f32 = 10.0;
+const JOINT_DAMPING: f32 = 2.0;
 /// How fast friction undoes creep, against the spring's frequency. Lower: boxes slip on slopes before they
 /// hold. Higher: stacks sway.
 const GRIP: f32 = 0.9;
-
-/// The slot of everything that stands still.
-pub(crate) const FIXED: u32 = 0;
-
-/// The numbers of a row, with −0 made 0: the sign of a zero depends on which contacts shared a batch.
-#[inline(always)]
-fn tidy(row: f32x4) -> [f32; 4] {
-    (row + f32x4::ZERO).to_array()
-}
-
-/// A linear and an angular part: a velocity, an acceleration or a displacement.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Motion {
-    linear: f32x4,
-    spin: f32x4,
-}
-
-impl Motion {
-    #[inline]
-    pub fn new(linear: Vec3, spin: Vec3) -> Self {
-        Self { linear: row(linear, 0.0), spin: row(spin, 0.0) }
-    }
-
-    #[inline]
-    pub fn linear(&self) -> Vec3 {
-        Vec3::from_slice(&tidy(self.linear))
-    }
-
-    #[inline]
-    pub fn spin(&self) -> Vec3 {
-        Vec3::from_slice(&tidy(self.spin))
-    }
-
-    /// `self + other * scale`.
-    #[inline]
-    fn plus(self, other: Self, scale: f32) -> Self {
-        Self { linear: self.linear + other.linear * scale, spin: self.spin + other.spin * scale }
-    }
-}
-
-/// How an impulse moves a body, along the world's axes. The default is not at all.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Inertia {
-    /// By axis; the fourth number is 1 for anything that can be pushed.
-    inverse_mass: f32x4,
-    diagonal: f32x4,
-    across: f32x4,
-}
-
-impl Inertia {
-    #[inline]
-    pub fn new(inverse_mass: Vec3, inverse_inertia: Mat3) -> Self {
-        let Mat3 { x_axis: x, y_axis: y, z_axis: z } = inverse_inertia;
-        Self {
-            inverse_mass: row(inverse_mass, 1.0),
-            diagonal: f32x4::from([x.x, y.y, z.z, 0.0]),
-            across: f32x4::from([y.z, x.z, x.y, 0.0]),
-        }
-    }
-
-    /// One over the mass, or 0 if it cannot be pushed along any axis.
-    #[inline]
-    fn give(&self) -> f32 {
-        let [x, y, z, _] = self.inverse_mass.to_array();
-        max(x, max(y, z))
-    }
-}
-
-/// What acts on a body apart from its contacts.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Drive {
-    pub acceleration: Motion,
-    /// The share of its velocity that it keeps over a substep.
-    pub kept: f32,
-}
-
-impl Drive {
-    pub const NONE: Self =
-        Self { acceleration: Motion { linear: f32x4::ZERO, spin: f32x4::ZERO }, kept: 1.0 };
-}
-
-/// What the solver must know of a contact besides its points, for one tick.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Link {
-    /// The slots of the body and of the other.
-    pub a: u32,
-    pub b: u32,
-    pub b_is_free: bool,
-    pub points: u8,
-    pub friction: f32,
-    /// The torque that resists rolling, over the normal force: a length.
-    pub rolling: f32,
-    /// An impulse that moves the two less than this for each unit is against locked axes, and is not tried.
-    pub least_response: f32,
-    pub restitution: f32,
-    /// The acceleration with which gravity closes the gap.
-    pub fall: f32,
-    /// The lever by which turning uses up [`Contact::slack`].
-    pub reach: f32,
-    /// The result: the normal impulse over the whole tick.
-    pub impulse: f32,
-}
+/// The fewest bodies that are worth handing to another thread.
+const BODIES_PER_JOB: usize = 256;
 
 /// A spring and damper, integrated implicitly over one substep.
-struct Spring {
-    /// The share of an overlap that it undoes in a second.
+struct Softness {
+    /// The share of an error that it undoes in a second.
     recovery: f32,
     /// How much it yields to an impulse, as a share of what that does to a free point.
     give: f32,
 }
 
-impl Spring {
-    fn new(hertz: f32, substep: f32) -> Self {
+impl Softness {
+    fn new(hertz: f32, damping: f32, substep: f32) -> Self {
         let omega = TAU * hertz;
-        let resistance = 2.0 * DAMPING_RATIO + substep * omega;
+        let resistance = 2.0 * damping + substep * omega;
         Self { recovery: omega / resistance, give: 1.0 / (substep * omega * resistance) }
     }
 }
 
-/// The timing of a tick, and the springs that suit it.
-pub(crate) struct Tuning {
+/// The timing of a tick for some islands, and the springs that suit it.
+struct Step {
     dt: f32,
     substeps: u32,
-    /// Substeps a second.
+    /// Seconds in a substep, and substeps in a second.
+    substep: f32,
     rate: f32,
+    /// In how many parts a plain substep is cut, and the share of it that each is. Stored impulses are those of a plain
+    /// one, so that the next tick may be cut otherwise.
+    refinement: f32,
+    share: f32,
     /// The share of its creep that friction undoes in a second.
     grip: f32,
-    between_bodies: Spring,
-    against_fixed: Spring,
+    between_bodies: Softness,
+    against_fixed: Softness,
+    joint: Softness,
 }
 
-impl Tuning {
-    pub fn new(dt: f32, substeps: u32) -> Self {
-        let rate = substeps as f32 / dt;
-        let hertz = min(STIFFNESS * rate, STIFFEST);
-        let spring = |hertz| Spring::new(hertz, 1.0 / rate);
+impl Step {
+    fn new(dt: f32, plain_substeps: u32, refinement: u8) -> Self {
+        let substeps = plain_substeps * u32::from(refinement);
+        let (rate, substep) = (substeps as f32 / dt, dt / substeps as f32);
+        let hertz = min(CONTACT_STIFFNESS * rate, STIFFEST);
         Self {
             dt,
             substeps,
+            substep,
             rate,
+            refinement: refinement.into(),
+            share: 1.0 / f32::from(refinement),
             grip: GRIP * hertz,
-            between_bodies: spring(hertz),
-            against_fixed: spring(2.0 * hertz),
-        }
-    }
-
-    pub fn dt(&self) -> f32 {
-        self.dt
-    }
-
-    /// The length of a substep, in seconds.
-    pub fn substep(&self) -> f32 {
-        1.0 / self.rate
-    }
-}
-
-/// The bodies of one tick, by slot.
-#[derive(Default)]
-struct Slots {
-    first: Vec<Motion>,
-    inertia: Vec<Inertia>,
-    drives: Vec<Drive>,
-    velocities: Vec<Motion>,
-    /// The velocities of this substep before any contact acted.
-    untouched: Vec<Motion>,
-    moved: Vec<Motion>,
-}
-
-impl Slots {
-    fn begin(&mut self) {
-        self.velocities.clone_from(&self.first);
-        self.untouched.clone_from(&self.first);
-        self.moved.clear();
-        self.moved.resize(self.first.len(), Motion::default());
-    }
-
-    /// Applies the drives, and again what the contacts did last.
-    fn accelerate(&mut self, substep: f32, warm: bool) {
-        for ((velocity, untouched), drive) in
-            self.velocities.iter_mut().zip(&mut self.untouched).zip(&self.drives)
-        {
-            let contacts = velocity.plus(*untouched, -1.0);
-            let from = if warm { *velocity } else { *untouched };
-            *untouched = Motion::default().plus(from, drive.kept).plus(drive.acceleration, substep);
-            *velocity = untouched.plus(contacts, 1.0);
-        }
-    }
-
-    fn advance(&mut self, substep: f32) {
-        for (moved, velocity) in self.moved.iter_mut().zip(&self.velocities) {
-            *moved = moved.plus(*velocity, substep);
+            between_bodies: Softness::new(hertz, CONTACT_DAMPING, substep),
+            against_fixed: Softness::new(2.0 * hertz, CONTACT_DAMPING, substep),
+            joint: Softness::new(JOINT_STIFFNESS * rate, JOINT_DAMPING, substep),
         }
     }
 }
 
-/// Everything that one solve reads and writes.
-struct Problem<'a> {
-    slots: &'a mut Slots,
-    contacts: &'a mut [Contact],
-    links: &'a mut [Link],
-    colouring: &'a Colouring,
-    tuning: &'a Tuning,
-    threads: &'a Threads,
+/// Everything that one tick solves. Each contact has the constraint of the same index.
+pub(crate) struct Problem<'a> {
+    pub bodies: &'a mut [RigidBody],
+    pub fixtures: &'a [Fixture],
+    pub contacts: &'a mut [Contact],
+    pub constraints: &'a mut [ContactConstraint],
+    pub joints: &'a mut [JointConstraint],
+    pub islands: &'a Islands,
+    pub dt: f32,
+    /// For an island that needs no more.
+    pub substeps: u32,
 }
 
-/// A solver of some width.
-trait Solve: Send + Sync {
-    fn solve(&mut self, problem: Problem<'_>);
+/// A problem, as the threads share it.
+struct SharedProblem<'a> {
+    bodies: Shared<'a, RigidBody>,
+    fixtures: &'a [Fixture],
+    contacts: Shared<'a, Contact>,
+    constraints: Shared<'a, ContactConstraint>,
+    joints: Shared<'a, JointConstraint>,
+    islands: &'a Islands,
+    dt: f32,
+    substeps: u32,
 }
 
 /// Solves one tick at a time, and keeps only its buffers in between.
+#[derive(Default)]
 pub(crate) struct Solver {
-    slots: Slots,
-    colouring: Colouring,
-    batches: Box<dyn Solve>,
-    lots: Lots,
-    strain: Strain,
-}
-
-/// Makes a solver of some width.
-struct NewSolver;
-
-impl Kernel for NewSolver {
-    type Output = Solver;
-
-    fn run<L: Lanes>(self) -> Solver {
-        Solver {
-            slots: Slots::default(),
-            colouring: Colouring::default(),
-            batches: Box::new(Batches::<L>::default()),
-            lots: Lots::default(),
-            strain: Strain::default(),
-        }
-    }
-}
-
-impl Default for Solver {
-    fn default() -> Self {
-        lanes::widest(NewSolver)
-    }
+    /// One for each job.
+    workspaces: Vec<Workspace>,
+    small: Vec<u32>,
 }
 
 impl Solver {
-    /// Forgets every body but [`FIXED`].
-    pub fn clear(&mut self) {
-        self.slots.first.clear();
-        self.slots.inertia.clear();
-        self.slots.drives.clear();
-        self.add(Motion::default(), Inertia::default(), Drive::NONE);
-    }
-
-    /// Adds a body, and returns its slot.
-    #[inline]
-    pub fn add(&mut self, velocity: Motion, inertia: Inertia, drive: Drive) -> u32 {
-        self.slots.first.push(velocity);
-        self.slots.inertia.push(inertia);
-        self.slots.drives.push(drive);
-        self.slots.first.len() as u32 - 1
-    }
-
-    /// Steps the bodies, and updates the contacts' separations and impulses. Each contact has the link of
-    /// the same index.
-    pub fn solve(
-        &mut self,
-        contacts: &mut [Contact],
-        links: &mut [Link],
-        tuning: &Tuning,
-        threads: &Threads,
-    ) {
-        let strained = self.strain.solve(&self.slots, contacts, links, tuning);
-        if self.lots.cut(links, self.slots.first.len(), threads) {
-            self.lots.solve(&mut self.slots, contacts, links, tuning, threads);
-        } else {
-            self.solve_whole(contacts, links, tuning, threads);
+    /// Finds where each body ends, and updates the separations of the contacts and the impulses of all constraints.
+    pub fn solve(&mut self, problem: Problem<'_>, threads: &Threads) {
+        let Problem { bodies, fixtures, contacts, constraints, joints, islands, dt, substeps } = problem;
+        let (bodies, joints) = (Shared::new(bodies), Shared::new(joints));
+        let (contacts, constraints) = (Shared::new(contacts), Shared::new(constraints));
+        let problem =
+            &SharedProblem { bodies, fixtures, contacts, constraints, joints, islands, dt, substeps };
+        let work: usize = islands.batches().iter().map(IslandBatch::work).sum();
+        if self.workspaces.is_empty() {
+            self.workspaces.push(Workspace::default());
         }
-        if strained {
-            self.strain.store(&mut self.slots, contacts, links);
+        self.small.clear();
+        self.small.reserve(16);
+        for (number, batch) in (0..).zip(islands.batches()) {
+            // One that would keep its thread long after the others are done is shared out instead.
+            if 2 * threads.count() * batch.work() > work
+                && batch.work() > threads.grain(8 * Islands::BATCH_WORK)
+            {
+                self.workspaces[0].solve(batch, problem, threads);
+            } else {
+                self.small.push(number);
+            }
+        }
+        threads.for_each(&mut self.small, &mut self.workspaces, 1, |workspace, numbers| {
+            let batches = numbers.iter().map(|&number| &islands.batches()[number as usize]);
+            batches.for_each(|batch| workspace.solve(batch, problem, &Threads::default()));
+        });
+    }
+}
+
+/// Buffers for solving one batch of islands.
+struct Workspace {
+    /// The fixed body, the batch's own, and then one for each constraint with a moving obstacle.
+    bodies: Vec<SolverBody>,
+    /// The joints, and then the contacts.
+    edges: Vec<Edge>,
+    colouring: Colouring,
+    batches: Box<dyn Batches>,
+    impacts: Impacts,
+}
+
+/// Makes a workspace of some width.
+struct NewWorkspace;
+
+impl Kernel for NewWorkspace {
+    type Output = Workspace;
+
+    fn run<L: Lanes>(self) -> Workspace {
+        Workspace {
+            bodies: Vec::with_capacity(Islands::BATCH_WORK),
+            edges: Vec::with_capacity(Islands::BATCH_WORK),
+            colouring: Colouring::default(),
+            batches: Box::new(Colours::<L>::default()),
+            impacts: Impacts::default(),
         }
     }
+}
 
-    fn solve_whole(
-        &mut self,
-        contacts: &mut [Contact],
-        links: &mut [Link],
-        tuning: &Tuning,
-        threads: &Threads,
-    ) {
-        self.colouring.paint(links, self.slots.first.len());
-        self.batches.solve(Problem {
-            slots: &mut self.slots,
-            contacts,
-            links,
-            colouring: &self.colouring,
-            tuning,
-            threads,
+impl Default for Workspace {
+    fn default() -> Self {
+        lanes::widest(NewWorkspace)
+    }
+}
+
+impl Workspace {
+    fn solve(&mut self, batch: &IslandBatch, problem: &SharedProblem<'_>, threads: &Threads) {
+        let step = &Step::new(problem.dt, problem.substeps, batch.refinement);
+        let members = problem.islands.bodies(batch);
+        self.bodies.clear();
+        self.bodies.resize(1 + members.len(), SolverBody::default());
+        threads.split_at_offsets(&mut self.bodies[1..], BODIES_PER_JOB, |start, bodies| {
+            for (body, &index) in bodies.iter_mut().zip(&members[start..]) {
+                *body = SolverBody::new(problem.bodies.get(index), index, step);
+            }
+        });
+        let joints = self.link(batch, problem, step);
+        self.colouring.paint(&self.edges, self.bodies.len());
+        self.batches.deal(&self.colouring, &self.edges, joints);
+        self.impacts.begin(&self.edges[joints..], problem, self.bodies.len());
+
+        let Self { bodies, batches, impacts, edges, .. } = self;
+        let mut run = |stage: Stage, bodies: &mut [SolverBody]| {
+            let SharedProblem { contacts, constraints, joints, .. } = problem;
+            batches.run(
+                stage,
+                &Context { bodies: Shared::new(bodies), contacts, constraints, joints, step },
+                threads,
+            );
+        };
+        for substep in 0..step.substeps {
+            impacts.bounce(&edges[joints..], bodies, problem, step);
+            if substep == 0 {
+                run(Stage::Prepare, bodies);
+            }
+            threads.split(bodies, BODIES_PER_JOB, |bodies| {
+                bodies.iter_mut().for_each(|body| body.accelerate(step.substep, substep == 0));
+            });
+            run(Stage::Solve, bodies);
+            threads.split(bodies, BODIES_PER_JOB, |bodies| {
+                bodies.iter_mut().for_each(|body| body.advance(step.substep, &problem.bodies));
+            });
+            run(Stage::Relax, bodies);
+        }
+        run(Stage::Store, bodies);
+        threads.split_at_offsets(&mut bodies[1..=members.len()], BODIES_PER_JOB, |start, bodies| {
+            for (solved, &index) in bodies.iter().zip(&members[start..]) {
+                problem.bodies.update(index, |body| body.end = solved.end(body, step.dt));
+            }
         });
     }
 
-    /// A body's velocity at the end of the tick.
-    #[inline]
-    pub fn velocity(&self, slot: u32) -> Motion {
-        self.slots.velocities[slot as usize]
+    /// Lists the batch's edges, and says how many are joints.
+    fn link(&mut self, batch: &IslandBatch, problem: &SharedProblem<'_>, step: &Step) -> usize {
+        let Self { bodies, edges, .. } = self;
+        let seat = |body: u32| 1 + problem.islands.seat(batch, body);
+        let mut edge = |index: u32, [a, b]: [u32; 2], obstacle: &dyn Fn() -> Option<SolverBody>| {
+            let mut other = if b == NO_BODY { FIXED } else { seat(b) };
+            if let Some(moving) = (b == NO_BODY).then(obstacle).flatten() {
+                other = bodies.len() as u32;
+                bodies.push(moving);
+            }
+            Edge { index, a: seat(a), b: other, b_is_free: b != NO_BODY }
+        };
+        edges.clear();
+        edges.extend(problem.islands.joints(batch).iter().map(|&index| {
+            let &JointConstraint { bodies, velocity, .. } = problem.joints.get(index);
+            edge(index, bodies, &|| {
+                (velocity != Velocity::default()).then(|| SolverBody::obstacle(velocity, Vec3::ZERO, true))
+            })
+        }));
+        let joints = edges.len();
+        edges.extend(problem.islands.contacts(batch).iter().map(|&index| {
+            let constraint = problem.constraints.get(index);
+            edge(index, constraint.bodies, &|| {
+                let [ours, theirs] = constraint.fixtures.map(|at| &problem.fixtures[at as usize]);
+                theirs.is_moving().then(|| moving_obstacle(problem.contacts.get(index), ours, theirs, step))
+            })
+        }));
+        joints
     }
+}
 
-    /// How far a body's centre moved, and the axis scaled by the angle through which it turned.
-    #[inline]
-    pub fn moved(&self, slot: u32) -> Motion {
-        self.slots.moved[slot as usize]
-    }
+/// A moving obstacle as one contact sees it. If it turns, its velocity bends round with the point that the body is at:
+/// along the tangent a body would spiral off a turntable and through the wall of a drum.
+fn moving_obstacle(contact: &Contact, body: &Fixture, obstacle: &Fixture, step: &Step) -> SolverBody {
+    let (linear, spin) = (obstacle.path.travel / step.dt, obstacle.path.turn / step.dt);
+    // A curve that turns may stay where it is, as a roller does, so only its twist counts.
+    let bends = if contact.on_face { spin } else { contact.normal * spin.dot(contact.normal) };
+    // As it is a third of the way through the tick, which brings the point to the end of its arc.
+    let arm = contact.offset + bends.cross(contact.offset) * (step.dt / 3.0);
+    let slip = body.path.travel / step.dt - linear - spin.cross(contact.offset);
+    let coriolis = contact.normal * (2.0 * bends.cross(slip).dot(contact.normal));
+    let inward = limited(bends.cross(bends.cross(arm)) + coriolis);
+    // A substep accelerates before it moves, and so runs half of one ahead.
+    SolverBody::obstacle(Velocity { linear: linear - inward * (0.5 * step.substep), spin }, inward, false)
 }

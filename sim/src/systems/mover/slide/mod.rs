@@ -95,8 +95,8 @@ fn advance(world: &mut World, drift: &Drift, id: ObjectId, entity: Entity, up: V
     let touches: Planes = slide.touching().copied().collect();
     drop(slide);
 
-    for &Plane { other, contact: Separation { point, normal, .. }, .. } in &touches {
-        world.touches.report(id, other, Contact { point, normal, impulse: 0.0 });
+    for &Plane { other, contact: Separation { point, normal, parts, .. }, .. } in &touches {
+        world.touches.report(id, other, Contact::new(point, normal, 0.0).of_parts(parts));
     }
     let parts = world.ecs.query_one_mut::<(&mut Transform, &mut Velocity, &mut Object)>(entity).ok()?;
     parts.2.grounded = touches.iter().any(|plane| plane.contact.normal.dot(up) >= FLOOR);
@@ -245,9 +245,9 @@ impl<'a> Slide<'a> {
             }
             first.map_or(1.0, |first| first.0.fraction)
         });
-        let (Impact { fraction, point, normal, .. }, other) = first?;
+        let (Impact { fraction, point, normal, parts, .. }, other) = first?;
         let closing = max(-delta.dot(normal), f32::MIN_POSITIVE);
-        let plane = self.plane(other, Separation { point, normal, distance: fraction * closing });
+        let plane = self.plane(other, Separation { point, normal, distance: fraction * closing, parts });
         Some((max(fraction - self.skin / closing, 0.0), plane))
     }
 

@@ -1,0 +1,95 @@
+//! Scenes that engines get wrong, played with default settings. The first line of each says what must happen.
+
+use tickwork_content::Scene;
+use tickwork_sim::math::{Vec3, atan2};
+use tickwork_sim::{Body, EventKind, InputFrame, Plain, Sim, World};
+
+/// Plays a case, shows `watch` each tick, and returns the kinds of all its events.
+fn play(name: &str, seconds: f32, mut watch: impl FnMut(&World)) -> (Sim, Vec<EventKind>) {
+    let path = format!("{}/tests/scene/cases/{name}.toml", env!("CARGO_MANIFEST_DIR"));
+    let (mut sim, mut kinds) = (Scene::open(path).unwrap().start(&Plain).unwrap(), Vec::new());
+    for _ in 0..sim.world().ticks(seconds) {
+        sim.step(&InputFrame::default()).unwrap();
+        kinds.extend(sim.events().iter().map(|event| event.kind));
+        watch(sim.world());
+    }
+    (sim, kinds)
+}
+
+fn position(world: &World, name: &str) -> Vec3 {
+    world.transform(world.find(name).unwrap()).unwrap().position
+}
+
+fn velocity(world: &World, name: &str) -> Vec3 {
+    world.velocity(world.find(name).unwrap()).unwrap().linear
+}
+
+fn heights(world: &World) -> Vec<f32> {
+    world.objects_with::<Body>().map(|id| world.transform(id).unwrap().position.y).collect()
+}
+
+#[test]
+fn a_ball_rolls_off_a_table() {
+    let at = position(play("table", 3.0, |_| {}).0.world(), "ball");
+    assert!(at.x > 1.5 && (at.y - 0.11).abs() < 0.002, "{at}");
+}
+
+#[test]
+fn a_box_on_stairs_never_rises_above_its_start() {
+    play("stairs", 10.0, |world| assert!(position(world, "box").y < 3.4));
+}
+
+#[test]
+fn a_cut_shot_leaves_along_the_line_of_centres() {
+    let leaving = velocity(play("cut-shot", 0.5, |_| {}).0.world(), "ball");
+    assert!((atan2(leaving.z, leaving.x).to_degrees() - 30.0).abs() < 0.5, "{leaving}");
+}
+
+#[test]
+fn a_near_miss_is_a_miss() {
+    let (sim, events) = play("near-miss", 0.2, |_| {});
+    assert_eq!((velocity(sim.world(), "ball"), events), (Vec3::X * 25.0, Vec::new()));
+}
+
+#[test]
+fn a_body_with_a_solid_child_rests() {
+    let at = position(play("own-child", 5.0, |_| {}).0.world(), "crate");
+    assert!(at.distance(Vec3::Y * 0.5) < 0.002, "{at}");
+}
+
+#[test]
+fn a_ghost_shot_enters_and_leaves_a_wall() {
+    assert_eq!(play("ghost-shot", 1.0, |_| {}).1, [EventKind::Enter, EventKind::Exit]);
+}
+
+#[test]
+fn piles_of_thin_things_stand_and_sleep() {
+    for name in ["jenga", "books"] {
+        let start = heights(play(name, 0.0, |_| {}).0.world());
+        let sim = play(name, 20.0, |_| {}).0;
+        let world = sim.world();
+        assert!(heights(world).iter().zip(start).all(|(now, then)| *now > 0.95 * then), "{name}");
+        assert!(world.objects_with::<Body>().all(|id| world.get::<Body>(id).unwrap().is_asleep()), "{name}");
+    }
+}
+
+#[test]
+fn bricks_ride_a_lift() {
+    let start = heights(play("lift-stack", 0.0, |_| {}).0.world());
+    let end = heights(play("lift-stack", 20.0, |_| {}).0.world());
+    assert!(end.iter().zip(start).all(|(now, then)| (now - then - 2.0).abs() < 0.01), "{end:?}");
+}
+
+#[test]
+fn a_squashed_crate_stays_out_of_the_floor() {
+    let (_, events) = play("squash", 4.0, |world| assert!(position(world, "crate").y > 0.22));
+    assert_eq!(events.iter().filter(|&&kind| kind == EventKind::Crush).count(), 1);
+}
+
+#[test]
+fn a_perfect_ball_keeps_its_height() {
+    let mut all = Vec::new();
+    play("bounce", 20.0, |world| all.push(position(world, "ball").y - 0.2));
+    assert!(all.iter().all(|&height| height < 0.5001));
+    assert!(all[all.len() - 60..].iter().any(|&height| height > 0.95 * 0.5));
+}

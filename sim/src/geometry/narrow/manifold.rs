@@ -1,0 +1,124 @@
+//! Manifolds, and how many points that share a normal are reduced to them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::math::{Vec3, min};
+
+/// Four points span any flat patch well enough to hold a body still.
+pub(crate) const MAX_POINTS: usize = 4;
+/// Points nearer each other than this are one, in metres. Smaller: a seam doubles the point under a ball.
+const SAME_POINT: f32 = 5e-4;
+/// How much lower a point must be to count as lower, in metres. Smaller: rounding picks different points
+/// under a resting face at every tick.
+const LEVEL: f32 = 1e-4;
+/// The depth that a point is credited with for each metre from the body's centre, or from the points already chosen.
+const OUTER_LEAD: f32 = 0.004;
+
+/// One point of a [`Manifold`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[repr(C)]
+pub(crate) struct ContactPoint {
+    /// From the body's centre of mass to its surface, along the world's axes.
+    pub anchor: Vec3,
+    /// The gap along the normal, in metres; negative in overlap.
+    pub separation: f32,
+}
+
+/// Up to four points that share a normal.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Manifold {
+    /// What the caller named the pair.
+    pub pair: u32,
+    /// From the other solid to the body.
+    pub normal: Vec3,
+    /// From the other's pivot to the body's, when they touch.
+    pub offset: Vec3,
+    /// The share of the tick after which they touch, if nothing stops them first.
+    pub time: f32,
+    /// Of each that is a compound, the part that is nearest.
+    pub parts: [Option<u16>; 2],
+    /// Whether neither side is curved here, so that the points stay where they are while the two rest.
+    pub flat: bool,
+    /// Whether the normal is that of a face of the other solid.
+    pub on_face: bool,
+    pub points: [ContactPoint; MAX_POINTS],
+    pub count: u8,
+}
+
+impl Manifold {
+    #[inline]
+    pub fn points(&self) -> &[ContactPoint] {
+        &self.points[..usize::from(self.count)]
+    }
+
+    #[inline]
+    fn push(&mut self, point: ContactPoint) -> Vec3 {
+        self.points[usize::from(self.count)] = point;
+        self.count += 1;
+        point.anchor
+    }
+
+    /// Takes the outline of `all`: the deepest point, the one farthest from it, and the farthest to each side of the
+    /// line between them. Where both of those are on one side, the fourth is the one that adds most to the triangle.
+    #[inline]
+    pub(super) fn outline(&mut self, all: &[ContactPoint]) {
+        let normal = self.normal;
+        // Under a level face, it is a corner that counts as deepest, and not some point on a seam.
+        let depth = |point: &ContactPoint| (OUTER_LEAD * point.anchor.length() - point.separation, *point);
+        let deeper = |best: (f32, _), next: (f32, _)| if next.0 > best.0 + 0.1 * LEVEL { next } else { best };
+        let Some((_, first)) = all.iter().map(depth).reduce(deeper) else { return };
+        let a = self.push(first);
+        let Some(b) = best(all, SAME_POINT * SAME_POINT, |point| point.distance_squared(a)) else { return };
+        let b = self.push(b);
+        let (across, least) = (normal.cross(b - a), SAME_POINT * a.distance(b));
+        let Some(c) = best(all, least, |point| across.dot(point - a).abs()) else { return };
+        let c = self.push(c);
+        let inward = if across.dot(c - a) > 0.0 { normal } else { -normal };
+        let sides = [(a, b), (b, c), (c, a)].map(|(from, to)| (from, (to - from).cross(inward)));
+        let outside = |point: Vec3| Vec3::from(sides.map(|(from, out)| out.dot(point - from))).max_element();
+        best(all, least, outside).map(|d| self.push(d));
+    }
+
+    /// Those of `all` that stand out from the slope that this outline spans, as a manifold of their own. An outline
+    /// is enough on a plane, but on a mesh or on several parts a body may rest on any ridge within it, and would drop
+    /// each time that the ridge was left out.
+    pub(super) fn ridges(&self, all: &[ContactPoint]) -> Option<Self> {
+        let [a, b, c, _] = self.points;
+        let (first, normal) = (b.anchor - a.anchor, self.normal);
+        let (second, climb) = match self.count {
+            0 | 1 => return None,
+            2 => (normal.cross(first), 0.0),
+            _ => (c.anchor - a.anchor, c.separation - a.separation),
+        };
+        // The gradient of the gap, over the plane across the normal.
+        let slope = (second.cross(normal) * (b.separation - a.separation) + normal.cross(first) * climb)
+            / first.cross(second).dot(normal);
+        let stands_out = |point: &&ContactPoint| {
+            a.separation + slope.dot(point.anchor - a.anchor) > point.separation + LEVEL
+        };
+        let mut ridges = Self { count: 0, ..*self };
+        for _ in 0..MAX_POINTS {
+            let rank = |point: &ContactPoint| {
+                let lower = self.points().iter().chain(ridges.points());
+                let lower = lower.filter(|it| it.separation < point.separation + LEVEL);
+                let room = lower.fold(first.length(), |room, it| min(room, it.anchor.distance(point.anchor)));
+                (room > SAME_POINT).then_some((point.separation - OUTER_LEAD * room, *point))
+            };
+            let ranked = all.iter().filter(stands_out).filter_map(rank);
+            let Some((_, ridge)) = ranked.min_by(|p, q| p.0.total_cmp(&q.0)) else { break };
+            ridges.push(ridge);
+        }
+        (ridges.count > 0).then_some(ridges)
+    }
+}
+
+/// The point with the highest score over `least`. A later one must win by a little, so that rounding does not choose
+/// among equals.
+#[inline]
+fn best(all: &[ContactPoint], least: f32, score: impl Fn(Vec3) -> f32) -> Option<ContactPoint> {
+    let better = |(most, best), point: &ContactPoint| {
+        let score = score(point.anchor);
+        if score > most { (score * 1.01, Some(*point)) } else { (most, best) }
+    };
+    all.iter().fold((least, None), better).1
+}

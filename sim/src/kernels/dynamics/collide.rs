@@ -1,0 +1,288 @@
+//! Turns pairs of fixtures into contacts, carrying over what the last tick knew of them.
+//!
+//! Flat things that have barely moved against each other keep their points, whose separations the solver has
+//! kept up to date. That makes a resting contact cost a copy. Each contact has some slack, which the solver
+//! uses up as the two move; with none left, the points are found afresh and inherit the old impulses.
+
+use std::ops::Range;
+
+use glam::DVec3;
+use smallvec::SmallVec;
+
+use super::contact::{Contact, ContactConstraint};
+use super::{Fixture, FixtureKind, RigidBody, reserve, turned};
+use crate::geometry::Geometry;
+use crate::geometry::narrow::{Manifold, Mover, NarrowPhase, Setting};
+use crate::math::{Quat, Vec3, max, min};
+use crate::{ObjectId, Threads};
+
+/// The slack of fresh points, in metres, and at most this share of the smaller body's radius. Larger: a box
+/// overhangs an edge before it tips, and may cross the margin unseen. Smaller: slower.
+const SLACK: (f32, f32) = (0.01, 0.02);
+/// The share of that which goes at every tick, since poses are rounded and kept separations are not.
+const AGEING: f32 = 1.0 / 128.0;
+/// The cosine of the steepest slope that counts as standing on something.
+pub(crate) const STANDING: f32 = 0.7;
+/// The speed from which a landing is hard, in metres a second. Larger: things hop after it. Smaller: slower.
+const HARD: f32 = 4.0;
+/// The fewest fixtures whose pairs are worth handing to another thread.
+const RUNS_PER_JOB: usize = 48;
+
+/// A fixture of a body, and the others that it may touch, by their range in a list.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub fixture: u32,
+    pub others: Range<u32>,
+}
+
+/// What a search for contacts reads. Runs are in the order of their ids, and so are the others within each.
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    pub geometry: &'a Geometry,
+    pub fixtures: &'a [Fixture],
+    pub others: &'a [u32],
+    /// The last tick's contacts, sorted by pair.
+    pub old: &'a [Contact],
+    pub setting: Setting,
+}
+
+/// Contacts, each with its constraint, in the order of their pairs.
+#[derive(Default)]
+pub(crate) struct ContactList {
+    pub contacts: Vec<Contact>,
+    pub constraints: Vec<ContactConstraint>,
+    /// Bodies that may run into something with which they have no contact.
+    doubtful: Vec<u32>,
+    /// For all of a fixture's obstacles together, and for one other body at a time.
+    level: NarrowPhase,
+    single: NarrowPhase,
+}
+
+/// Finds the contacts of `runs` and leaves them in the first of `lists`, which has one for each job.
+pub(crate) fn collide(
+    scene: &Scene<'_>,
+    runs: &mut [Run],
+    bodies: &mut [RigidBody],
+    lists: &mut Vec<ContactList>,
+    threads: &Threads,
+) {
+    lists.resize_with(lists.len().max(1), ContactList::default);
+    lists.iter_mut().for_each(ContactList::clear);
+    lists[0].make_room(bodies.len());
+    threads.for_each(runs, lists, RUNS_PER_JOB, |list, runs| {
+        let first = scene.fixtures[runs[0].fixture as usize].id;
+        let mut old = &scene.old[scene.old.partition_point(|contact| contact.body < first)..];
+        runs.iter().for_each(|run| list.add(run, &mut old, scene));
+    });
+    let Some((all, rest)) = lists.split_first_mut() else { return };
+    for more in rest {
+        all.contacts.extend_from_slice(&more.contacts);
+        all.constraints.extend_from_slice(&more.constraints);
+        all.doubtful.extend_from_slice(&more.doubtful);
+    }
+    all.doubtful.iter().for_each(|&body| bodies[body as usize].doubtful = true);
+    for constraint in all.constraints.iter().filter(|it| it.time < 1.0) {
+        for index in constraint.bodies {
+            if let Some(body) = bodies.get_mut(index as usize) {
+                body.first_impact = min(body.first_impact, constraint.time);
+            }
+        }
+    }
+}
+
+/// Drops the contacts up to those of `pair` from the front of a sorted list, and returns those of `pair`.
+#[inline]
+fn take_pair<'a>(sorted: &mut &'a [Contact], pair: (ObjectId, ObjectId)) -> &'a [Contact] {
+    let from = sorted.iter().take_while(|contact| contact.pair() < pair).count();
+    let count = sorted[from..].iter().take_while(|contact| contact.pair() == pair).count();
+    let taken;
+    (taken, *sorted) = sorted[from..].split_at(count);
+    taken
+}
+
+/// Whether the two have moved so little, and will, that the points of their `old` contacts still serve.
+#[inline]
+fn can_keep(body: &Fixture, other: &Fixture, old: &[Contact]) -> bool {
+    if old.is_empty() || body.changed || other.changed || old[0].slack == 0.0 {
+        return false;
+    }
+    let turning = |it: &Fixture| it.radii.map_or(0.0, |radii| it.path.turn.length() * radii.outer);
+    let coming = (body.path.travel - other.path.travel).length() + turning(body) + turning(other);
+    old.iter().all(|contact| contact.slack > coming)
+}
+
+#[inline]
+fn fresh_slack(body: &Fixture, other: &Fixture) -> f32 {
+    let outer = |it: &Fixture| it.radii.map_or(f32::MAX, |radii| radii.outer);
+    min(SLACK.0, SLACK.1 * min(outer(body), outer(other)))
+}
+
+/// The normals that most likely still part two things.
+#[inline]
+fn guesses(old: &[Contact]) -> SmallVec<[DVec3; 3]> {
+    old.iter().take(3).map(|contact| contact.normal.as_dvec3().normalize_or(DVec3::Y)).collect()
+}
+
+impl ContactList {
+    fn make_room(&mut self, bodies: usize) {
+        reserve(&mut self.contacts, 4, bodies);
+        reserve(&mut self.constraints, 4, bodies);
+        reserve(&mut self.doubtful, 1, bodies);
+        self.level.reserve();
+        self.single.reserve();
+    }
+
+    fn clear(&mut self) {
+        self.contacts.clear();
+        self.constraints.clear();
+        self.doubtful.clear();
+    }
+
+    /// Whether the two would have a contact.
+    pub fn would_touch(
+        &mut self,
+        body: &Fixture,
+        other: &Fixture,
+        geometry: &Geometry,
+        setting: Setting,
+    ) -> bool {
+        self.single.reserve();
+        self.search_pair(&body.mover(geometry), &other.mover(geometry), &[], setting);
+        !self.single.manifolds().is_empty()
+    }
+
+    #[inline]
+    fn search_pair(
+        &mut self,
+        body: &Mover<'_>,
+        other: &Mover<'_>,
+        old: &[Contact],
+        setting: Setting,
+    ) -> bool {
+        let mut search = self.single.search(setting);
+        search.add(0, body, other, &guesses(old));
+        search.finish()
+    }
+
+    /// Searches all the obstacles of a run together, since they shadow each other.
+    fn search_level(&mut self, run: &Run, mut old: &[Contact], scene: &Scene<'_>) {
+        let body = &scene.fixtures[run.fixture as usize];
+        let (mut fresh, mut kept) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 8]>::new());
+        for at in run.others.clone() {
+            let other = &scene.fixtures[scene.others[at as usize] as usize];
+            if other.kind == FixtureKind::Obstacle {
+                match take_pair(&mut old, (body.id, other.id)) {
+                    old if can_keep(body, other, old) => kept.push(old),
+                    old => fresh.push((at, other.mover(scene.geometry), old)),
+                }
+            }
+        }
+        let ours = (!fresh.is_empty()).then(|| body.mover(scene.geometry));
+        let mut search = self.level.search(scene.setting);
+        if let Some(ours) = &ours {
+            for contact in kept.iter().copied().flatten().filter(|contact| contact.on_face) {
+                let point = contact.points[0];
+                search.rests_on(
+                    contact.normal,
+                    body.path.pivot + point.anchor - contact.normal * point.separation,
+                );
+            }
+            fresh.iter().for_each(|(at, theirs, old)| search.add(*at, ours, theirs, &guesses(old)));
+        }
+        if search.finish() {
+            self.doubtful.push(body.body);
+        }
+    }
+
+    fn add(&mut self, run: &Run, old: &mut &[Contact], scene: &Scene<'_>) {
+        let body = &scene.fixtures[run.fixture as usize];
+        let (mut ours, mut searched, mut next) = (None, false, 0);
+        for at in run.others.clone() {
+            let fixtures = [run.fixture, scene.others[at as usize]];
+            let (other, rest) = (&scene.fixtures[fixtures[1] as usize], *old);
+            let (old, start) = (take_pair(old, (body.id, other.id)), self.contacts.len());
+            if other.kind == FixtureKind::Obstacle && !std::mem::replace(&mut searched, true) {
+                self.search_level(run, rest, scene);
+            }
+            if can_keep(body, other, old) {
+                let aged = AGEING * fresh_slack(body, other);
+                self.contacts.extend(old.iter().map(|old| Contact { slack: old.slack - aged, ..*old }));
+                self.constraints.extend(old.iter().map(|old| constraint(fixtures, old, 0.0, scene)));
+                continue;
+            }
+            let manifolds = if other.kind == FixtureKind::Obstacle {
+                let count = self.level.manifolds()[next..].iter().take_while(|it| it.pair == at).count();
+                next += count;
+                &self.level.manifolds()[next - count..next]
+            } else {
+                let ours = ours.get_or_insert_with(|| body.mover(scene.geometry));
+                self.search_pair(ours, &other.mover(scene.geometry), old, scene.setting);
+                self.single.manifolds()
+            };
+            // A character rides what it stands on, so that must be free to rise under it.
+            let underfoot = |normal: Vec3| other.kind == FixtureKind::Character && normal.y < -STANDING;
+            for manifold in manifolds.iter().filter(|it| !underfoot(it.normal)) {
+                let contact =
+                    Contact { touching: old.iter().any(|it| it.touching), ..contact(body, other, manifold) };
+                self.constraints.push(constraint(fixtures, &contact, manifold.time, scene));
+                self.contacts.push(contact);
+            }
+            old.iter().for_each(|old| old.bequeath(&mut self.contacts[start..]));
+            if other.kind == FixtureKind::Obstacle && other.path.turn != Vec3::ZERO {
+                // Where friction gripped goes round with a turntable.
+                let turn = turned(Quat::IDENTITY, other.path.turn);
+                self.contacts[start..]
+                    .iter_mut()
+                    .for_each(|it| (it.creep, it.friction) = (turn * it.creep, turn * it.friction));
+            }
+        }
+    }
+}
+
+#[inline]
+fn contact(body: &Fixture, other: &Fixture, manifold: &Manifold) -> Contact {
+    Contact {
+        // The points of something that rolls move over its surface, and cannot be kept.
+        slack: if manifold.flat { fresh_slack(body, other) } else { 0.0 },
+        offset: manifold.offset,
+        points: manifold.points,
+        count: manifold.count,
+        on_face: manifold.on_face,
+        parts: manifold.parts.map(|part| part.map_or(0, |part| part + 1)),
+        ..Contact::between(body.id, other.id, manifold.normal)
+    }
+}
+
+#[inline]
+fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_>) -> ContactConstraint {
+    let [body, other] = fixtures.map(|at| &scene.fixtures[at as usize]);
+    let [ours, theirs] = contact.parts();
+    let surface =
+        scene.geometry.surface(&body.collider, ours).against(scene.geometry.surface(&other.collider, theirs));
+    let friction = if other.kind == FixtureKind::Character { 0.0 } else { surface.friction };
+    let is_free = other.kind != FixtureKind::Obstacle;
+    let heavier = if is_free { min(body.inverse_mass, other.inverse_mass) } else { body.inverse_mass };
+    let outer = |it: &Fixture| it.radii.map_or(0.0, |radii| radii.outer);
+    ContactConstraint {
+        bodies: [body.body, other.body],
+        fixtures,
+        friction,
+        // Ice takes no spin away.
+        rolling: max(body.rolling, other.rolling) * min(2.0 * friction, 1.0),
+        least_response: 1e-3 * heavier,
+        restitution: surface.restitution,
+        is_hard: !is_free
+            && time < 1.0
+            && (other.path.travel - body.path.travel).dot(contact.normal) > HARD * scene.setting.dt,
+        mass_ratio: if other.kind == FixtureKind::Body {
+            max(body.inverse_mass, other.inverse_mass) / heavier
+        } else {
+            1.0
+        },
+        fall: (other.acceleration - body.acceleration).dot(contact.normal),
+        reach: max(outer(body), outer(other)),
+        time,
+        gap: contact.separation(),
+        impulse: 0.0,
+    }
+}

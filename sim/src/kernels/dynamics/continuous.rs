@@ -1,0 +1,268 @@
+//! Continuous collision: holds back the bodies that went where no contact foresaw.
+//!
+//! Contacts stop a body on the path that it had at the start of the tick, and take each point's way as straight. One
+//! that was struck, turned aside or squeezed, or that turned far, is swept again here along the path that it really
+//! took. If that goes too deep into something, it is stopped on the way and loses the rest of the tick. It keeps its
+//! velocity, less the energy of the fall that it did not make, and the next tick's contacts deal with that.
+//!
+//! Moving obstacles come first, and carry what they stop. The level comes next, and so has the last word. Bodies only
+//! keep each other from passing through, since a pile would crawl if they were held to more.
+
+use super::contact::{Contact, ContactConstraint};
+use super::{Fixture, NO_BODY, RigidBody, reserve, turned};
+use crate::geometry::narrow::{Allowance, MARGIN, Mover, Path, first_dip};
+use crate::geometry::{Geometry, SweepAndPrune};
+use crate::math::{Quat, Vec3, max, min};
+use crate::{Aabb, ObjectId, Threads};
+
+/// How deep a body may go into an obstacle. Smaller: loads and hard landings are held up for nothing.
+const INTO_OBSTACLES: Allowance = Allowance { share: 0.25, most: 0.008, least: 0.0 };
+/// And into another body.
+const INTO_BODIES: Allowance = Allowance { share: 0.6, most: f32::MAX, least: 0.0 };
+/// The share of its allowance by which a body may stray from its foreseen path and not be swept.
+const TRUSTED: f32 = 0.3;
+/// Stopping one body may put it in the way of another, and so on for this many. Fewer: a long train passes through itself.
+const MOST_ROUNDS: usize = 8;
+/// A body that turns more than this in a tick, in radians, loses spin when the level stops it.
+const WILDEST: f32 = 1.0;
+/// The fewest bodies that are worth handing to another thread.
+const BODIES_PER_JOB: usize = 128;
+
+/// What the bodies move among.
+pub(crate) trait Surroundings: Sync {
+    fn geometry(&self) -> &Geometry;
+    /// Visits the solids that may be in `region` during the tick and that no contact can push, in any order.
+    fn obstacles(&self, region: &Aabb, visit: &mut dyn FnMut(&Fixture));
+    /// Whether a joint keeps these two from colliding. The second is a fixture, and the first a body.
+    fn excludes(&self, body: u32, other: &Fixture) -> bool;
+}
+
+/// Buffers.
+#[derive(Default)]
+pub(crate) struct Continuous {
+    /// The contacts with obstacles, as their body and their index, in order.
+    against: Vec<(u32, u32)>,
+    /// By body: whether it has strayed so far that it may have passed through another.
+    strayed: Vec<bool>,
+    /// The bodies that other bodies have stopped.
+    stopped: Vec<u32>,
+    fixtures: Vec<u32>,
+    boxes: Vec<Aabb>,
+    pairs: Vec<(u32, u32)>,
+    pruner: SweepAndPrune,
+}
+
+/// How far any point of a body may be from where it was foreseen.
+#[inline]
+fn deviation(body: &RigidBody, foreseen: &Path) -> f32 {
+    body.end.shift.distance(foreseen.travel) + body.radii().swing(body.end.turn - foreseen.turn)
+}
+
+/// One body against the obstacles.
+struct Guard<'a> {
+    index: usize,
+    fixtures: &'a [Fixture],
+    surroundings: &'a dyn Surroundings,
+    dt: f32,
+}
+
+impl Guard<'_> {
+    /// When the body first goes too deep into an obstacle that moves, or into one that does not; and that one's path.
+    fn first_dip(&self, body: &RigidBody, moving: bool, allowance: Allowance) -> Option<(f32, Path)> {
+        let (geometry, mut first) = (self.surroundings.geometry(), None::<(f32, ObjectId, Path)>);
+        for fixture in body.fixtures(self.index).map(|at| &self.fixtures[at]) {
+            let ours = Mover { path: body.path(), ..fixture.mover(geometry) };
+            self.surroundings.obstacles(&fixture.swept(&ours.solid.aabb(), &ours.path), &mut |other| {
+                if other.is_moving() == moving
+                    && fixture.collider.meets(&other.collider)
+                    && !self.surroundings.excludes(fixture.body, other)
+                    && let Some(time) = first_dip(&ours, &other.mover(geometry), allowance)
+                    && first.is_none_or(|first| (time, other.id) < (first.0, first.1))
+                {
+                    first = Some((time, other.id, other.path));
+                }
+            });
+        }
+        first.map(|(time, _, path)| (time, path))
+    }
+
+    /// `contacts` are the body's with obstacles, each with whether that moves.
+    fn run<'c>(
+        &self,
+        body: &mut RigidBody,
+        contacts: impl Iterator<Item = (&'c Contact, &'c ContactConstraint, bool)> + Clone,
+        any_moving: bool,
+    ) {
+        let allowance = |moving: bool| {
+            let deepest =
+                contacts.clone().filter(|it| it.2 == moving).fold(0.0, |deepest, it| max(deepest, -it.1.gap));
+            Allowance { least: min(deepest, 0.5 * body.mass.inner), ..INTO_OBSTACLES }
+        };
+        let (into_moving, into_still, solved) = (allowance(true), allowance(false), body.end.shift);
+        if let Some((time, path)) = any_moving.then(|| self.first_dip(body, true, into_moving)).flatten() {
+            let (rest, pivot) =
+                (turned(Quat::IDENTITY, path.turn * (1.0 - time)), path.pivot + path.travel * time);
+            let center = path.pivot + path.travel + rest * (body.center + body.end.shift * time - pivot);
+            let rotation = (rest * turned(body.rotation, body.end.turn * time)).normalize();
+            let rotation = if body.turns == Vec3::ONE { rotation } else { body.end.rotation };
+            body.displace((center - body.center) * body.moves, rotation);
+        }
+        // What is pressed into the level is lifted out of it, and so may still slide.
+        for (contact, constraint, _) in contacts.filter(|it| !it.2) {
+            let gap = contact.separation() + contact.normal.dot(body.end.shift - solved);
+            let excess = min(constraint.gap, -0.75 * INTO_OBSTACLES.depth(body.mass.inner)) - gap;
+            if excess > 0.0 {
+                body.displace(body.end.shift + contact.normal * body.moves * excess, body.end.rotation);
+            }
+        }
+        if let Some((time, _)) = self.first_dip(body, false, into_still) {
+            // A contact makes no sense of such a turn, and would never free it.
+            if time < 0.5 && body.velocity.spin.length() * self.dt > WILDEST {
+                body.end.velocity.spin *= 0.5;
+            }
+            body.stop(time);
+        }
+    }
+}
+
+impl Continuous {
+    /// `bodies` are the rigid ones alone. `any_moving` says whether any obstacle of the world moves.
+    pub fn run(
+        &mut self,
+        bodies: &mut [RigidBody],
+        fixtures: &[Fixture],
+        (contacts, constraints): (&[Contact], &[ContactConstraint]),
+        (surroundings, any_moving, dt): (&dyn Surroundings, bool, f32),
+        threads: &Threads,
+    ) {
+        reserve(&mut self.against, 4, bodies.len());
+        self.against.clear();
+        self.against.extend(
+            (0..).zip(constraints).filter(|it| it.1.bodies[1] == NO_BODY).map(|(at, it)| (it.bodies[0], at)),
+        );
+        self.against.sort_unstable();
+        threads.split_at_offsets(bodies, BODIES_PER_JOB, |start, bodies| {
+            let mut rest = &self.against[self.against.partition_point(|it| (it.0 as usize) < start)..];
+            for (index, body) in (start..).zip(bodies) {
+                let own;
+                (own, rest) = rest.split_at(rest.iter().take_while(|it| it.0 as usize == index).count());
+                let own = own.iter().map(|&(_, at)| {
+                    let constraint = &constraints[at as usize];
+                    (
+                        &contacts[at as usize],
+                        constraint,
+                        fixtures[constraint.fixtures[1] as usize].is_moving(),
+                    )
+                });
+                let trusted = TRUSTED * INTO_OBSTACLES.depth(body.mass.inner);
+                let bend = if own.len() == 0 {
+                    0.0
+                } else {
+                    0.5 * body.end.turn.length() * body.radii().swing(body.end.turn)
+                };
+                let is_pressed = |(contact, constraint, _): (&Contact, &ContactConstraint, bool)| {
+                    contact.separation() < -2.0 * trusted
+                        || fixtures[constraint.fixtures[1] as usize].path.turn != Vec3::ZERO
+                };
+                if body.doubtful
+                    || deviation(body, &fixtures[index].path) + bend > trusted
+                    || own.clone().any(is_pressed)
+                {
+                    Guard { index, fixtures, surroundings, dt }.run(body, own, any_moving);
+                }
+            }
+        });
+        self.stopped.clear();
+        self.keep_apart(bodies, fixtures, surroundings);
+        // A wall may sweep over the place where one was stopped.
+        self.stopped.sort_unstable();
+        self.stopped.dedup();
+        for index in self.stopped.iter().map(|&index| index as usize).filter(|_| any_moving) {
+            Guard { index, fixtures, surroundings, dt }.run(&mut bodies[index], std::iter::empty(), true);
+        }
+    }
+
+    /// Stops each two bodies that would pass into each other.
+    fn keep_apart(
+        &mut self,
+        bodies: &mut [RigidBody],
+        fixtures: &[Fixture],
+        surroundings: &dyn Surroundings,
+    ) {
+        let far = |body: &RigidBody| max(INTO_BODIES.depth(body.mass.inner), MARGIN);
+        reserve(&mut self.stopped, 2, bodies.len());
+        reserve(&mut self.strayed, 1, bodies.len());
+        self.strayed.clear();
+        self.strayed
+            .extend(bodies.iter().zip(fixtures).map(|(body, own)| deviation(body, &own.path) > far(body)));
+        if !self.strayed.contains(&true) {
+            return;
+        }
+        self.find_pairs(bodies, fixtures, surroundings);
+        let geometry = surroundings.geometry();
+        for round in 0..MOST_ROUNDS {
+            let mut stopped = false;
+            for &(first, second) in &self.pairs {
+                let pair = [first, second].map(|at| &fixtures[at as usize]);
+                let [a, b] = pair.map(|it| it.body as usize);
+                let swing = |body: &RigidBody| body.radii().swing(body.end.turn);
+                let motion =
+                    bodies[a].end.shift.distance(bodies[b].end.shift) + swing(&bodies[a]) + swing(&bodies[b]);
+                if !(self.strayed[a] || self.strayed[b]) || motion < min(far(&bodies[a]), far(&bodies[b])) {
+                    continue;
+                }
+                let [ours, theirs] =
+                    pair.map(|it| Mover { path: bodies[it.body as usize].path(), ..it.mover(geometry) });
+                if let Some(time) = first_dip(&ours, &theirs, INTO_BODIES) {
+                    // Where they started, they were apart.
+                    let time = if round + 1 < MOST_ROUNDS { time } else { 0.0 };
+                    [a, b].into_iter().for_each(|at| bodies[at].stop(time));
+                    self.stopped.extend(pair.map(|it| it.body));
+                    (self.strayed[a], self.strayed[b], stopped) = (true, true, true);
+                }
+            }
+            if !stopped {
+                break;
+            }
+        }
+    }
+
+    /// Lists the fixtures whose paths cross, of which one has strayed or is in the way of one that has.
+    fn find_pairs(&mut self, bodies: &[RigidBody], fixtures: &[Fixture], surroundings: &dyn Surroundings) {
+        reserve(&mut self.fixtures, 1, bodies.len());
+        reserve(&mut self.boxes, 1, bodies.len());
+        reserve(&mut self.pairs, 4, bodies.len());
+        self.fixtures.clear();
+        self.boxes.clear();
+        for (index, body) in bodies.iter().enumerate() {
+            for at in body.fixtures(index) {
+                self.fixtures.push(at as u32);
+                self.boxes.push(fixtures[at].swept(&fixtures[at].aabb, &body.path()));
+            }
+        }
+        self.pairs.clear();
+        let Self { pruner, boxes, fixtures: listed, pairs, strayed, .. } = self;
+        let most = 64 * bodies.len();
+        pruner.overlaps(boxes, |first, second| {
+            let pair = (listed[first as usize], listed[second as usize]);
+            let (ours, theirs) = (&fixtures[pair.0 as usize], &fixtures[pair.1 as usize]);
+            let [a, b] = [ours, theirs].map(|it| &bodies[it.body as usize]);
+            // Two that start in one place have no sides to keep to.
+            let are_apart = || {
+                a.center.distance(b.center) > min(a.mass.inner, b.mass.inner) || a.mass.relief >= a.mass.outer
+            };
+            let moves =
+                |body: &RigidBody| body.end.shift.length_squared() > body.mass.inner * body.mass.inner;
+            if (strayed[ours.body as usize] || strayed[theirs.body as usize] || moves(a) || moves(b))
+                && ours.body != theirs.body
+                && ours.collider.meets(&theirs.collider)
+                && are_apart()
+                && !surroundings.excludes(ours.body, theirs)
+            {
+                pairs.push(pair);
+            }
+            pairs.len() < most
+        });
+        pairs.sort_unstable();
+    }
+}

@@ -1,0 +1,106 @@
+//! A joint as the solver sees it: two frames, and what they may do against each other.
+//!
+//! Every kind of joint is the same seven rows, of which it locks some and leaves the rest free. The frames' X axes are
+//! the joint's axis. Its *main* freedom, along or about that axis, is the one with limits and a motor.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Velocity;
+use crate::math::{Quat, Vec3};
+
+/// Stands for no limit, on a position or a force. Its products with masses and rates stay finite.
+pub(crate) const UNLIMITED: f32 = 1e18;
+
+/// How far a tick may leave a joint from where it should be, in metres and in radians. Smaller: more are [projected](super::rejoin).
+pub(super) const TOLERANCE: (f32, f32) = (0.01, 0.02);
+
+/// What the main freedom of a joint measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MainAxis {
+    /// The turn about the axis. The anchors stay together.
+    Twist,
+    /// The travel along the axis. Nothing turns.
+    Slide,
+    /// The distance between the anchors. All else is free.
+    Distance,
+}
+
+/// What a joint allows, in metres or radians.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Freedom {
+    pub main: MainAxis,
+    /// Whether the two axes may swing apart, and how far.
+    pub swing: Option<f32>,
+    /// If they are equal, it is locked.
+    pub limits: [f32; 2],
+    /// With a target, the motor's speed is the most that it goes at.
+    pub motor_speed: f32,
+    pub motor_target: Option<f32>,
+    pub motor_force: f32,
+    /// The spring's angular frequency, its damping ratio, and where it pulls to.
+    pub frequency: f32,
+    pub damping: f32,
+    pub rest: f32,
+    pub friction: f32,
+}
+
+impl Freedom {
+    /// With no limit, motor, spring or friction.
+    pub const fn new(main: MainAxis) -> Self {
+        Self {
+            main,
+            swing: None,
+            limits: [-UNLIMITED, UNLIMITED],
+            motor_speed: 0.0,
+            motor_target: None,
+            motor_force: 0.0,
+            frequency: 0.0,
+            damping: 0.0,
+            rest: 0.0,
+            friction: 0.0,
+        }
+    }
+
+    /// How many of the rows, from the first, it has any use for.
+    #[inline]
+    pub(super) fn rows(&self) -> usize {
+        let is_plain = self.limits == [-UNLIMITED, UNLIMITED]
+            && self.motor_force + self.frequency + self.friction == 0.0;
+        match self.swing {
+            Some(cone) if cone < UNLIMITED => 7,
+            Some(_) if is_plain && self.main == MainAxis::Twist => 3,
+            _ => 6,
+        }
+    }
+}
+
+/// What the solver keeps of a joint from one tick to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct JointMemory {
+    /// Of a plain substep: the six rows that may be locked; the spring and the friction of the two swings and the main
+    /// row; the motor; and the lower, upper and cone limits.
+    pub impulses: [[f32; 4]; 4],
+    /// Of the main freedom, with whole turns counted. Not kept for a joint that swings.
+    pub position: f32,
+    /// On the first body, as the mean over the tick: newtons, and newton-metres.
+    pub force: Vec3,
+    pub torque: Vec3,
+    /// Whether the solver left it past the [`TOLERANCE`].
+    pub strained: bool,
+}
+
+/// A joint for one tick. Vectors and rotations are the world's, at the start of the tick.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct JointConstraint {
+    /// The second may be [`NO_BODY`](super::NO_BODY), and then has this velocity.
+    pub bodies: [u32; 2],
+    pub velocity: Velocity,
+    /// From the second's centre to the first's.
+    pub offset: Vec3,
+    /// From each one's centre.
+    pub anchors: [Vec3; 2],
+    pub frames: [Quat; 2],
+    pub freedom: Freedom,
+    pub memory: JointMemory,
+}

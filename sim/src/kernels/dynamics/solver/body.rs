@@ -1,0 +1,207 @@
+//! A body as the solver steps it.
+
+use wide::f32x4;
+
+use super::Step;
+use crate::Velocity;
+use crate::base::lanes::row;
+use crate::kernels::dynamics::body::BodyEnd;
+use crate::kernels::dynamics::{NO_BODY, RigidBody, limited, turn_between, turned};
+use crate::math::{Mat3, Quat, Vec3, exp};
+
+/// The solver body of everything that stands still.
+pub(super) const FIXED: u32 = 0;
+
+/// The numbers of a row, with −0 made 0: the sign of a zero depends on which constraints shared a batch.
+#[inline(always)]
+pub(super) fn tidy(row: f32x4) -> [f32; 4] {
+    (row + f32x4::ZERO).to_array()
+}
+
+/// A linear and an angular part: a velocity, an acceleration or a displacement.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Motion {
+    pub linear: f32x4,
+    pub spin: f32x4,
+}
+
+impl Motion {
+    #[inline]
+    pub fn new(linear: Vec3, spin: Vec3) -> Self {
+        Self { linear: row(linear, 0.0), spin: row(spin, 0.0) }
+    }
+
+    #[inline]
+    pub fn linear(&self) -> Vec3 {
+        Vec3::from_slice(&tidy(self.linear))
+    }
+
+    #[inline]
+    pub fn spin(&self) -> Vec3 {
+        Vec3::from_slice(&tidy(self.spin))
+    }
+
+    /// `self + other * scale`.
+    #[inline]
+    pub fn plus(self, other: Self, scale: f32) -> Self {
+        Self { linear: self.linear + other.linear * scale, spin: self.spin + other.spin * scale }
+    }
+}
+
+/// How an impulse moves a body, along the world's axes. The default is not at all.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Inertia {
+    /// By axis; the fourth number is 1 for anything that can be pushed.
+    pub inverse_mass: f32x4,
+    pub diagonal: f32x4,
+    /// yz, xz and xy.
+    pub across: f32x4,
+}
+
+impl Inertia {
+    #[inline]
+    fn of(body: &RigidBody, rotation: Quat) -> Self {
+        let Mat3 { x_axis: x, y_axis: y, z_axis: z } = body.inverse_inertia(rotation);
+        Self {
+            inverse_mass: row(body.moves * body.inverse_mass, 1.0),
+            diagonal: f32x4::from([x.x, y.y, z.z, 0.0]),
+            across: f32x4::from([y.z, x.z, x.y, 0.0]),
+        }
+    }
+
+    /// What an impulse at `arm` from the centre does to the velocity.
+    #[inline]
+    pub fn response(&self, impulse: Vec3, arm: Vec3) -> Motion {
+        let ([xx, yy, zz, _], [yz, xz, xy, _]) = (self.diagonal.to_array(), self.across.to_array());
+        let spin = Mat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz]) * arm.cross(impulse);
+        Motion { linear: self.inverse_mass * row(impulse, 0.0), spin: row(spin, 0.0) }
+    }
+}
+
+/// What constraints read on every pass comes first, in one cache line.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub(super) struct SolverBody {
+    pub velocity: Motion,
+    /// Since the start of the tick: how far it has travelled, and the sum of its turns.
+    pub moved: Motion,
+    /// The velocity of this substep before any constraint acted.
+    unconstrained: Motion,
+    acceleration: Vec3,
+    twist: Vec3,
+    /// The share of its velocity that it keeps over a substep.
+    kept: f32,
+    /// For one that has a joint, its rigid body, or [`NO_BODY`] for an obstacle.
+    jointed: Option<std::num::NonZeroU32>,
+    pub inertia: Inertia,
+    /// How far it has turned since the start of the tick. Kept only for one that has a joint.
+    pub turn: Quat,
+}
+
+/// Stands for an index in an `Option` that takes no more room.
+fn some(index: u32) -> Option<std::num::NonZeroU32> {
+    std::num::NonZeroU32::new(index.saturating_add(1))
+}
+
+impl RigidBody {
+    /// How far it turns before its first impact. Its inertia is taken there, where its contacts were found.
+    #[inline]
+    fn lead(&self, dt: f32) -> Vec3 {
+        let matters = self.first_impact < 1.0 && !self.mass.even && !self.jointed;
+        if matters { self.velocity.spin * (dt * self.first_impact) } else { Vec3::ZERO }
+    }
+}
+
+impl SolverBody {
+    #[inline]
+    pub fn new(body: &RigidBody, index: u32, step: &Step) -> Self {
+        let velocity = Motion::new(body.velocity.linear, body.velocity.spin);
+        Self {
+            velocity,
+            unconstrained: velocity,
+            acceleration: body.acceleration.linear,
+            twist: body.acceleration.spin,
+            kept: if body.damping > 0.0 { exp(-body.damping * step.substep) } else { 1.0 },
+            jointed: some(index).filter(|_| body.jointed),
+            inertia: Inertia::of(body, turned(body.rotation, body.lead(step.dt))),
+            ..Self::default()
+        }
+    }
+
+    /// Something that nothing can push.
+    #[inline]
+    pub fn obstacle(velocity: Velocity, acceleration: Vec3, jointed: bool) -> Self {
+        let (velocity, jointed) =
+            (Motion::new(velocity.linear, velocity.spin), some(NO_BODY).filter(|_| jointed));
+        Self { velocity, unconstrained: velocity, acceleration, kept: 1.0, jointed, ..Self::default() }
+    }
+
+    /// Applies forces, and again what the constraints did last: the warm start. In the `first` substep, they have only
+    /// just done that.
+    #[inline]
+    pub fn accelerate(&mut self, substep: f32, first: bool) {
+        let constraints = self.velocity.plus(self.unconstrained, -1.0);
+        let from = if first { self.unconstrained } else { self.velocity };
+        let acceleration = Motion::new(self.acceleration, self.twist);
+        self.unconstrained = Motion::default().plus(from, self.kept).plus(acceleration, substep);
+        self.velocity = self.unconstrained.plus(constraints, 1.0);
+    }
+
+    #[inline]
+    pub fn advance(&mut self, substep: f32, bodies: &super::shared::Shared<'_, RigidBody>) {
+        self.moved = self.moved.plus(self.velocity, substep);
+        // In free flight it keeps to the true parabola, and so to its energy.
+        if self.velocity == self.unconstrained && self.inertia.inverse_mass != f32x4::ZERO {
+            self.moved.linear -= row(self.acceleration, 0.0) * (0.5 * substep * substep);
+        }
+        let Some(index) = self.jointed else { return };
+        let (before, spin) = (self.turn, limited(self.velocity.spin()));
+        self.turn = turned(before, spin * substep);
+        if index.get() != NO_BODY && !bodies.get(index.get() - 1).mass.even {
+            let body = bodies.get(index.get() - 1);
+            let rotation = self.turn * body.rotation;
+            self.inertia = Inertia::of(body, rotation);
+            if body.turns == Vec3::ONE {
+                let wobbled = body.mass.wobble(spin, before * body.rotation, rotation, substep);
+                self.strike(Motion::new(Vec3::ZERO, wobbled - spin), 0.0);
+            }
+        }
+    }
+
+    /// Changes its velocity, unknown to the warm start, as if that happened `delay` seconds into the coming substep.
+    #[inline]
+    pub fn strike(&mut self, change: Motion, delay: f32) {
+        self.velocity = self.velocity.plus(change, 1.0);
+        self.unconstrained = self.unconstrained.plus(change, 1.0);
+        self.moved = self.moved.plus(change, -delay);
+    }
+
+    /// Where this has brought its rigid body.
+    #[inline]
+    pub fn end(&self, body: &RigidBody, dt: f32) -> BodyEnd {
+        let (shift, linear, mut spin) = (self.moved.linear(), self.velocity.linear(), self.velocity.spin());
+        let rotation = if body.jointed {
+            if self.turn == Quat::IDENTITY { body.rotation } else { (self.turn * body.rotation).normalize() }
+        } else {
+            let lead = body.lead(dt);
+            let from = turned(body.rotation, lead);
+            let to = turned(from, self.moved.spin() - lead);
+            if !body.mass.even && spin != Vec3::ZERO && body.turns == Vec3::ONE {
+                spin = body.mass.wobble(spin, from, to, dt);
+            }
+            to
+        };
+        if !((shift + spin + linear).length_squared().is_finite() && rotation.is_finite()) {
+            // Only a scene at the far ends of several limits at once overflows. Its body loses the tick.
+            return BodyEnd { rotation: body.rotation, displaced: true, ..BodyEnd::default() };
+        }
+        let velocity = Velocity { linear: limited(linear), spin: limited(spin) };
+        BodyEnd {
+            shift,
+            rotation,
+            turn: turn_between(body.rotation, rotation),
+            velocity,
+            ..BodyEnd::default()
+        }
+    }
+}

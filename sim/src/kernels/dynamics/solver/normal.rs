@@ -1,0 +1,228 @@
+//! The push along a contact's normal, at its four points.
+//!
+//! Solving the points one after another favours the first, and so a box that lands flat slews and a stack
+//! leans. The points that bear load are therefore solved together, as far as that leaves none of them pulling,
+//! and one pass in turn then lets any point take up or shed load. Each step lowers the same energy.
+
+#![allow(clippy::needless_range_loop, reason = "these are small matrices")]
+
+use bytemuck::Zeroable;
+
+use super::Step;
+use super::jacobian::{BodyPair, Frame, Jacobian, Masses};
+use crate::base::lanes::{Lanes, Wide3};
+use crate::kernels::dynamics::contact::MAX_POINTS as N;
+
+/// The fastest that overlap is undone, in metres a second. Faster: overlapping spawns burst apart.
+const PUSH_OUT_SPEED: f32 = 3.0;
+
+/// The points of a contact in each lane. A lane that lacks a point has no mass there, and so no impulse.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct NormalConstraint<L> {
+    pub normal: Wide3<L>,
+    jacobians: [Jacobian<L>; N],
+    /// How a unit impulse at one point changes the parting speed of another; see [`entry`].
+    response: [L; 10],
+    mass: [L; N],
+    /// The response of the loaded points, with their springs, as L·D·Lᵀ: L under the diagonal and 1/D on it.
+    factors: [L; 10],
+    recovery: L,
+    give: L,
+    /// At the start of the tick, and now.
+    first_separation: [L; N],
+    pub separation: [L; N],
+    /// Of the current substep.
+    pub impulse: [L; N],
+    /// Each point's impulse, summed over the tick.
+    struck: [L; N],
+}
+
+/// Where a symmetric matrix keeps an entry.
+#[inline(always)]
+pub(super) const fn entry(i: usize, j: usize) -> usize {
+    if i < j { j * (j + 1) / 2 + i } else { i * (i + 1) / 2 + j }
+}
+
+#[inline(always)]
+fn sum<L: Lanes>([a, b, c, d]: [L; N]) -> L {
+    (a + b) + (c + d)
+}
+
+/// The points of a contact as the last tick or the narrow phase left them.
+#[derive(Zeroable)]
+pub(super) struct Points<L> {
+    pub anchors: [Wide3<L>; N],
+    pub separations: [L; N],
+    pub impulses: [L; N],
+    /// Masks of the lanes that have each.
+    pub present: [L; N],
+}
+
+impl<L: Lanes> NormalConstraint<L> {
+    /// `normal` is set already. `fixed` masks the lanes whose other side cannot be pushed.
+    #[inline(always)]
+    pub fn prepare(
+        &mut self,
+        points: &Points<L>,
+        frame: &Frame<L>,
+        masses: &Masses<L>,
+        least: L,
+        fixed: L,
+        step: &Step,
+    ) {
+        let (free, firm) = (&step.between_bodies, &step.against_fixed);
+        self.recovery = fixed.choose(L::splat(firm.recovery), L::splat(free.recovery));
+        self.give = fixed.choose(L::splat(firm.give), L::splat(free.give));
+        let linear = masses.coupling(self.normal, self.normal);
+        for i in 0..N {
+            self.jacobians[i] = frame.jacobian(points.anchors[i], self.normal);
+            for j in 0..i + 1 {
+                self.response[entry(i, j)] = linear + self.jacobians[i].coupling(&self.jacobians[j]);
+            }
+            self.mass[i] = points.present[i] & self.response[entry(i, i)].inverse_above(least);
+            self.impulse[i] = self.mass[i].above(L::zero()) & points.impulses[i];
+        }
+        (self.first_separation, self.separation) = (points.separations, points.separations);
+        self.struck = [L::zero(); N];
+        self.factor();
+    }
+
+    /// The loaded points are those that were, or all of a contact that is new.
+    #[inline(always)]
+    fn factor(&mut self) {
+        let least_load = self.load().above(L::zero()).choose(L::zero(), L::splat(-1.0));
+        let mut scaled = [L::zero(); 10];
+        for i in 0..N {
+            let mut pivot = self.response[entry(i, i)] * (L::splat(1.0) + self.give);
+            for j in 0..i {
+                let mut it = self.response[entry(i, j)];
+                for k in 0..j {
+                    it = it - scaled[entry(i, k)] * self.factors[entry(j, k)];
+                }
+                scaled[entry(i, j)] = it;
+                self.factors[entry(i, j)] = it * self.factors[entry(j, j)];
+                pivot = pivot - it * self.factors[entry(i, j)];
+            }
+            let loaded = self.mass[i].above(L::zero()) & self.impulse[i].above(least_load);
+            self.factors[entry(i, i)] = loaded & pivot.inverse_above(L::zero());
+        }
+    }
+
+    /// The sum of the points' impulses.
+    #[inline(always)]
+    pub fn load(&self) -> L {
+        sum(self.impulse)
+    }
+
+    /// The same over the whole tick.
+    #[inline(always)]
+    pub fn total(&self) -> L {
+        sum(self.struck)
+    }
+
+    /// How fast each point parts; or, for displacements, how far it has.
+    #[inline(always)]
+    fn rates(&self, pair: &BodyPair<L>) -> [L; N] {
+        let mut rates = [self.normal.dot(pair.linear_a - pair.linear_b); N];
+        for i in 0..N {
+            rates[i] = rates[i] + self.jacobians[i].rate(pair);
+        }
+        rates
+    }
+
+    #[inline(always)]
+    pub fn apply(&self, impulses: [L; N], masses: &Masses<L>, pair: &mut BodyPair<L>) {
+        masses.apply(self.normal * sum(impulses), pair);
+        for i in 0..N {
+            self.jacobians[i].turn.apply(impulses[i], pair);
+        }
+    }
+
+    /// The change of impulses that brings the loaded points' `errors` to nothing, shortened so that none of
+    /// `impulse` goes under zero.
+    #[inline(always)]
+    fn together(&self, errors: [L; N], impulse: &[L; N]) -> [L; N] {
+        let mut step = errors;
+        for i in 1..N {
+            for j in 0..i {
+                step[i] = step[i] - self.factors[entry(i, j)] * step[j];
+            }
+        }
+        for back in 0..N {
+            let i = N - 1 - back;
+            step[i] = -step[i] * self.factors[entry(i, i)];
+            for j in i + 1..N {
+                step[i] = step[i] - self.factors[entry(j, i)] * step[j];
+            }
+        }
+        let mut share = L::splat(1.0);
+        for i in 0..N {
+            share = (-step[i]).above(impulse[i]).choose(share.smaller(impulse[i] / -step[i]), share);
+        }
+        [step[0] * share, step[1] * share, step[2] * share, step[3] * share]
+    }
+
+    /// The impulses that best cancel each point's error in speed. A point with `give` is a spring, which
+    /// answers to that share of its own impulse too.
+    #[inline(always)]
+    fn solve(&self, mut errors: [L; N], give: [L; N], firmness: [L; N], old: &[L; N]) -> [L; N] {
+        let mut sprung = errors;
+        for i in 0..N {
+            sprung[i] = errors[i] + give[i] * self.response[entry(i, i)] * old[i];
+        }
+        let change = self.together(sprung, old);
+        for i in 0..N {
+            for j in 0..N {
+                errors[i] = errors[i] + self.response[entry(i, j)] * change[j];
+            }
+        }
+        let mut new = *old;
+        for i in 0..N {
+            let reached = old[i] + change[i];
+            new[i] = (firmness[i] * (reached - self.mass[i] * errors[i])).larger(L::zero());
+            for j in i + 1..N {
+                errors[j] = errors[j] + self.response[entry(i, j)] * (new[i] - reached);
+            }
+        }
+        new
+    }
+
+    #[inline(always)]
+    fn adopt(&mut self, new: [L; N], masses: &Masses<L>, pair: &mut BodyPair<L>) {
+        let old = std::mem::replace(&mut self.impulse, new);
+        self.apply([new[0] - old[0], new[1] - old[1], new[2] - old[2], new[3] - old[3]], masses, pair);
+    }
+
+    /// Before the bodies move: lets gaps just close, and undoes overlap like a heavily damped spring.
+    #[inline(always)]
+    pub fn push_apart(&mut self, masses: &Masses<L>, pair: &mut BodyPair<L>, step: &Step) {
+        let (one, mut errors) = (L::splat(1.0), self.rates(pair));
+        let (mut give, mut firmness) = ([self.give; N], [one / (one + self.give); N]);
+        for i in 0..N {
+            let (gap, apart) = (self.separation[i], self.separation[i].above(L::zero()));
+            let spring = (gap * self.recovery).larger(L::splat(-PUSH_OUT_SPEED));
+            errors[i] = errors[i] + apart.choose(gap * L::splat(step.rate), spring);
+            (give[i], firmness[i]) = (apart.choose(L::zero(), give[i]), apart.choose(one, firmness[i]));
+        }
+        self.adopt(self.solve(errors, give, firmness, &self.impulse), masses, pair);
+    }
+
+    /// After the bodies move: takes back the speed that undoing overlap gave them.
+    #[inline(always)]
+    pub fn relax(&mut self, masses: &Masses<L>, pair: &mut BodyPair<L>, moved: &BodyPair<L>, step: &Step) {
+        let (parted, mut errors) = (self.rates(moved), self.rates(pair));
+        for i in 0..N {
+            // A point that is still on its way keeps its speed, for the next substep to bounce or stop.
+            let gap = self.first_separation[i] + parted[i];
+            let is_coming = gap
+                .above(L::zero())
+                .choose(self.impulse[i].above(L::zero()).choose(L::zero(), L::splat(1e6)), L::zero());
+            let allowed = is_coming + gap.larger(L::zero()) * L::splat(step.rate);
+            (self.separation[i], errors[i]) = (gap, errors[i] + allowed);
+        }
+        self.adopt(self.solve(errors, [L::zero(); N], [L::splat(1.0); N], &self.impulse), masses, pair);
+        for i in 0..N {
+            self.struck[i] = self.struck[i] + self.impulse[i];
+        }
+    }
+}

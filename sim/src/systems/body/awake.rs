@@ -1,0 +1,210 @@
+//! The awake set: the bodies that take part in a tick, as the dynamics kernel wants them.
+
+use hecs::Entity;
+
+use super::{Body, parts};
+use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, limited, reserve};
+use crate::math::Vec3;
+use crate::world::broad::{Colliders, Proxy};
+use crate::{Collider, Layers, Object, ObjectId, Parent, Transform, Velocity, World};
+
+/// The fewest bodies that are worth handing to another thread.
+pub(super) const BODIES_PER_JOB: usize = 256;
+
+/// An awake body. It has the rigid body and the fixture of the same index.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub id: ObjectId,
+    pub entity: Entity,
+    /// Its components, as they were at the start of the tick, and then as they are to be.
+    pub body: Body,
+    pub transform: Transform,
+    pub velocity: Velocity,
+    collider: Option<Collider>,
+    ghost: bool,
+    pub grounded: bool,
+    /// Whether something that is under way touches it or pulls at it, so that it must stay awake.
+    pub restless: bool,
+    /// Once the tick is solved, that of its fastest point.
+    pub speed: f32,
+}
+
+impl Member {
+    /// One with no collider may not, since a game's writes to it would go unnoticed.
+    pub fn may_sleep(&self) -> bool {
+        self.body.sleep && self.collider.is_some()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct AwakeSet {
+    /// In id order.
+    pub members: Vec<Member>,
+    /// The members', and then those of the characters that they may touch.
+    pub bodies: Vec<RigidBody>,
+    /// The members' own, those that are attached to them, and then the others. One of those may be here once for each
+    /// of its pairs.
+    pub fixtures: Vec<Fixture>,
+    /// How many of the fixtures are of members.
+    pub owned: usize,
+    /// How many of those are solids of the broad phase.
+    pub solids: usize,
+    /// By the index in an id: its member, if that has this id.
+    slots: Vec<u32>,
+}
+
+type Parts<'a> =
+    (Entity, &'a ObjectId, &'a Body, &'a Object, &'a Transform, &'a Velocity, Option<&'a Collider>);
+
+impl AwakeSet {
+    pub fn make_room(&mut self, bodies: usize) {
+        reserve(&mut self.members, 1, bodies);
+        reserve(&mut self.bodies, 2, bodies);
+        reserve(&mut self.fixtures, 4, bodies);
+    }
+
+    /// The index of an awake body.
+    #[inline]
+    pub fn index(&self, id: ObjectId) -> Option<u32> {
+        self.slots
+            .get(id.index())
+            .copied()
+            .filter(|&at| self.members.get(at as usize).is_some_and(|it| it.id == id))
+    }
+
+    /// Lists the members afresh. `disturbed` is sorted.
+    pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId]) {
+        self.members.clear();
+        for (entity, &id, &body, object, &transform, &velocity, collider) in
+            world.ecs.query_mut::<Parts<'_>>().without::<&Parent>()
+        {
+            if self.slots.len() <= id.index() {
+                self.slots.resize(id.index() + 1, 0);
+            }
+            if !body.asleep && object.is_active() {
+                let (collider, ghost, grounded) = (collider.copied(), object.ghost, object.grounded);
+                let (restless, speed) = (false, 0.0);
+                self.members.push(Member {
+                    id,
+                    entity,
+                    body,
+                    transform,
+                    velocity,
+                    collider,
+                    ghost,
+                    grounded,
+                    restless,
+                    speed,
+                });
+            }
+        }
+        self.members.sort_unstable_by_key(|member| member.id);
+        (0..).zip(&self.members).for_each(|(at, member)| self.slots[member.id.index()] = at);
+
+        let (world, colliders) = (&*world, world.colliders());
+        self.bodies.truncate(self.members.len());
+        self.fixtures.truncate(self.members.len());
+        self.owned = self.members.len();
+        let Some(first) = self.members.first() else { return };
+        let (body, fixture) = enrol(world, &colliders, 0, first, &[]);
+        self.bodies.resize(self.members.len(), body);
+        self.fixtures.resize(self.members.len(), fixture);
+        let members = &self.members;
+        world.threads.split_both(
+            &mut self.bodies,
+            &mut self.fixtures,
+            BODIES_PER_JOB,
+            |start, bodies, fixtures| {
+                for (at, (body, fixture)) in (start..).zip(bodies.iter_mut().zip(fixtures)) {
+                    (*body, *fixture) = enrol(world, &colliders, at as u32, &members[at], &[]);
+                    fixture.changed =
+                        members[at].body.attached > 0 || disturbed.binary_search(&fixture.id).is_ok();
+                }
+            },
+        );
+        if world.directory.has_links() {
+            (0..self.members.len()).for_each(|at| self.attach(world, &colliders, at, disturbed));
+        }
+        self.owned = self.fixtures.len();
+        self.solids = self.owned - self.members.iter().filter(|it| it.ghost || it.collider.is_none()).count();
+    }
+
+    /// Makes the solids that are attached to a member parts of it.
+    fn attach(&mut self, world: &World, colliders: &Colliders<'_>, at: usize, disturbed: &[ObjectId]) {
+        let member = &mut self.members[at];
+        let attached = parts::attached(world, colliders, member.id);
+        if attached.is_empty() {
+            return;
+        }
+        let (mut body, mut own) = enrol(world, colliders, at as u32, member, &attached);
+        // So far in this tick, a part has moved only against its body.
+        member.restless = attached.iter().any(|part| part.velocity != Velocity::default());
+        own.changed = member.restless
+            || usize::from(member.body.attached) != attached.len()
+            || attached
+                .iter()
+                .map(|part| part.id)
+                .chain([own.id])
+                .any(|id| disturbed.binary_search(&id).is_ok());
+        body.attached = self.fixtures.len() as u32..(self.fixtures.len() + attached.len()) as u32;
+        let part = |&&Proxy { id, collider, transform, aabb, .. }: &&Proxy| Fixture {
+            id,
+            collider,
+            transform,
+            aabb,
+            ..own
+        };
+        self.fixtures.extend(attached.iter().map(part));
+        (self.bodies[at], self.fixtures[at]) = (body, own);
+    }
+}
+
+/// Describes an awake body.
+#[inline]
+fn enrol(
+    world: &World,
+    colliders: &Colliders<'_>,
+    index: u32,
+    member: &Member,
+    attached: &[&Proxy],
+) -> (RigidBody, Fixture) {
+    let Member { id, body, transform, velocity, .. } = member;
+    let (mut collider, mass) =
+        parts::substance(colliders, (body, transform, member.collider.as_ref()), attached);
+    if member.ghost {
+        collider.collides_with = Layers::NONE;
+    }
+    let (inverse_mass, (moves, turns)) = (1.0 / body.mass, body.freedom());
+    let aabb = colliders.geometry.place(collider.shape, transform).aabb();
+    let up = world.content.settings().gravity.abs();
+    let mut rigid = RigidBody {
+        moves,
+        turns,
+        velocity: Velocity { linear: velocity.linear * moves, spin: velocity.spin * turns },
+        damping: body.damping,
+        half_height: crate::math::max(0.5 * aabb.size()[up.max_position()], mass.inner),
+        refinement: body.refinement,
+        ..RigidBody::new(mass, inverse_mass, transform)
+    };
+    rigid.acceleration.linear = limited(body.fall(&world.content) + body.force * inverse_mass) * moves;
+    if body.torque != Vec3::ZERO {
+        rigid.acceleration.spin = limited(rigid.inverse_inertia(transform.rotation) * body.torque);
+    }
+    let path = rigid.free_path(world.dt(), member.grounded && body.force == Vec3::ZERO);
+    let fixture = Fixture {
+        id: *id,
+        kind: FixtureKind::Body,
+        body: index,
+        changed: false,
+        restless: false,
+        path,
+        acceleration: rigid.acceleration.linear,
+        inverse_mass,
+        radii: Some(rigid.radii()),
+        rolling: body.rolling_resistance * mass.roundness,
+        collider,
+        transform: *transform,
+        aabb,
+    };
+    (rigid, fixture)
+}

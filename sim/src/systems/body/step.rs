@@ -1,0 +1,172 @@
+//! One tick of the bodies.
+
+use super::awake::AwakeSet;
+use super::joints::JointStep;
+use super::obstacles::Obstacles;
+use super::pairs::{Pairs, Search};
+use super::sleep::{Bodies, Sleep};
+use super::write_back::{self, WriteBack};
+use crate::geometry::narrow::Setting;
+use crate::kernels::dynamics::collide::{ContactList, Scene, collide};
+use crate::kernels::dynamics::continuous::Continuous;
+use crate::kernels::dynamics::energy::EnergyLimit;
+use crate::kernels::dynamics::islands::Islands;
+use crate::kernels::dynamics::rejoin::{Rejoin, hold_back};
+use crate::kernels::dynamics::solver::{Problem, Solver};
+use crate::kernels::dynamics::substeps;
+use crate::{Result, World};
+
+/// Below this tick rate, substeps are added so that each is no longer than it would be at this rate.
+const FULL_RATE: u32 = 60;
+/// How many times a tick's pairs are listed again because they woke an island. Past that, a sleeper stands
+/// as an obstacle until the next tick.
+const WAKING_ROUNDS: usize = 4;
+
+#[derive(Default)]
+struct Scratch(Option<Box<Buffers>>);
+
+/// Nothing in these is read before it is written in the same tick.
+#[derive(Default)]
+struct Buffers {
+    awake: AwakeSet,
+    joints: JointStep,
+    pairs: Pairs,
+    /// One for each job of the narrow phase; the first ends up with all.
+    lists: Vec<ContactList>,
+    islands: Islands,
+    solver: Solver,
+    energy: EnergyLimit,
+    rejoin: Rejoin,
+    continuous: Continuous,
+    write_back: WriteBack,
+    sleep: Sleep,
+}
+
+pub(super) fn setting(world: &World) -> Setting {
+    Setting { up: -world.content.settings().gravity.normalize_or_zero(), dt: world.dt() }
+}
+
+pub(crate) fn step(world: &mut World) -> Result {
+    let mut buffers = world.scratch.systems.of::<Scratch>().0.take().unwrap_or_default();
+    let gathered = buffers.gather(world);
+    world.timers.lap("pairs");
+    if gathered == Ok(true) {
+        let mut state = std::mem::take(world.resources.get_mut::<Bodies>());
+        buffers.solve(world, &state);
+        buffers.finish(world, &mut state);
+        *world.resources.get_mut::<Bodies>() = state;
+        world.timers.lap("write_back");
+    }
+    world.scratch.systems.of::<Scratch>().0 = Some(buffers);
+    gathered.map(drop)
+}
+
+impl Buffers {
+    /// Wakes what must wake, and lists the awake bodies with their joints and pairs. Says whether there are any.
+    fn gather(&mut self, world: &mut World) -> Result<bool> {
+        let Self { awake, joints, pairs, sleep, .. } = self;
+        sleep.wake_disturbed(world);
+        awake.list(world, &sleep.disturbed);
+        if JointStep::refresh(world, awake, &sleep.disturbed) {
+            sleep.wake_disturbed(world);
+            awake.list(world, &sleep.disturbed);
+        }
+        let state = world.resources.get_mut::<Bodies>();
+        state.disturbed.clear();
+        if awake.members.is_empty() {
+            state.awake.clear();
+            return Ok(false);
+        }
+        let bodies = awake.members.len() + state.sleeping();
+        state.make_room(bodies);
+        sleep.make_room(bodies);
+        awake.make_room(bodies);
+        pairs.make_room(bodies);
+        for round in 1..=WAKING_ROUNDS {
+            joints.link(world, awake);
+            pairs.find_live(
+                awake,
+                Search { world, disturbed: &sleep.disturbed, exclusions: &joints.exclusions },
+            )?;
+            if round == WAKING_ROUNDS || !sleep.wake_touched(world, awake, &pairs.with_sleepers) {
+                break;
+            }
+            awake.list(world, &sleep.disturbed);
+        }
+        pairs.complete(awake, Search { world, disturbed: &sleep.disturbed, exclusions: &joints.exclusions });
+        Ok(true)
+    }
+
+    /// Finds where each awake body ends.
+    fn solve(&mut self, world: &mut World, state: &Bodies) {
+        let Self { awake, joints, pairs, lists, islands, solver, energy, rejoin, continuous, .. } = self;
+        let (geometry, fixtures) = (&world.content.geometry, &awake.fixtures[..]);
+        let scene =
+            Scene { geometry, fixtures, others: &pairs.others, old: &state.awake, setting: setting(world) };
+        collide(&scene, &mut pairs.runs, &mut awake.bodies, lists, &world.threads);
+        world.timers.lap("narrow_phase");
+
+        let (settings, ContactList { contacts, constraints, .. }) = (world.content.settings(), &mut lists[0]);
+        let (dt, substeps) =
+            (settings.dt(), (settings.substeps * FULL_RATE).div_ceil(settings.tick_rate.min(FULL_RATE)));
+        let setting = substeps::Setting { gravity: settings.gravity, rate: substeps as f32 / dt };
+        islands.build(&awake.bodies, (contacts, constraints), &joints.constraints, setting);
+        world.timers.lap("islands");
+
+        let bodies = &mut awake.bodies;
+        let problem = Problem {
+            bodies,
+            fixtures,
+            contacts,
+            constraints,
+            joints: &mut joints.constraints,
+            islands,
+            dt,
+            substeps,
+        };
+        solver.solve(problem, &world.threads);
+        let rigid = &mut awake.bodies[..awake.members.len()];
+        energy.apply(
+            rigid,
+            fixtures,
+            (contacts, constraints),
+            &joints.constraints,
+            (islands, dt / substeps as f32),
+        );
+        rejoin.project(rigid, &joints.constraints, islands, dt);
+        world.timers.lap("solver");
+
+        let mut bodies = std::mem::take(&mut awake.bodies);
+        let obstacles = Obstacles {
+            world,
+            colliders: world.colliders(),
+            awake,
+            fast: &pairs.fast,
+            exclusions: &joints.exclusions,
+        };
+        let rigid = &mut bodies[..awake.members.len()];
+        continuous.run(
+            rigid,
+            &awake.fixtures,
+            (contacts, constraints),
+            (&obstacles, pairs.any_driven, dt),
+            &world.threads,
+        );
+        hold_back(rigid, &joints.constraints, dt);
+        awake.bodies = bodies;
+        world.timers.lap("continuous");
+    }
+
+    fn finish(&mut self, world: &mut World, state: &mut Bodies) {
+        let Self { awake, joints, pairs, lists, islands, write_back, sleep, .. } = self;
+        write_back.read_contacts(world, awake, &mut lists[0]);
+        write_back.shove(world, awake, &pairs.characters);
+        joints.store(world, awake);
+        write_back::advance(world, awake, islands);
+        let displaced = awake.members.iter().zip(&awake.bodies).filter(|(_, body)| body.end.displaced);
+        state.disturbed.extend(displaced.map(|(member, _)| member.id));
+        std::mem::swap(&mut state.awake, &mut lists[0].contacts);
+        sleep.settle(world, state, awake, islands, (&lists[0].constraints, &joints.constraints));
+        write_back::publish(world, awake);
+    }
+}
