@@ -54,7 +54,11 @@ pub(crate) fn somewhere(rng: &mut Rng, reach: f32) -> Vec3 {
 
 /// Ground that reaches `reach` metres each way: 20,000 triangles at 100.
 pub(crate) fn terrain(reach: f32) -> Terrain {
-    let cells = (2.0 * reach / CELL).round() as u32;
+    grid(reach, (2.0 * reach / CELL).round() as u32, ground)
+}
+
+/// A square of `cells` by `cells` pairs of triangles, whose corners are on `ground`.
+pub(crate) fn grid(reach: f32, cells: u32, ground: fn(f32, f32) -> Vec3) -> Terrain {
     let (row, place) = (cells + 1, |at: u32| (at as f32 / cells as f32 * 2.0 - 1.0) * reach);
     let quad = |cell: u32| {
         let corner = cell / cells * row + cell % cells;

@@ -10,7 +10,7 @@ use tickwork_sim::{
     World,
 };
 
-use crate::{Drifter, Engine, Guns, Plan, Rollback, rig};
+use crate::{Drifter, Engine, Guns, Plan, Rollback, Stages, rig};
 
 /// A [`Sim`] of a plan.
 pub struct Tickwork {
@@ -36,6 +36,16 @@ impl Tickwork {
     pub fn threads(mut self, count: usize) -> Self {
         self.sim.set_threads(Threads::new(count));
         self
+    }
+
+    /// Times the stages of its ticks from now on.
+    pub fn time_stages(&mut self) {
+        Stages::start(&mut self.sim);
+    }
+
+    /// What the stages took in the `ticks` since then.
+    pub fn stages(&self, ticks: u32) -> Stages {
+        Stages::of(&self.sim, ticks)
     }
 
     /// The sim, for a host that steps it in its own way.

@@ -102,7 +102,12 @@ impl<E: Engine> Run<E> {
     }
 }
 
-fn mean(values: impl ExactSizeIterator<Item = f32>) -> f32 {
+pub(crate) fn within(what: &str, value: f32, expected: f32, tolerance: f32) -> Result<(), String> {
+    let close = (value - expected).abs() <= tolerance;
+    close.then_some(()).ok_or_else(|| format!("{what} is {value:.3}, not {expected:.3} ± {tolerance:.3}"))
+}
+
+pub(crate) fn mean(values: impl ExactSizeIterator<Item = f32>) -> f32 {
     let count = values.len().max(1) as f32;
     values.sum::<f32>() / count
 }
@@ -125,12 +130,6 @@ pub struct Outcome {
 impl Outcome {
     /// Says what is wrong, if this is not what any engine should make of the plan.
     pub fn check(&self, plan: &Plan) -> Result<(), String> {
-        let within = |what: &str, value: f32, expected: f32, tolerance: f32| {
-            let close = (value - expected).abs() <= tolerance;
-            close
-                .then_some(())
-                .ok_or_else(|| format!("{what} is {value:.3}, not {expected:.3} ± {tolerance:.3}"))
-        };
         let hit_share = self.hits / plan.guns.in_flight as f32;
         match plan.workload {
             Workload::Crowd => within("the walking speed", self.speed, 2.4, 0.2),

@@ -13,7 +13,7 @@ use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::prelude::*;
 use tickwork_sim::Rng;
 use tickwork_sim::math::{Vec3, sin_cos};
-use tickwork_workloads::{Drifter, Engine, Guns, Plan, Rollback, Workload};
+use tickwork_workloads::{Block, Drifter, Engine, Guns, Plan, Rollback, Terrain, Workload};
 
 const DT: f32 = 1.0 / 60.0;
 const CAPSULE: Capsule =
@@ -65,14 +65,9 @@ impl Rapier {
         let round_bullets = plan.workload == Workload::Bullets;
         let mut peer = Self { guns: plan.guns.clone(), round_bullets, ..Self::default() };
         let world = &mut peer.world;
-        peer.terrain = plan.terrain.clone().map(|terrain| {
-            let flags = TriMeshFlags::FIX_INTERNAL_EDGES;
-            let mesh = ColliderBuilder::trimesh_with_flags(terrain.points, terrain.triangles, flags);
-            world.colliders.insert(mesh.expect("the terrain is a valid mesh"))
-        });
+        peer.terrain = plan.terrain.as_ref().map(|terrain| world.colliders.insert(terrain_collider(terrain)));
         for block in &plan.blocks {
-            let cuboid = ColliderBuilder::cuboid(block.size.x / 2.0, block.size.y / 2.0, block.size.z / 2.0);
-            world.colliders.insert(cuboid.translation(block.center).rotation(Vec3::Y * block.yaw));
+            world.colliders.insert(block_collider(block));
         }
         for &feet in &plan.characters {
             let capsule = ColliderBuilder::new(SharedShape::new(CAPSULE)).translation(feet + FEET_TO_CENTER);
@@ -222,6 +217,17 @@ impl Rollback for Rapier {
         }
         xxhash_rust::xxh3::xxh3_64(&self.bytes)
     }
+}
+
+pub fn terrain_collider(terrain: &Terrain) -> ColliderBuilder {
+    let Terrain { points, triangles } = terrain.clone();
+    ColliderBuilder::trimesh_with_flags(points, triangles, TriMeshFlags::FIX_INTERNAL_EDGES)
+        .expect("the terrain is a valid mesh")
+}
+
+pub fn block_collider(block: &Block) -> ColliderBuilder {
+    let cuboid = ColliderBuilder::cuboid(block.size.x / 2.0, block.size.y / 2.0, block.size.z / 2.0);
+    cuboid.translation(block.center).rotation(Vec3::Y * block.yaw)
 }
 
 fn fire(guns: &Guns, fired: u64, tick: u32) -> Bullet {

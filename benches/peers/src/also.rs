@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use tickwork_workloads::{Engine, Plan, Rollback, TICKS, Tickwork, WARM_UP, Workload};
 
 use crate::versus::Rewinder;
-use crate::{Checked, check, milliseconds, race, verdict};
+use crate::{Checked, SECOND_THREAD, check, milliseconds, race, verdict};
 
 pub fn threads() -> Checked {
     let (plan, before) = (Workload::Crowd.plan(), hop());
     let (mut one, mut two) = race(Tickwork::new(&plan), Tickwork::new(&plan).threads(2));
     let gain = milliseconds(&one.times) / milliseconds(&two.times);
-    println!("- Two threads on crowd: {gain:.2}× as fast (at least 1.5×): {}", verdict(gain >= 1.5));
+    println!("- Two threads on crowd: {gain:.2}× as fast ({SECOND_THREAD}): {}", SECOND_THREAD.verdict(gain));
     println!(
         "  A cache line took {before:.0} ns from one core to the other before that, and {:.0} ns after",
         hop()
