@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -25,6 +26,9 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     let (mut sim, mut feed, guide) = start(program, &input, args)?;
     let follows = guide.is_some();
     sim.set_threads(args.common.threads.pool());
+    if args.common.json {
+        sim.set_clock(Some(clock));
+    }
     let to_terminal = args.trace.as_deref().is_some_and(outputs::is_standard_output);
     let recording = if args.rotate.is_some() { OutputKind::RotatedReplay } else { OutputKind::Replay };
     let files = [
@@ -55,7 +59,9 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     }
 
     if args.common.json {
-        say_json(&run.json(&sim))?;
+        let mut json = run.json(&sim);
+        json["stage_seconds"] = stage_seconds(&sim).into();
+        say_json(&json)?;
     } else if !to_terminal {
         say(run.summary(&sim))?;
     }
@@ -63,6 +69,15 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
         compare_with_recording(&input, &sim);
     }
     Ok(run.status.max(input.wholeness()))
+}
+
+fn clock() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
+}
+
+fn stage_seconds(sim: &Sim) -> serde_json::Map<String, serde_json::Value> {
+    sim.stage_times().iter().map(|&(stage, time)| (stage.to_owned(), json!(time.as_secs_f64()))).collect()
 }
 
 /// The sim, its inputs and, for a replay of other rules, what keeps it on the recorded course.

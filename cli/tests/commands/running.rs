@@ -16,6 +16,19 @@ fn a_run_lasts_to_the_end_of_its_inputs_or_600_ticks() {
 }
 
 #[test]
+fn two_runs_differ_only_in_their_times_and_the_stages_lie_within_the_steps() {
+    let desk = Desk::new();
+    let [first, second] = [(); 2].map(|()| {
+        let mut report = desk.run("run level.toml --ticks 30 --json").exits(0).json();
+        let (stages, whole) = (report["stage_seconds"].take(), report["step_seconds"].take());
+        let sum: f64 = stages.as_object().unwrap().values().map(|time| time.as_f64().unwrap()).sum();
+        assert!(stages["characters"].is_number() && sum > 0.0 && sum <= whole.as_f64().unwrap(), "{stages}");
+        report
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
 fn the_trace_has_every_tick_and_every_named_object() {
     let desk = Desk::new();
     let report = desk.run("run level.toml --inputs walk.toml --trace t.jsonl --json").exits(0).json();
