@@ -23,7 +23,9 @@ impl Ours {
         let mut sim = Sim::new(content, &Plain).expect("it has no rules");
         sim.set_threads(Threads::new(threads));
         Stages::start(&mut sim);
-        Self { pieces: sim.world().objects_of_kind("piece").collect(), input: InputFrame::default(), sim }
+        let find = |at: usize| sim.world().find(&name(at)).expect("each piece is named");
+        let pieces = (0..layout.pieces.len()).map(find).collect();
+        Self { pieces, input: InputFrame::default(), sim }
     }
 
     /// What the stages of its ticks have taken.
@@ -49,6 +51,10 @@ impl Physics for Ours {
     }
 }
 
+pub(super) fn name(piece: usize) -> String {
+    format!("piece{piece}")
+}
+
 fn scene(layout: &Layout) -> SceneDef {
     let mut scene = SceneDef::default();
     let surface = Surface::new(Layout::FRICTION, layout.restitution);
@@ -61,11 +67,10 @@ fn scene(layout: &Layout) -> SceneDef {
         scene.add(solid(Shape::Box { size: block.size }).at(block.center));
     }
     let meets = if layout.collide { Layers::ALL } else { Layers::NONE };
-    let forms =
-        layout.forms.iter().map(|form| solid(shape(&mut scene, form)).kind("piece").collides_with(meets));
+    let forms = layout.forms.iter().map(|form| solid(shape(&mut scene, form)).collides_with(meets));
     let forms: Vec<ObjectDef> = forms.collect();
-    let object = |piece: &Piece| {
-        let object = forms[piece.form].clone().at(piece.position);
+    let object = |(at, piece): (usize, &Piece)| {
+        let object = forms[piece.form].clone().name(name(at)).at(piece.position);
         match piece.role {
             Role::Free => object
                 .motion(BodyDef::default().mass(Layout::MASS).rolling_resistance(0.0).sleep(layout.sleep)),
@@ -76,7 +81,7 @@ fn scene(layout: &Layout) -> SceneDef {
             }
         }
     };
-    let mut objects: Vec<ObjectDef> = layout.pieces.iter().map(object).collect();
+    let mut objects: Vec<ObjectDef> = layout.pieces.iter().enumerate().map(object).collect();
     joints::join(&mut objects, &layout.links);
     scene.objects.extend(objects);
     scene
