@@ -169,11 +169,11 @@ impl Stream {
         f32::from(self.arrivals.percent_lost().max(self.percent_lost_there)) / 100.0
     }
 
-    /// How many times a byte is sent, so that about one in 500 is lost every time.
+    /// How many times a byte is sent, at the least. Fewer: more gaps, each holding the stream up for a round trip.
     pub fn copies(&self) -> usize {
         match self.percent_lost_there {
-            0 => 1,
-            1..=5 => 2,
+            0..=2 => 1,
+            3..=5 => 2,
             6..=13 => 3,
             _ => MOST_COPIES,
         }

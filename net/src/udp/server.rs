@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::{SocketAddr, UdpSocket};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use renetcode2::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult, ServerSocketConfig};
 
@@ -10,6 +10,9 @@ use super::ticket::{access_in, refuse_unreachable};
 use super::{Key, POLL, PROTOCOL_ID, bind, drain, failed, is_loopback, unix_time};
 use crate::error::{NetError, Result};
 use crate::{ClientId, Server, limits};
+
+/// The time between walks over all the connections.
+const TENDING: Duration = Duration::from_millis(100);
 
 /// Runs a [`Server`] over UDP, by the real clock.
 ///
@@ -28,7 +31,10 @@ pub struct ServerSocket {
     socket: UdpSocket,
     address: SocketAddr,
     netcode: NetcodeServer,
+    /// Where netcode keeps each client, as of the last look.
+    slots: HashMap<u64, usize>,
     updated_at: Instant,
+    tended_at: Instant,
 }
 
 impl ServerSocket {
@@ -73,7 +79,8 @@ impl ServerSocket {
                 private_key: key.0,
             }),
         });
-        Ok(Self { socket, address, netcode, updated_at: Instant::now() })
+        let now = Instant::now();
+        Ok(Self { socket, address, netcode, slots: HashMap::new(), updated_at: now, tended_at: now })
     }
 
     /// Where it listens, with the real port.
@@ -99,15 +106,26 @@ impl ServerSocket {
         drain(socket, |from, datagram| act(netcode.process_packet(0, from, datagram), socket, server));
         let updated = server.update(elapsed);
 
-        let slots: HashMap<_, _> =
-            netcode.clients_id_iter_with_slots().map(|(slot, id)| (id, slot)).collect();
         server.transmit(|ClientId(id), packet| {
-            let sealed =
-                slots.get(&id).and_then(|&slot| netcode.generate_payload_packet(slot, id, packet).ok());
+            if !self.slots.contains_key(&id) {
+                self.slots = slots_of(netcode);
+            }
+            let slot = self.slots.get(&id);
+            let sealed = slot.and_then(|&slot| netcode.generate_payload_packet(slot, id, packet).ok());
             // A datagram that the system refuses is one more that is lost.
             let _ = sealed.map(|(_, to, datagram)| socket.send_to(datagram, to));
         });
-        for (id, slot) in slots {
+        if now - self.tended_at >= TENDING {
+            self.tend(server);
+        }
+        updated
+    }
+
+    /// Closes the connections that are done with or silent, and keeps the others alive.
+    fn tend(&mut self, server: &mut Server) {
+        let (socket, netcode) = (&self.socket, &mut self.netcode);
+        (self.slots, self.tended_at) = (slots_of(netcode), self.updated_at);
+        for (&id, &slot) in &self.slots {
             if server.is_connected(ClientId(id)) {
                 act(netcode.update_client(slot, id), socket, server);
                 act(netcode.generate_client_ping(slot, id), socket, server);
@@ -115,8 +133,11 @@ impl ServerSocket {
                 act(netcode.disconnect(id), socket, server);
             }
         }
-        updated
     }
+}
+
+fn slots_of(netcode: &NetcodeServer) -> HashMap<u64, usize> {
+    netcode.clients_id_iter_with_slots().map(|(slot, id)| (id, slot)).collect()
 }
 
 fn act(result: ServerResult<'_, '_>, socket: &UdpSocket, server: &mut Server) {
