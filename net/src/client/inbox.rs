@@ -112,7 +112,11 @@ impl Client {
         let prediction = &mut self.prediction;
         while let Some(record) = membership.stream.next(FRAME_BYTES)? {
             let own = self.player.map(Origin::Client);
-            let seen = |origin| (Some(origin) == own).then(|| self.outbox.played()).unwrap_or_default();
+            let seen = |origin| {
+                if Some(origin) == own {
+                    self.outbox.played()
+                }
+            };
             let frame = read_frame(record, &mut prediction.latest, &prediction.confirmed, seen)?;
             prediction.frames.push_back(frame);
             prediction.decided = prediction.decided.checked_add(1).ok_or(Malformed)?;

@@ -134,7 +134,7 @@ impl Member {
         if backlog == 0 && self.echo.is_some() {
             self.caught_up_at = now;
         }
-        let loading = self.echo.is_none().then_some(self.reliable.progress_at).unwrap_or_default();
+        let loading = if self.echo.is_none() { self.reliable.progress_at } else { Duration::ZERO };
         if backlog > limits::BACKLOG_BYTES || now - self.caught_up_at.max(loading) > STUCK {
             Err(Closing::Lost("it fell too far behind"))
         } else if self.reliable.is_broken() {
