@@ -10,7 +10,7 @@ use crate::scene::components::Origin;
 use crate::systems::contact::Contacts;
 use crate::systems::world_bounds;
 use crate::systems::{
-    animation, body, camera, character, contact, kinematic, mover, overlap, projectile, spawner,
+    animation, body, camera, character, contact, kinematic, mover, navigation, overlap, projectile, spawner,
 };
 use crate::world::error::catching;
 use crate::world::level::Level;
@@ -36,6 +36,8 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     mover::step_attached(world);
     hierarchy::follow(world);
     world.timers.lap("paths");
+    navigation::step(world);
+    world.timers.lap("navigation");
     character::step(world);
     world.timers.lap("characters");
     let strays = mover::step(world);
@@ -97,6 +99,7 @@ pub(crate) fn register(rules: &mut Rules) {
     spawner::register(rules);
     animation::register(rules);
     camera::register(rules);
+    navigation::register(rules);
 }
 
 /// Runs a game's systems, and checks what each one wrote.

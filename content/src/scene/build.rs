@@ -9,7 +9,7 @@ use tickwork_sim::scene::{ObjectDef, Place, SceneDef, SceneError, Settings};
 use super::include::Written;
 use super::library::Library;
 use super::prefab::{Prefabs, Size};
-use super::{look, object};
+use super::{look, navigation, object};
 use crate::Error;
 use crate::document::{Entry, Fault, Node, Read, Spot, fields};
 
@@ -18,6 +18,7 @@ pub(super) fn build(written: &Written, library: &mut Library) -> Read<()> {
     let root = &written.root;
     library.scene.game = root.optional("game", Node::text)?;
     library.scene.settings = root.optional("world", settings)?.unwrap_or_default();
+    library.scene.navigation = root.optional("navigation", navigation::navigation)?.map(Box::new);
     library.scene.sky = root.optional("sky", look::sky)?.unwrap_or_default();
     library.scene.tuning = root.optional("tuning", |table| table.entries().and_then(|_| table.value()))?;
     for sound in root.optional("sounds", Node::entries)?.unwrap_or_default() {
@@ -71,7 +72,7 @@ fn settings(node: &Node) -> Read<Settings> {
     Ok(settings)
 }
 
-fn bounds(node: &Node) -> Read<Aabb> {
+pub(super) fn bounds(node: &Node) -> Read<Aabb> {
     node.only(&["min", "max"])?;
     Ok(Aabb::new(node.required("min", Node::vector)?, node.required("max", Node::vector)?))
 }

@@ -5,6 +5,7 @@
 //! choice drops the lower one's.
 
 use super::motion::MOTIONS;
+use super::navigation::DRIVERS;
 use super::shape::SHAPES;
 use crate::document::{Data, Entry, Node};
 
@@ -37,7 +38,7 @@ impl Part {
         match (self, key) {
             (Self::Object, _) if MOTIONS.contains(&key) => &MOTIONS,
             (Self::Shape, _) => &SHAPES,
-            (Self::Character, "player" | "bot") => &["player", "bot"],
+            (Self::Character, _) if DRIVERS.contains(&key) => &DRIVERS,
             (Self::Kinematic, "keys") => &["velocity", "spin"],
             (Self::Kinematic, "velocity" | "spin") => &["keys"],
             _ => &[],

@@ -14,6 +14,7 @@ mod library;
 mod look;
 mod merge;
 mod motion;
+mod navigation;
 mod object;
 mod prefab;
 mod shape;

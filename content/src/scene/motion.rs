@@ -5,6 +5,7 @@ use tickwork_sim::scene::{
     ProjectileDef, Repeat,
 };
 
+use super::navigation;
 use crate::document::{Data, Node, Read, fields};
 
 pub(super) const MOTIONS: [&str; 5] = ["mover", "kinematic", "character", "body", "projectile"];
@@ -69,7 +70,8 @@ fn character(node: &Node) -> Read<CharacterDef> {
         jump_buffer: Node::number,
         step_height: Node::number,
         max_slope: Node::angle,
-    }, also ["player", "bot"]);
+    }, also ["player", "bot", "go_to", "patrol", "run"]);
+    def.route = navigation::route(node)?.map(Box::new);
     def.control = match node.at_most_one(&["player", "bot"], "a character has one driver")? {
         Some(entry) if &*entry.key == "player" => Control::Player(entry.read(Node::player)?),
         Some(entry) => {

@@ -24,7 +24,7 @@ use crate::scene::components::Origin;
 use crate::scene::content::blueprint::{Baking, Blueprint, Part};
 use crate::scene::content::scenery::Statics;
 use crate::scene::{CompoundId, MeshId, Motion, Place, SceneDef, SceneError};
-use crate::systems::{animation, body, camera, character, kinematic, mover, projectile, spawner};
+use crate::systems::{animation, body, camera, character, kinematic, mover, navigation, projectile, spawner};
 use crate::{Aabb, Collider, Kind, ObjectId, Shape, limits};
 
 /// How far under the lowest static shape the default bounds end, in metres.
@@ -33,18 +33,18 @@ const FLOOR_MARGIN: f32 = 100.0;
 impl Content {
     /// Checks a scene and prepares it. The result is the same on every platform.
     pub fn bake(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
-        bake(scene).map(Arc::new)
+        bake(scene, false).map(Arc::new)
     }
 
     /// [`bake`](Self::bake), for a scene that an earlier build stored. Its tuning and components, and commands that
     /// are sent to it, are read as a stored state is: a field that the game has gained since takes its default.
     #[doc(hidden)]
     pub fn bake_stored(scene: SceneDef) -> Result<Arc<Self>, SceneError> {
-        bake(scene).map(|content| Arc::new(Self { stored: true, ..content }))
+        bake(scene, true).map(Arc::new)
     }
 }
 
-fn bake(scene: SceneDef) -> Result<Content, SceneError> {
+fn bake(scene: SceneDef, stored: bool) -> Result<Content, SceneError> {
     validate::scene(&scene)?;
     let mut flattened = Flattened::flatten(&scene)?;
     for blueprint in &flattened.blueprints {
@@ -78,7 +78,9 @@ fn bake(scene: SceneDef) -> Result<Content, SceneError> {
         starters: partition.starters,
         hash: 0,
         look_hash: 0,
-        stored: false,
+        stored,
+        systems: Default::default(),
+        derived: Default::default(),
         scene,
         blueprints,
         prefabs,
@@ -92,6 +94,7 @@ fn bake(scene: SceneDef) -> Result<Content, SceneError> {
         let Some(lens) = &content.def(origin).camera else { continue };
         camera::check(&content, lens).map_err(|invalid| content.locate(origin, invalid.under("camera")))?;
     }
+    navigation::bake(&mut content)?;
     (content.hash, content.look_hash) = digest::hashes(&mut content);
     Ok(content)
 }

@@ -22,6 +22,14 @@ pub const TICK_RATE: u32 = 1000;
 pub const COORDINATE: f32 = 10_000.0;
 /// Speed along any axis, in metres or radians a second.
 pub const SPEED: f32 = 100_000.0;
+/// Cells that are voxelised for one navigation mesh. Bare floor, with nothing on it for metres, takes none.
+pub const NAVIGATION_CELLS: usize = 64_000_000;
+/// Polygons in one navigation mesh.
+pub const NAVIGATION_POLYGONS: usize = 250_000;
+/// Navigation meshes in a scene: one for each size of character.
+pub const NAVIGATION_SIZES: usize = 8;
+/// Navigation areas and links in a scene.
+pub const NAVIGATION_AREAS: usize = 4096;
 /// Bytes in a scene file or an input script.
 pub const SCENE_BYTES: u64 = 64 << 20;
 /// Bytes in a model file.

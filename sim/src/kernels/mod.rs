@@ -2,4 +2,5 @@
 
 pub(crate) mod character;
 pub(crate) mod dynamics;
+pub(crate) mod navigation;
 pub mod rig;

@@ -21,6 +21,7 @@ mod error;
 mod joint;
 mod look;
 mod motion;
+mod navigation;
 mod object;
 pub(crate) mod proxy;
 pub(crate) mod view;
@@ -35,6 +36,7 @@ pub use self::error::*;
 pub use self::joint::*;
 pub use self::look::*;
 pub use self::motion::*;
+pub use self::navigation::*;
 pub use self::object::*;
 pub use crate::geometry::{CompoundDef, CompoundId, PartDef};
 pub use crate::geometry::{MeshDef, MeshId};
@@ -73,6 +75,8 @@ pub struct SceneDef {
     pub resources: Vec<String>,
     /// What is seen behind everything.
     pub sky: Sky,
+    /// Asks for a navigation mesh.
+    pub navigation: Option<Box<NavigationDef>>,
 }
 
 impl SceneDef {

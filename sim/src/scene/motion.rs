@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::RouteDef;
 use crate::math::{Quat, Vec3};
 use crate::{Layers, PlayerId};
 
@@ -174,6 +175,8 @@ pub struct CharacterDef {
     pub step_height: f32,
     /// The steepest ground that it stands on, in radians. Default 45°.
     pub max_slope: f32,
+    /// Where it walks to by itself, on the scene's navigation mesh.
+    pub route: Option<Box<RouteDef>>,
 }
 
 impl Default for CharacterDef {
@@ -194,6 +197,7 @@ impl Default for CharacterDef {
             jump_buffer: 0.0,
             step_height: 0.35,
             max_slope: std::f32::consts::FRAC_PI_4,
+            route: None,
         }
     }
 }
@@ -202,6 +206,7 @@ setters!(CharacterDef {
     control: [Control], radius: [some f32], height: [some f32], body_scale: [Vec3], eye_height: [some f32],
     mass: [f32], walk_speed: [f32], run_speed: [f32], jump_speed: [f32], acceleration: [some f32],
     air_control: [f32], coyote_time: [f32], jump_buffer: [f32], step_height: [f32], max_slope: [f32],
+    route: [some Box<RouteDef>],
 });
 
 impl CharacterDef {

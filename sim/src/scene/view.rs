@@ -222,4 +222,8 @@ pub enum DebugKind {
     Skeleton,
     /// A joint's anchors, axis and limits.
     Joint,
+    /// An edge or a link of the navigation mesh.
+    NavMesh,
+    /// The way that an agent has left to go.
+    NavPath,
 }

@@ -132,4 +132,5 @@ pub(crate) fn add_debug_lines(world: &World, lines: &mut Vec<DebugLine>) {
         DebugLine { from, to: from + touch.contact.normal * NORMAL_LENGTH, kind: DebugKind::Contact }
     }));
     animation::skeletons(world, lines);
+    crate::systems::navigation::debug_lines(world, lines);
 }

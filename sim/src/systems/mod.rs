@@ -7,6 +7,7 @@ pub(crate) mod character;
 pub(crate) mod contact;
 pub(crate) mod kinematic;
 pub(crate) mod mover;
+pub(crate) mod navigation;
 pub(crate) mod overlap;
 pub(crate) mod projectile;
 pub(crate) mod sight;

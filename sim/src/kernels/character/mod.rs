@@ -11,6 +11,7 @@ mod depenetration;
 mod ground;
 mod packet;
 mod planes;
+mod stand;
 mod triangle_cache;
 mod wedge;
 
@@ -23,6 +24,7 @@ use self::controller::{Controller, MOST_TOUCHED};
 use self::depenetration::Depenetration;
 pub use self::ground::Ground;
 pub(crate) use self::planes::{Plane, project};
+pub(crate) use self::stand::{Standing, stand};
 use self::triangle_cache::Filter;
 pub(crate) use self::triangle_cache::{Obstacle, Role, Surroundings};
 use crate::math::{Quat, Vec3, max};

@@ -1,6 +1,7 @@
 //! What never changes during a run.
 
 pub(crate) mod blueprint;
+pub(crate) mod derived;
 pub(crate) mod scenery;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use self::blueprint::Blueprint;
 use self::scenery::Statics;
+use crate::base::type_map::TypeMap;
 use crate::geometry::Geometry;
 use crate::scene::check::{Invalid, unknown};
 use crate::scene::components::Origin;
@@ -41,6 +43,9 @@ pub struct Content {
     pub(crate) look_hash: u64,
     /// The scene comes from a recording, which may be older than the game's types.
     pub(crate) stored: bool,
+    /// What systems have baked for the whole scene, each by its type.
+    pub(crate) systems: TypeMap,
+    pub(crate) derived: derived::Store,
 }
 
 impl Content {

@@ -163,6 +163,11 @@ impl Character {
         (self.intent, self.source) = (intent, Source::Driven);
     }
 
+    /// Whether a game has given it an intent for the next physics step.
+    pub(crate) fn is_driven(&self) -> bool {
+        self.source == Source::Driven
+    }
+
     /// Throws it at `velocity`, in world space, in place of any that it had: a jump pad, a knockback. Upward, it
     /// leaves the ground and flies the ballistic arc, which steering can bend but not speed up. Otherwise, on
     /// the ground, it skids.

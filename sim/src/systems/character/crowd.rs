@@ -33,6 +33,8 @@ pub(super) struct Agent {
     pub velocity: Vec2,
     /// Others can hurry it up to this speed.
     pub hurry: f32,
+    /// Whether it got next to nowhere on the last tick, for all that it would like to.
+    pub is_stalled: bool,
     pub layers: Layers,
     pub collides_with: Layers,
 }
@@ -137,17 +139,23 @@ impl Crowd {
         self.near(index).next().is_some()
     }
 
+    /// Those whom a member touches, or is closing on.
+    pub fn touching(&self, index: u32) -> impl Iterator<Item = &Agent> {
+        let meets = move |&other: &u32| self.meet(index, other, 1.0).is_some();
+        self.near(index).filter(meets).take(MOST_NEIGHBOURS).map(|other| &self.agents[other as usize])
+    }
+
     /// The level velocity that a member should try for, given the others. Calls `met` with each of them, and
     /// fences off those on whom it may not advance.
     pub fn steer(
         &self,
-        index: u32,
+        (index, backs_off): (u32, bool),
         dt: f32,
         fences: &mut Vec<Plane>,
         mut met: impl FnMut(&Neighbour),
     ) -> Vec3 {
         let me = &self.agents[index as usize];
-        let (mut velocity, mut count) = (me.velocity, 0);
+        let (mut velocity, mut count) = (if backs_off { -me.velocity } else { me.velocity }, 0);
         for (neighbour, push) in
             self.near(index).filter_map(|other| self.meet(index, other, dt)).take(MOST_NEIGHBOURS)
         {

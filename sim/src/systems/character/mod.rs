@@ -7,6 +7,7 @@
 
 mod component;
 mod crowd;
+mod jam;
 mod obstacles;
 mod profile;
 mod pushing;
@@ -19,6 +20,7 @@ use self::obstacles::{MovingSolids, Obstacles};
 pub use self::profile::Profile;
 use self::system::Scratch;
 pub(crate) use self::system::step;
+use crate::kernels::character::Capsule;
 pub use crate::kernels::character::Ground;
 use crate::math::{max, pitch_of};
 use crate::scene::check::{self, Checked};
@@ -36,6 +38,17 @@ impl Baked {
     pub fn capsule(&self) -> Shape {
         self.profile.shape()
     }
+
+    pub fn profile(&self) -> Profile {
+        self.profile
+    }
+}
+
+/// What the mover makes of a character of these sizes, if they are sound.
+pub(crate) fn capsule_of(radius: f32, height: f32, step_height: f32, max_slope: f32) -> Checked<Capsule> {
+    let profile =
+        Profile { radius, height, step_height, max_slope, ..Profile::new(&CharacterDef::default(), None) };
+    profile.check().map(|()| profile.capsule())
 }
 
 pub(crate) fn register(rules: &mut Rules) {

@@ -9,7 +9,7 @@ use super::component::{Anchor, Source};
 use super::crowd::{Agent, Crowd, Neighbour, flat};
 use super::obstacles::Obstacles;
 use super::pushing::bearing;
-use super::{Character, Intent};
+use super::{Character, Intent, jam};
 use crate::geometry::Geometry;
 use crate::kernels::character::{self as kernel, Buffers, Collision, GroundState, MoveInput, MoveResult};
 use crate::math::{Quat, Vec2, Vec3, atan, max, min, vec2, vec3, yaw_of};
@@ -117,6 +117,7 @@ impl CharacterMut<'_> {
             mass: profile.mass,
             velocity,
             hurry: if profile.walk_speed > 0.0 { profile.walk_speed * HURRY } else { profile.run_speed },
+            is_stalled: self.character.speed < jam::STALLED * velocity.length(),
             layers: solid.map_or(crate::Layers::NONE, |collider| collider.layers),
             collides_with: solid.map_or(crate::Layers::NONE, |collider| collider.collides_with),
         }
@@ -188,14 +189,17 @@ impl CharacterMut<'_> {
         reports: &mut Vec<Report>,
     ) {
         let me = &crowd.agents[index as usize];
+        let (capsule, feet) = (self.character.profile.capsule(), self.transform.position);
         buffers.fences.clear();
+        let stalled_on = self.character.ground().filter(|_| has_neighbours && me.is_stalled);
+        let backs_off = stalled_on
+            .is_some_and(|ground| jam::gives_way((crowd, index), obstacles, buffers, capsule, ground));
         let met = |neighbour: &Neighbour| reports.extend(meeting(crowd, me, neighbour));
         let level = if has_neighbours {
-            crowd.steer(index, context.dt, &mut buffers.fences, met)
+            crowd.steer((index, backs_off), context.dt, &mut buffers.fences, met)
         } else {
             flat(me.velocity)
         };
-        let (capsule, feet) = (self.character.profile.capsule(), self.transform.position);
         if self.character.gait.footing == GroundState::Placed
             && self.character.gait.flight.y == 0.0
             && let Some((ground, carry)) = kernel::boarded(obstacles, buffers, capsule, feet, context.dt)

@@ -73,10 +73,14 @@ pub enum EventKind {
     Break,
     /// One of the game's own, by its registered name.
     Game(&'static str),
+    /// The agent `object` reached its goal, which is `other` if it is an object.
+    Arrive,
+    /// The agent `object` found no way to its goal, which is `other` if it is an object.
+    NoPath,
 }
 
 impl EventKind {
-    pub(crate) const BUILT_IN: [Self; 18] = [
+    pub(crate) const BUILT_IN: [Self; 20] = [
         Self::Contact,
         Self::Enter,
         Self::Exit,
@@ -95,7 +99,12 @@ impl EventKind {
         Self::Level,
         Self::Sound,
         Self::Break,
+        Self::Arrive,
+        Self::NoPath,
     ];
+
+    /// How many of those the first release had.
+    pub(crate) const FIRST_RELEASE: usize = 17;
 
     /// The name in traces and reports.
     pub const fn name(self) -> &'static str {
@@ -118,6 +127,8 @@ impl EventKind {
             Self::Level => "level",
             Self::Sound => "sound",
             Self::Break => "break",
+            Self::Arrive => "arrive",
+            Self::NoPath => "no_path",
             Self::Game(name) => name,
         }
     }

@@ -296,9 +296,11 @@ impl Rules {
             entries.iter().map(move |entry| (entry.name, (group, Some(entry.type_id))))
         }
         let id = ("id", (0, Some(std::any::TypeId::of::<crate::ObjectId>())));
-        // `break` is a likely name for a game's own event, and its kind tells the two apart.
-        let built_in_events = (1..).zip(EventKind::BUILT_IN).filter(|(_, kind)| *kind != EventKind::Break);
-        let built_in_events = built_in_events.map(|(number, kind)| (kind.name(), (number, None)));
+        // Games were free to take the names of the kinds that came after the first release.
+        let built_in_events = (1..)
+            .zip(EventKind::BUILT_IN)
+            .take(EventKind::FIRST_RELEASE)
+            .map(|(number, kind)| (kind.name(), (number, None)));
         twice([id].into_iter().chain(keys(&self.components, 0)).chain(keys(&self.resources, 1)))
             .or_else(|| twice(built_in_events.chain(keys(&self.events, 0))))
             .or_else(|| twice(keys(&self.commands, 0)))

@@ -38,6 +38,8 @@ pub(crate) struct Entry<Ops: ?Sized> {
     pub shapeless: bool,
     /// A resource that survives a change of level.
     pub carried: bool,
+    /// For a resource: whether a value adds nothing to the checksum.
+    pub is_blank: fn(&Erased) -> bool,
     pub ops: Box<Ops>,
 }
 
@@ -51,6 +53,7 @@ impl<Ops: ?Sized> Entry<Ops> {
             physical: false,
             shapeless: false,
             carried: false,
+            is_blank: |_| false,
             ops,
         }
     }
@@ -73,6 +76,18 @@ impl<Ops: ?Sized> Entry<Ops> {
     pub fn carried(&mut self) -> &mut Self {
         self.carried = true;
         self
+    }
+}
+
+impl Entry<dyn ResourceOps> {
+    /// Leaves the resource, a `T`, out of the checksum while it is its default. A scene that does not use it then
+    /// has the checksums that it had before there was such a resource.
+    pub fn blank_by_default<T: Default + PartialEq + 'static>(&mut self) {
+        self.is_blank = |resource| *cast::<T>(resource) == T::default();
+    }
+
+    pub fn checksum(&self, resource: &Erased, recorded: Option<&Schema>) -> u64 {
+        if (self.is_blank)(resource) { 0 } else { self.ops.checksum(resource, recorded) }
     }
 }
 

@@ -70,8 +70,7 @@ impl World {
         let sums = self.component_sums(|at| self.rules.components[at].hashed.then_some(None));
         let components = self.rules.components.iter().zip(sums).map(|(entry, sum)| share(entry.name, sum));
         let resources = self.rules.resources.iter().zip(&self.resources.0).filter(|(entry, _)| entry.hashed);
-        let resources =
-            resources.map(|(entry, resource)| share(entry.name, entry.ops.checksum(resource, None)));
+        let resources = resources.map(|(entry, resource)| share(entry.name, entry.checksum(resource, None)));
         components.chain(resources).fold(self.tick_share(), u64::wrapping_add)
     }
 
@@ -90,7 +89,7 @@ impl World {
             None => {
                 let mut resources = self.rules.resources.iter().zip(&self.resources.0);
                 let found = resources.find(|(entry, _)| entry.name == name);
-                found.map_or(0, |(entry, resource)| entry.ops.checksum(resource, schema(name).flatten()))
+                found.map_or(0, |(entry, resource)| entry.checksum(resource, schema(name).flatten()))
             }
         };
         out.parts.clear();

@@ -1,0 +1,4 @@
+//! Navigation in scene files, and on real levels.
+
+mod keys;
+mod levels;
