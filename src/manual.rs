@@ -17,6 +17,7 @@ pages!(
     formats: "docs/formats.md",
     games: "docs/games.md",
     models: "docs/models.md",
+    navigation: "docs/navigation.md",
     queries: "docs/queries.md",
     rendering: "docs/rendering.md",
     replay_testing: "docs/replay-testing.md",

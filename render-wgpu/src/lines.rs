@@ -22,6 +22,8 @@ pub fn debug_color(kind: DebugKind) -> [u8; 3] {
         DebugKind::Ellipsoid => [220, 20, 255],
         DebugKind::Contact => [255, 8, 8],
         DebugKind::Joint => [255, 90, 0],
+        DebugKind::NavMesh => [5, 110, 90],
+        DebugKind::NavPath => [255, 60, 140],
         _ => [255, 255, 255],
     }
 }

@@ -88,6 +88,9 @@ pub(super) enum Command {
         after_help = "Example:\n  {program} ticket 203.0.113.5:7777 --key server.key --user 1 --out 1.ticket"
     )]
     Ticket(net::Ticket),
+    /// Find the way between two points of a scene's navigation mesh
+    #[command(after_help = "Example:\n  {program} path level.toml --from 0,0,0 --to 12.5,3,-8")]
+    Path(super::path::Path),
     /// Describe a model, a scene, a replay or a save
     #[command(after_help = "Examples:
   {program} inspect walk.replay

@@ -130,6 +130,7 @@ fn content_report(content: &Content) -> Json {
         "objects": motions.values().sum::<usize>(),
         "motions": motions,
         "triangles": scene.meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>(),
+        "navigation": super::path::summary(content),
         "names": content.names().map(|(name, _)| name).collect::<Json>(),
         "prefabs": scene.prefabs.keys().collect::<Vec<_>>(),
         "models": scene.models.iter().map(|model| &*model.asset.path).collect::<Json>(),

@@ -15,6 +15,7 @@ mod json;
 mod net;
 mod new;
 mod outputs;
+mod path;
 #[cfg(feature = "wgpu")]
 mod render;
 mod run;
@@ -165,6 +166,7 @@ impl Program {
             Command::Join(args) => net::join(self, &args),
             Command::Key(args) => net::key(&args),
             Command::Ticket(args) => net::ticket(&args),
+            Command::Path(args) => path::path(self, &args),
             Command::Inspect(args) => inspect::inspect(self, &args),
             Command::New(args) => new::new(&args),
             Command::Completions { shell } => {

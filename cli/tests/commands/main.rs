@@ -7,6 +7,7 @@ mod faults;
 mod games;
 mod learning;
 mod outputs;
+mod paths;
 mod pictures;
 mod replays;
 mod running;

@@ -4,6 +4,7 @@ mod hands;
 mod invariants;
 mod plan;
 mod shrink;
+mod tour;
 
 use std::fmt;
 use std::path::Path;
@@ -188,7 +189,11 @@ fn generate(start: &Sim, hands: &Hands, options: &FuzzOptions, run: usize, ticks
     let players = options
         .players
         .map_or_else(|| seated.map(|player| usize::from(player.0) + 1).max().unwrap_or(1), usize::from);
-    let tracks = (0..players.min(limits::PLAYERS)).map(|_| hands.play(ticks, rate, &mut rng)).collect();
+    let mut tracks = vec![Vec::new(); players.min(limits::PLAYERS)];
+    if run % 2 == 1 && world.navigator().is_ok() {
+        tracks = tour::tours(start, tracks.len(), ticks - ticks / 4, &mut rng);
+    }
+    tracks.iter_mut().for_each(|track| track.extend(hands.play(ticks, rate, &mut rng)));
     let command = |second: u64| {
         let command = rng.pick(&options.commands).filter(|_| rng.chance(0.5))?;
         Some((second + u64::from(rng.below(rate)), command.clone()))

@@ -74,8 +74,15 @@ impl SceneChanges {
     }
 
     fn compare(&mut self, object: Option<&str>, then: &Value, now: &Value) {
-        for difference in then.differences(now) {
+        let (baked, written): (Vec<_>, Vec<_>) =
+            then.differences(now).into_iter().partition(|it| it.path.starts_with("navigation.baked"));
+        for difference in written {
             self.note(object, &difference.path, difference.left, difference.right);
+        }
+        // The navigation mesh follows from the rest, so it is news only when nothing else is.
+        if !baked.is_empty() && !self.affects_play {
+            let [left, right] = ["one mesh", "another"].map(|text| Some(Value::Text(text.to_owned())));
+            self.note(None, "navigation", left, right);
         }
     }
 

@@ -9,4 +9,5 @@ mod game;
 mod outcome;
 mod play;
 mod record;
+mod tours;
 mod verify;

@@ -112,8 +112,8 @@ fn view(ui: &mut Ui, session: &mut Session<'_>) {
 }
 
 fn debug_kinds(ui: &mut Ui, left_out: &mut Vec<DebugKind>) {
-    use DebugKind::{Aabb, Contact, Ellipsoid, Ghost, Joint, Shape, Skeleton, Sphere};
-    let kinds = [Shape, Ghost, Aabb, Sphere, Ellipsoid, Contact, Joint, Skeleton];
+    use DebugKind::{Aabb, Contact, Ellipsoid, Ghost, Joint, NavMesh, NavPath, Shape, Skeleton, Sphere};
+    let kinds = [Shape, Ghost, Aabb, Sphere, Ellipsoid, Contact, Joint, Skeleton, NavMesh, NavPath];
     for (kind, name) in kinds.into_iter().zip([
         "shapes",
         "ghosts",
@@ -123,6 +123,8 @@ fn debug_kinds(ui: &mut Ui, left_out: &mut Vec<DebugKind>) {
         "contacts",
         "joints",
         "skeletons",
+        "navigation",
+        "paths",
     ]) {
         let [r, g, b] = debug_color(kind).map(|channel| f32::from(channel) / 255.0);
         let mut shown = !left_out.contains(&kind);
