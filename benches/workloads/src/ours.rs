@@ -31,6 +31,11 @@ impl Tickwork {
         Self { travellers: of_kind("traveller"), boxes: of_kind("box"), input: InputFrame::default(), sim }
     }
 
+    /// The scene of a plan.
+    pub fn scene(plan: &Plan) -> SceneDef {
+        scene(plan)
+    }
+
     /// The same on `count` threads.
     #[must_use]
     pub fn threads(mut self, count: usize) -> Self {
