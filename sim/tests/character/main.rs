@@ -5,6 +5,7 @@ mod bodies;
 mod course;
 mod crowd;
 mod driving;
+mod funnel;
 mod overlap;
 mod platforms;
 mod properties;
