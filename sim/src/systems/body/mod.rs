@@ -14,7 +14,7 @@ mod obstacles;
 mod pairs;
 mod parts;
 mod sleep;
-mod step;
+mod stages;
 mod write_back;
 
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ pub use self::joints::Joint;
 pub(crate) use self::joints::{check_joint, outline_joints};
 use self::sleep::Bodies;
 pub(crate) use self::sleep::is_asleep;
-pub(crate) use self::step::step;
+pub(crate) use self::stages::step;
 use crate::math::Vec3;
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::content::blueprint::{Assembly, Baking, Part};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::awake::{AwakeSet, Member};
 use super::obstacles::{self, is_driven};
 use super::parts::owner;
-use super::{Body, step};
+use super::{Body, stages};
 use crate::geometry::narrow::{MARGIN, Radii};
 use crate::kernels::dynamics::collide::ContactList;
 use crate::kernels::dynamics::contact::{Contact, ContactConstraint, MAX_POINTS};
@@ -242,7 +242,7 @@ impl Sleep {
         if let Some(body) = owner(world, intruder.id) {
             return self.rousing.extend(state.island_of(body));
         }
-        let (setting, colliders) = (step::setting(world), world.colliders());
+        let (setting, colliders) = (stages::setting(world), world.colliders());
         let other = obstacles::fixture(intruder, setting.dt);
         colliders.overlapping_live(
             &obstacles::swept(intruder, setting.dt).grown(MARGIN),
@@ -265,7 +265,7 @@ impl Sleep {
 
     /// Wakes the islands that awake bodies touch, given such pairs of fixtures, and says whether there were any.
     pub fn wake_touched(&mut self, world: &mut World, awake: &AwakeSet, pairs: &[(u32, u32)]) -> bool {
-        let setting = step::setting(world);
+        let setting = stages::setting(world);
         for &(ours, theirs) in pairs {
             let (ours, theirs): (&Fixture, _) =
                 (&awake.fixtures[ours as usize], &awake.fixtures[theirs as usize]);
