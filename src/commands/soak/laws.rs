@@ -150,6 +150,9 @@ pub(super) struct Watch {
     is_lone: bool,
     /// The most energy that it may have from now on.
     ceiling: f64,
+    /// The ceiling when it last fell by as much as a millimetre's drop gives, and the seconds since.
+    mark: f64,
+    pub idle: f32,
     /// When it was first touched, and first struck, and its velocity after that.
     pub touched: Option<u64>,
     pub struck: Option<(u64, Vec3)>,
@@ -168,8 +171,17 @@ impl Watch {
         joints.sort_unstable();
         joints.dedup();
         let is_lone = case.plot == Plot::Throw;
-        let mut watch =
-            Self { subjects, joints, is_lone, ceiling: f64::MAX, touched: None, struck: None, over: false };
+        let mut watch = Self {
+            subjects,
+            joints,
+            is_lone,
+            ceiling: f64::MAX,
+            mark: f64::MAX,
+            idle: 0.0,
+            touched: None,
+            struck: None,
+            over: false,
+        };
         watch.weigh(world)?;
         Ok(watch)
     }
@@ -190,6 +202,10 @@ impl Watch {
         }
         let excess = energy - self.ceiling;
         self.ceiling = if energy + allowance < self.ceiling { energy + allowance } else { self.ceiling };
+        let weight = self.subjects.iter().map(|it| it.mass).sum::<f32>() * gravity.length();
+        let has_fallen = self.ceiling < self.mark - 1e-3 * f64::from(weight);
+        (self.mark, self.idle) =
+            if has_fallen { (self.ceiling, 0.0) } else { (self.mark, self.idle + world.dt()) };
         Ok(excess)
     }
 

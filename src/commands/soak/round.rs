@@ -14,7 +14,8 @@ use super::laws::{Breach, Watch};
 use super::level::{Build, ROOM, Room};
 use super::text::{Files, quoted};
 
-/// Seconds within which all must come to rest, and for which what cannot is watched.
+/// Seconds within which all must come to rest, unless it is still running down. And seconds for which it may lose no
+/// energy meanwhile, or for which what cannot rest is watched.
 const PATIENCE: (f32, f32) = (120.0, 6.0);
 /// Seconds for which a twin is watched as it flies, and as it lies where the first came to rest.
 const TWIN: (f32, f32) = (3.0, 0.07);
@@ -191,8 +192,8 @@ impl Round {
 
     fn play(&self, cases: &[&Case]) -> Result<Vec<Finding>, Error> {
         let mut play = Play::start(&self.files(&self.level, cases), cases)?;
-        play.run(|at, _, seconds| match cases[at].settles {
-            true => (seconds > PATIENCE.0)
+        play.run(|at, watch, seconds| match cases[at].settles {
+            true => (seconds > PATIENCE.0 && watch.idle > PATIENCE.1)
                 .then(|| Some(("all comes to rest", format!("{} is still awake", cases[at].names[0])))),
             false => (seconds > PATIENCE.1).then_some(None),
         });

@@ -202,8 +202,8 @@ impl<'a> Search<'_, 'a> {
                 surfaces: sources.map(|source| source.surface()),
                 thickness,
                 near,
-                buried: sources[1].buries(&sweep.theirs, normal, outcome.time)
-                    || sources[0].buries(&sweep.ours, -normal, outcome.time),
+                buried: sources[1].buries(&sweep.theirs, normal, outcome.time, &sweep.ours.piece)
+                    || sources[0].buries(&sweep.ours, -normal, outcome.time, &sweep.theirs.piece),
             });
         });
     }
@@ -272,6 +272,11 @@ impl<'a> Search<'_, 'a> {
             let (ours, theirs) = (it.sweep.ours.at(1.0), it.sweep.theirs.at(1.0));
             let normal = it.sweep.theirs.rotation(1.0 - time) * normal;
             self.add_points(it, &ours, &theirs, along(1.0, &ours, &theirs, normal), false);
+        }
+        // Whatever the rules say, it must not sink into a piece that nothing else holds it out of.
+        let held = self.phase.groups.least().map_or(0.0, |least| min(least, 0.0));
+        if it.buried && time == 0.0 && axis.separation < f64::from(held) - scaled(LIP, it.thickness) {
+            self.add_points(&Encounter { buried: false, ..*it }, &ours, &theirs, it.outcome, false);
         }
     }
 

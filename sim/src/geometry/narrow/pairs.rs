@@ -4,13 +4,15 @@ use glam::DVec3;
 
 use super::toi::{Moving, Path, Sweep};
 use crate::Aabb;
-use crate::geometry::piece::Piece;
+use crate::geometry::piece::{Core, Piece};
 use crate::geometry::{PlacedMesh, Solid};
 use crate::math::{Vec3, min};
 
 /// How far a neighbouring triangle may rise above a contact's plane, as a share of its size. Smaller: rounding rules
 /// out the normal of a flat floor. Larger: things trip on its seams.
 const BURIED: f64 = 1e-4;
+/// The same under a curve whose normal GJK only comes near. Smaller: each triangle of a ridge leaves it to the other.
+const BURIED_UNDER_CURVE: f64 = 4e-3;
 
 /// A solid on its way through a tick.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +65,7 @@ impl Source<'_> {
 
     /// Whether a neighbouring triangle stands in front of the plane in which `piece` would be touched along its
     /// outward `normal`. That normal then belongs to the neighbour.
-    pub fn buries(&self, piece: &Moving<'_>, normal: DVec3, time: f64) -> bool {
+    pub fn buries(&self, piece: &Moving<'_>, normal: DVec3, time: f64, by: &Piece<'_>) -> bool {
         let Self::Triangle(mesh, index) = *self else { return false };
         let normal = piece.rotation(time).conjugate() * normal;
         if piece.piece.scale.dot(normal).abs() > 1.0 - 1e-9 {
@@ -71,11 +73,16 @@ impl Source<'_> {
         }
         let (corners, heights) = (piece.piece.corners(), piece.piece.along_axes(normal));
         let top = heights.max_position();
+        let is_curve = matches!(by.core, Core::Form(_)) && !by.is_polyhedron();
+        let rise = if is_curve { BURIED_UNDER_CURVE } else { BURIED };
         let wings = mesh.wings(index);
-        // Only the two edges at the corner that is touched have a say.
-        [wings[top], wings[(top + 2) % 3]].into_iter().flatten().any(|wing| {
+        // Only the edge that is touched has a say, or the two at the corner that is.
+        let is_level = |at: usize| heights[top] - heights[at] < rise * corners[top].distance(corners[at]);
+        let (next, last) = ((top + 1) % 3, (top + 2) % 3);
+        let (forward, back) = (is_level(next) || !is_level(last), is_level(last) || !is_level(next));
+        [wings[top].filter(|_| forward), wings[last].filter(|_| back)].into_iter().flatten().any(|wing| {
             let onward = wing.as_dvec3() - corners[top];
-            onward.dot(normal) > BURIED * onward.length()
+            onward.dot(normal) > rise * onward.length()
         })
     }
 }

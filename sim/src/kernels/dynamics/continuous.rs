@@ -107,6 +107,14 @@ impl Guard<'_> {
             let rotation = if body.turns == Vec3::ONE { rotation } else { body.end.rotation };
             body.displace((center - body.center) * body.moves, rotation);
         }
+        // A crowd may press one into a moving wall faster than its contact can push back.
+        let is_caught = contacts.clone().any(|it| !it.2 && it.1.impulse > 0.0);
+        for (contact, constraint, _) in contacts.clone().filter(|it| it.2 && !is_caught) {
+            let excess = -INTO_OBSTACLES.depth(body.mass.inner) - max(constraint.gap, contact.separation());
+            if excess > 0.0 {
+                body.displace(body.end.shift + contact.normal * body.moves * excess, body.end.rotation);
+            }
+        }
         // What is pressed into the level is lifted out of it, and so may still slide.
         for (contact, constraint, _) in contacts.filter(|it| !it.2) {
             let gap = contact.separation() + contact.normal.dot(body.end.shift - solved);

@@ -13,6 +13,9 @@ use crate::math::{Vec3, max, min};
 
 /// A gain of less than this share of the motion is rounding.
 const ROUNDING: f32 = 1e-5;
+/// Rising out of an overlap costs nothing within this of the surface, in metres. Smaller: what glides is slowed by its
+/// contacts' trembling. Larger: a coin wobbles for ever.
+const SETTLED: f32 = 5e-4;
 
 /// Sums over an island, in joules where they are energies.
 #[derive(Clone, Copy, Default)]
@@ -22,7 +25,7 @@ struct Ledger {
     /// Something outside it pushes on it, so it has no momentum to keep.
     anchored: bool,
     constrained: bool,
-    /// How far its bodies have come out of overlaps, which lifts them without any motion being spent.
+    /// How far its bodies have risen within [`SETTLED`] of what they rest on.
     recovered: f32,
     gain: f32,
     motion: f32,
@@ -65,7 +68,7 @@ impl EnergyLimit {
             }
             ledger.constrained = true;
             if constraint.gap < 0.0 {
-                ledger.recovered += max(min(contact.separation(), 0.0) - constraint.gap, 0.0);
+                ledger.recovered += max(min(contact.separation(), 0.0) - max(constraint.gap, -SETTLED), 0.0);
             }
         }
         for JointConstraint { bodies, velocity, freedom, .. } in joints {

@@ -13,6 +13,8 @@ use crate::math::{Quat, Vec3, atan2, max, min};
 
 /// Sweeps over an island's joints. Fewer: the stretch is only handed on to the next link.
 const MOST_SWEEPS: usize = 16;
+/// The sweeps that also turn bodies. More: a small angle at the root of a chain swings its end far.
+const TURNING_SWEEPS: usize = 2;
 /// The most joints in an island that is projected. In a larger one the sweeps would not get across.
 pub(super) const MOST_JOINTS: u32 = 64;
 
@@ -120,10 +122,16 @@ impl Rejoin {
         );
         self.joints.sort_unstable_by_key(|&at| (island(&joints[at as usize]), at));
         for own in self.joints.chunk_by(|&a, &b| island(&joints[a as usize]) == island(&joints[b as usize])) {
-            for _ in 0..MOST_SWEEPS {
+            for sweep in 0..MOST_SWEEPS {
                 let mut settled = true;
                 for joint in own.iter().map(|&at| &joints[at as usize]) {
-                    if let Some(strain) = joint.overstrain(bodies, dt) {
+                    let strain = joint.overstrain(bodies, dt);
+                    let strain = strain.map(|it| {
+                        if sweep < TURNING_SWEEPS { it } else { Strain { angular: Vec3::ZERO, ..it } }
+                    });
+                    if let Some(strain) =
+                        strain.filter(|it| it.linear != Vec3::ZERO || it.angular != Vec3::ZERO)
+                    {
                         joint.project(strain, bodies);
                         settled = false;
                     }

@@ -13,7 +13,7 @@ use std::f32::consts::TAU;
 
 use super::contact::{Contact, ContactConstraint};
 use super::islands::Island;
-use super::joint::JointConstraint;
+use super::joint::{JointConstraint, MainAxis};
 use super::rejoin::MOST_JOINTS;
 use super::solver::{CONTACT_STIFFNESS, JOINT_STIFFNESS};
 use super::{NO_BODY, RigidBody, reserve};
@@ -126,6 +126,10 @@ fn joint_rate(joint: &JointConstraint, bodies: &[RigidBody], loads: &[Load]) -> 
             whip = max(whip, 2.0 * force * arm * body.inverse_mass / across);
             lever = max(lever, arm * arm / (USUAL_LEVER * across));
         }
+    }
+    if joint.freedom.main == MainAxis::Distance {
+        // A short rope under load is a stiff spring across its length.
+        whip = max(whip, 4.0 * USUAL_LEVER * force * give / max(joint.memory.position, STRETCH * size));
     }
     let stretch = (force * give / (STRETCH * size)).sqrt() / (TAU * JOINT_STIFFNESS);
     (max(stretch, whip.sqrt()), lever)

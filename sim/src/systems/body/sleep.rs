@@ -26,7 +26,7 @@ use crate::{ObjectId, Transform, Velocity, World};
 const STILL: (f32, f32) = (0.02, 0.2);
 /// A body that trembles is as good as still while no point of it strays farther than this: metres, and at most this
 /// share of its radius. Larger: a small swing is cut short.
-const TREMOR: (f32, f32) = (0.005, 0.05);
+const TREMOR: (f32, f32) = (0.005, 0.15);
 /// For how long it must stay so near, in seconds. Shorter: what slides very slowly is stopped.
 const LINGERING: f32 = 2.0;
 /// For how long every body of an island must be still, in seconds. Shorter: a swing sleeps at its turn.
