@@ -24,7 +24,7 @@ fn arch(lines: [&str; 3]) -> String {
     boxes(&[
         (lines[0], [0.0; 3], [0.1, 1.0, 0.5]),
         (lines[1], [0.9, 0.0, 0.0], [1.0, 1.0, 0.5]),
-        (lines[2], [0.0, 1.0, 0.0], [1.0, 1.1, 0.5]),
+        (lines[2], [-0.1, 1.0, 0.0], [1.1, 1.1, 0.5]),
     ])
 }
 
@@ -66,14 +66,14 @@ fn decompose_finds_the_pieces_of_one_mesh() {
 
 #[test]
 fn bad_compounds_say_what_to_use() {
-    refuses("shape = { parts = [] }", &["level.toml:3:", "from 1 to"]);
+    refuses("shape = { parts = [] }", &["level.toml:3:", "at least one"]);
     refuses("shape = { parts = [{ mesh = 'rock.obj' }] }", &["level.toml:3:", "`hull`", "`decompose`"]);
     refuses("shape = { parts = [{ parts = [] }] }", &["beside the others"]);
     refuses("shape = { parts = [{ box = [1, 0, 1] }] }", &["level.toml:3:"]);
     refuses("shape = { hulls = 'puppet.gltf' }", &["level.toml:3:", "flat", "thickness"]);
     refuses(
         &format!("shape = {{ parts = [{}] }}", "{ sphere = 1 },".repeat(tickwork_sim::limits::PARTS + 1)),
-        &["from 1 to"],
+        &["level.toml:3:", "1024"],
     );
 }
 

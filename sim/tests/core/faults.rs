@@ -122,7 +122,7 @@ fn clashing_registrations_are_refused() {
     let cases: [(Register, &str); 5] = [
         (|rules| rules.component::<Aim>("transform"), "\"transform\" is taken"),
         (|rules| rules.component::<Health>("life"), "\"health\" and \"life\" register the same type"),
-        (|rules| rules.resource::<Aim>("tickwork_joints"), "are kept for the sim"),
+        (|rules| rules.resource::<Aim>("tickwork_weather"), "are kept for the sim"),
         (|rules| rules.event::<Aim>("hit"), "\"hit\" is taken"),
         (|rules| rules.button("leap", tickwork_sim::Buttons::JUMP), "\"jump\" and \"leap\""),
     ];

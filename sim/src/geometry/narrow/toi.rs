@@ -12,7 +12,7 @@ use crate::geometry::piece::{Core, Piece};
 use crate::math::Vec3;
 
 /// How often the axis is found again. Past that, the pieces are taken to touch where they have got to.
-const MOST_AXES: usize = 24;
+const MOST_AXES: usize = 64;
 /// The most steps over a tick along one axis. Fewer: the corners of what spins very fast are missed.
 const MOST_STEPS: f64 = 48.0;
 const ROOT_STEPS: usize = 12;

@@ -78,8 +78,11 @@ impl Hull {
             best = heights.above(highest).choose(numbers, best);
             (highest, numbers) = (heights.larger(highest), numbers + 4.0);
         }
-        let heights = highest.to_array();
-        let lane = (1..4).fold(0, |best, lane| if heights[lane] > heights[best] { lane } else { best });
+        // Which lane wins cannot be foreseen, so it is found without a branch.
+        let [a, b, c, d] = highest.to_array();
+        let (left, right) = (usize::from(b > a), 2 + usize::from(d > c));
+        let is_right = usize::from(crate::math::max(c, d) > crate::math::max(a, b));
+        let lane = left + is_right * (right - left);
         (best.to_array()[lane] as usize).min(self.fans.len() - 1)
     }
 

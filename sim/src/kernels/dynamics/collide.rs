@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::contact::{Contact, ContactConstraint};
 use super::{Fixture, FixtureKind, RigidBody, reserve, turned};
 use crate::geometry::Geometry;
-use crate::geometry::narrow::{Manifold, Mover, NarrowPhase, Setting};
+use crate::geometry::narrow::{MARGIN, Manifold, Mover, NarrowPhase, Setting};
 use crate::math::{Quat, Vec3, max, min};
 use crate::{ObjectId, Threads};
 
@@ -109,6 +109,14 @@ fn can_keep(body: &Fixture, other: &Fixture, old: &[Contact]) -> bool {
     let turning = |it: &Fixture| it.radii.map_or(0.0, |radii| it.path.turn.length() * radii.outer);
     let coming = (body.path.travel - other.path.travel).length() + turning(body) + turning(other);
     old.iter().all(|contact| contact.slack > coming)
+}
+
+/// Whether the balls that hold two bodies stay out of each other's reach.
+#[inline]
+fn are_far(body: &Fixture, other: &Fixture) -> bool {
+    let Some((ours, theirs)) = body.radii.zip(other.radii) else { return false };
+    let reach = ours.outer + theirs.outer + MARGIN + body.path.travel.distance(other.path.travel);
+    body.path.pivot.distance_squared(other.path.pivot) > reach * reach
 }
 
 #[inline]
@@ -214,6 +222,8 @@ impl ContactList {
                 let count = self.level.manifolds()[next..].iter().take_while(|it| it.pair == at).count();
                 next += count;
                 &self.level.manifolds()[next - count..next]
+            } else if are_far(body, other) {
+                &[]
             } else {
                 let ours = ours.get_or_insert_with(|| body.mover(scene.geometry));
                 self.search_pair(ours, &other.mover(scene.geometry), old, scene.setting);

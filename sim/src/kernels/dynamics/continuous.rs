@@ -46,6 +46,8 @@ pub(crate) struct Continuous {
     strayed: Vec<bool>,
     /// The bodies that other bodies have stopped.
     stopped: Vec<u32>,
+    /// Those that have a contact with a moving obstacle, in order. To stop one would be to leave it behind.
+    carried: Vec<u32>,
     fixtures: Vec<u32>,
     boxes: Vec<Aabb>,
     pairs: Vec<(u32, u32)>,
@@ -181,6 +183,14 @@ impl Continuous {
             }
         });
         self.stopped.clear();
+        self.carried.clear();
+        reserve(&mut self.carried, 4, bodies.len());
+        let carries = |it: &&ContactConstraint| {
+            it.bodies[1] == NO_BODY && fixtures[it.fixtures[1] as usize].is_moving()
+        };
+        self.carried.extend(
+            self.against.iter().map(|it| &constraints[it.1 as usize]).filter(carries).map(|it| it.bodies[0]),
+        );
         self.keep_apart(bodies, fixtures, surroundings);
         // A wall may sweep over the place where one was stopped.
         self.stopped.sort_unstable();
@@ -217,6 +227,9 @@ impl Continuous {
                 let motion =
                     bodies[a].end.shift.distance(bodies[b].end.shift) + swing(&bodies[a]) + swing(&bodies[b]);
                 if !(self.strayed[a] || self.strayed[b]) || motion < min(far(&bodies[a]), far(&bodies[b])) {
+                    continue;
+                }
+                if pair.iter().all(|it| self.carried.binary_search(&it.body).is_ok()) {
                     continue;
                 }
                 let [ours, theirs] =

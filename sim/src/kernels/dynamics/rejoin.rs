@@ -14,7 +14,7 @@ use crate::math::{Quat, Vec3, atan2, max, min};
 /// Sweeps over an island's joints. Fewer: the stretch is only handed on to the next link.
 const MOST_SWEEPS: usize = 16;
 /// The sweeps that also turn bodies. More: a small angle at the root of a chain swings its end far.
-const TURNING_SWEEPS: usize = 2;
+const TURNING_SWEEPS: usize = 5;
 /// The most joints in an island that is projected. In a larger one the sweeps would not get across.
 pub(super) const MOST_JOINTS: u32 = 64;
 

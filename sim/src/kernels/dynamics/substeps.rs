@@ -7,7 +7,7 @@
 //!   length, so shorter ones make the dent shallower in step.
 //! - A standing stack of thin or narrow things, which would sag by a good part of their thickness, or buckle as a
 //!   slender column does under its own weight.
-//! - A joint under a load that would stretch it, or make its body whip from side to side faster than a substep.
+//! - A joint that whirls, or is under a load that would stretch it, or make its body whip from side to side faster than a substep.
 
 use std::f32::consts::TAU;
 
@@ -42,6 +42,9 @@ const STRETCH: f32 = 0.01;
 
 /// The square of an anchor's distance from a body's centre, over that of its radius of gyration, in a limb or a link.
 const USUAL_LEVER: f32 = 5.0;
+
+/// How far a jointed body may turn in a substep, in radians. Larger: what whirls loses its energy.
+const WIDEST_TURN: f32 = 0.04;
 
 /// What is the same for every island.
 #[derive(Clone, Copy)]
@@ -196,8 +199,13 @@ impl Estimator {
             (it.rate, it.lever) = (max(rate, it.rate), max(lever, it.lever));
             // One that came apart all the same asks for twice what it had.
             let island = &islands[of[joint.bodies[0] as usize] as usize];
-            if joint.memory.strained && island.counts[2] <= MOST_JOINTS {
-                it.rate = max(it.rate, 2.0 * setting.rate * f32::from(island.refinement));
+            if island.counts[2] <= MOST_JOINTS {
+                let doubled =
+                    2.0 * setting.rate * f32::from(island.refinement * u8::from(joint.memory.strained));
+                let spins = joint
+                    .bodies
+                    .map(|at| bodies.get(at as usize).map_or(0.0, |it| it.velocity.spin.length()));
+                it.rate = max(it.rate, max(doubled, max(spins[0], spins[1]) / WIDEST_TURN));
             }
         }
         for (island, it) in islands.iter_mut().zip(&self.surveys) {

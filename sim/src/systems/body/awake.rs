@@ -1,7 +1,5 @@
 //! The awake set: the bodies that take part in a tick, as the dynamics kernel wants them.
 
-use hecs::Entity;
-
 use super::{Body, parts};
 use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, limited, reserve};
 use crate::math::Vec3;
@@ -15,7 +13,6 @@ pub(super) const BODIES_PER_JOB: usize = 256;
 #[derive(Clone, Copy)]
 pub(super) struct Member {
     pub id: ObjectId,
-    pub entity: Entity,
     /// Its components, as they were at the start of the tick, and then as they are to be.
     pub body: Body,
     pub transform: Transform,
@@ -53,8 +50,7 @@ pub(super) struct AwakeSet {
     slots: Vec<u32>,
 }
 
-type Parts<'a> =
-    (Entity, &'a ObjectId, &'a Body, &'a Object, &'a Transform, &'a Velocity, Option<&'a Collider>);
+type Parts<'a> = (&'a ObjectId, &'a Body, &'a Object, &'a Transform, &'a Velocity, Option<&'a Collider>);
 
 impl AwakeSet {
     pub fn make_room(&mut self, bodies: usize) {
@@ -75,7 +71,7 @@ impl AwakeSet {
     /// Lists the members afresh. `disturbed` is sorted.
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId]) {
         self.members.clear();
-        for (entity, &id, &body, object, &transform, &velocity, collider) in
+        for (&id, &body, object, &transform, &velocity, collider) in
             world.ecs.query_mut::<Parts<'_>>().without::<&Parent>()
         {
             if self.slots.len() <= id.index() {
@@ -86,7 +82,6 @@ impl AwakeSet {
                 let (restless, speed) = (false, 0.0);
                 self.members.push(Member {
                     id,
-                    entity,
                     body,
                     transform,
                     velocity,

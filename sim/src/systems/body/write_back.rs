@@ -170,14 +170,13 @@ pub(super) fn advance(world: &World, awake: &mut AwakeSet, islands: &Islands) {
 
 /// Writes the members to the world, and tells the broad phase where they ended.
 pub(super) fn publish(world: &mut World, awake: &AwakeSet) {
-    let mut parts = world.ecs.view_mut::<(&mut Body, &mut Object, &mut Transform, &mut Velocity)>();
-    for member in &awake.members {
-        if let Some((body, object, transform, velocity)) = parts.get_mut(member.entity) {
+    type Parts<'a> = (&'a ObjectId, &'a mut Body, &'a mut Object, &'a mut Transform, &'a mut Velocity);
+    for (&id, body, object, transform, velocity) in world.ecs.query_mut::<Parts<'_>>() {
+        if let Some(member) = awake.index(id).map(|at| &awake.members[at as usize]) {
             (*body, object.grounded, *transform, *velocity) =
                 (member.body, member.grounded, member.transform, member.velocity);
         }
     }
-    drop(parts);
     let moved = awake.members.iter().map(|member| (member.id, member.transform, member.velocity));
     world.broad.relocate(&world.content.geometry, moved);
 }

@@ -20,7 +20,9 @@ fn scene(name: &str) -> Scene {
 
 /// Whether a place in a state is in the solver's memory of the last tick, which other rules may keep in another form.
 fn is_solver_memory(path: &str) -> bool {
-    open("visit.replay").info().rules != RULES_VERSION && path.starts_with("resources.bodies")
+    let is_patience = path.starts_with("components.body.") && path.ends_with(".lingered");
+    open("visit.replay").info().rules != RULES_VERSION
+        && (path.starts_with("resources.bodies") || is_patience)
 }
 
 /// Today's value may have more fields than the stored one, but must have all of those, bit for bit.
