@@ -73,7 +73,7 @@ fn bad_compounds_say_what_to_use() {
     refuses("shape = { hulls = 'puppet.gltf' }", &["level.toml:3:", "flat", "thickness"]);
     refuses(
         &format!("shape = {{ parts = [{}] }}", "{ sphere = 1 },".repeat(tickwork_sim::limits::PARTS + 1)),
-        &["level.toml:3:", "1024"],
+        &["level.toml:3:", "the limit is"],
     );
 }
 

@@ -14,7 +14,7 @@ use crate::math::{Vec3, max, min};
 /// A gain of less than this share of the motion is rounding.
 const ROUNDING: f32 = 1e-5;
 /// Rising out of an overlap costs nothing within this of the surface, in metres. Smaller: what glides is slowed by its
-/// contacts' trembling. Larger: a coin wobbles for ever.
+/// contacts' trembling. Larger: what rocks never stops.
 const SETTLED: f32 = 5e-4;
 
 /// Sums over an island, in joules where they are energies.
@@ -111,7 +111,10 @@ impl Ledger {
             0.5 * (it.linear.length_squared() + body.mass.spin_energy(rotation, it.spin))
         };
         let (after, lifted) = (motion(end.rotation, &end.velocity), -pull.dot(end.shift));
-        let free = min(max(lifted, 0.0), self.recovered * pull.abs().element_sum());
+        // What rolls on a rim dips a little at every tick, and would run for ever on being lifted.
+        let is_level = end.turn.length() * body.mass.outer < SETTLED;
+        let free =
+            if is_level { min(max(lifted, 0.0), self.recovered * pull.abs().element_sum()) } else { 0.0 };
         // A substep's velocity is half a substep ahead of its position, which shows as energy that comes and goes.
         let stagger = 0.5 * substep * pull.dot(end.velocity.linear - body.velocity.linear).abs();
         let gain = mass * (after - motion(body.rotation, &body.velocity) + lifted - free - stagger);

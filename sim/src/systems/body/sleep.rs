@@ -273,7 +273,7 @@ impl Sleep {
                 self.rousing.extend(world.resources.get::<Bodies>().island_of(theirs.id));
                 // Two that are barely in reach may have no contact once both are awake, and so be two islands. They
                 // must then fall asleep on the same tick, or each would wake the other for ever.
-                let waker = world.ecs.query_one_mut::<&mut Body>(awake.members[ours.body as usize].entity);
+                let waker = world.raw::<&mut Body>(awake.members[ours.body as usize].id);
                 waker.into_iter().for_each(Body::rouse);
             }
         }
