@@ -12,6 +12,7 @@ mod pictures;
 mod replays;
 mod running;
 mod serving;
+mod soaking;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

@@ -18,15 +18,18 @@ fn a_sleeper_wakes_and_follows_a_hook_that_starts_to_move() {
     let mut lab = Lab::new(lamp(ObjectDef::default().motion(KinematicDef::default())));
     assert!(lab.run(1.0).asleep("lamp"));
     let hook = lab.id("hook");
-    lab.edit(|world| Ok(world.get_mut::<Velocity>(hook)?.linear = Vec3::X * 2.0)).run_until(3.0, |lab| {
-        let [ours, theirs] = lab.joint("lamp").anchors;
-        assert!(
-            ours.distance(theirs) < 0.005 && lab.velocity("lamp").linear.length() < 4.1,
-            "{:?}",
-            lab.joint("lamp")
-        );
-        false
-    });
+    lab.edit(|world| world.get_mut::<Velocity>(hook).map(|it| it.linear = Vec3::X * 2.0)).run_until(
+        3.0,
+        |lab| {
+            let [ours, theirs] = lab.joint("lamp").anchors;
+            assert!(
+                ours.distance(theirs) < 0.005 && lab.velocity("lamp").linear.length() < 4.1,
+                "{:?}",
+                lab.joint("lamp")
+            );
+            false
+        },
+    );
     assert!(lab.position("lamp").x > 5.0);
 }
 
@@ -59,7 +62,7 @@ fn what_hangs_from_a_teleported_hook_comes_along_unflung() {
 fn a_joint_goes_with_either_object_and_rests_while_either_is_disabled() {
     let mut lab = Lab::new(lamp(ObjectDef::default()));
     let (hook, id) = (lab.id("hook"), lab.joint_id("lamp"));
-    let enable = |on: bool| move |world: &mut World| Ok(world.get_mut::<Object>(hook)?.enabled = on);
+    let enable = |on: bool| move |world: &mut World| world.get_mut::<Object>(hook).map(|it| it.enabled = on);
     assert!(lab.run(1.0).edit(enable(false)).run(0.3).position("lamp").y < 1.6);
     assert!((lab.edit(enable(true)).run(2.0).position("lamp").y - 2.0).abs() < 0.002 && lab.asleep("lamp"));
     lab.edit(|world| world.despawn(hook));

@@ -34,10 +34,6 @@ fn two_walkers_at_a_gap_that_fits_one_both_get_through() {
             [(12.0, None), (25.0, None), (45.0, None), (65.0, None), (90.0, Some(Vec3::ZERO))]
         {
             for gap in [0.65, 0.8, 0.95] {
-                // A known fault: with so short a tick, two who are dead level still jam in this doorway.
-                if (rate, degrees, gap) == (144, 90.0, 0.95) {
-                    continue;
-                }
                 let mut sim = pair(degrees, gap, stagger, rate, aim);
                 support::run(&mut sim, 6 * u64::from(rate));
                 let ends = ["left", "right"].map(|name| support::position(&sim, name));

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::json;
 
-use self::round::{Soak, SoakFailure, SoakRound};
+use self::round::{CASES_A_ROUND, Soak, SoakFailure, SoakRound};
 use super::console::{counted, say, say_json, shell_word};
 use super::exit::{Failure, Outcome, Status};
 use super::{Program, args};
@@ -32,7 +32,8 @@ pub(super) fn soak(program: &Program, args: &args::Soak) -> Outcome {
     let (mut next, mut cases, mut failure) = (0, 0, None);
     let is_enough = |cases: u64| args.cases.is_some_and(|enough| cases >= enough);
     while failure.is_none() && !is_enough(cases) && time.is_none_or(|time| start.elapsed() < time) {
-        let rounds = next..next + ROUNDS_AT_A_TIME * threads as u64;
+        let needed = args.cases.map_or(u64::MAX, |enough| (enough - cases).div_ceil(CASES_A_ROUND));
+        let rounds = next..next + needed.min(ROUNDS_AT_A_TIME * threads as u64);
         next = rounds.end;
         for round in play(&soak, rounds, threads)? {
             if failure.is_none() && !is_enough(cases) {

@@ -21,6 +21,8 @@ const PATIENCE: (f32, f32) = (120.0, 6.0);
 const TWIN: (f32, f32) = (3.0, 0.07);
 /// How far it may move from there, in metres.
 const SETTLING: f32 = 0.01;
+/// One for each collision layer but the level's.
+pub(super) const CASES_A_ROUND: u64 = 31;
 const AGREEMENT: &str = "a level behaves the same however it is built";
 
 /// A case that broke a law.
@@ -96,8 +98,7 @@ impl Soak {
 
     /// Plays the round of this number.
     pub fn round(&self, number: u64) -> Result<SoakRound, Error> {
-        let mut rng =
-            Rng::new(Rng::new(self.seed).bits() as u64 * 0x1_0000_0001 ^ self.seed.rotate_left(17) ^ number);
+        let mut rng = Rng::new(self.seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ number);
         let header = header(*rng.pick(&[30, 60, 60, 60, 120, 144]).unwrap_or(&60));
         let real = (number % 4 == 3).then(|| rng.pick(&self.levels)).flatten();
         let (level, twin, cases) = if let Some(real) = real {
@@ -130,7 +131,9 @@ impl Soak {
 }
 
 fn write_cases(rng: &mut Rng, level: &Sim, place: &dyn Fn(&mut Rng) -> Vec3) -> Vec<Case> {
-    (1..u32::BITS).filter_map(|layer| Author { rng, level: level.world(), place, layer }.write()).collect()
+    (1..=CASES_A_ROUND as u32)
+        .filter_map(|layer| Author { rng, level: level.world(), place, layer }.write())
+        .collect()
 }
 
 /// A level, and the same built in another way.
@@ -162,7 +165,7 @@ impl Play {
         self.watches[at].over = true;
         self.findings.extend(breach.map(|breach| (at, self.sim.tick(), breach)));
         _ = self.sim.edit(|world| {
-            self.watches[at].ids().try_for_each(|id| Ok(world.get_mut::<Object>(id)?.enabled = false))
+            self.watches[at].ids().try_for_each(|id| world.get_mut::<Object>(id).map(|it| it.enabled = false))
         });
     }
 
@@ -238,7 +241,7 @@ fn compare(first: &Play, throws: &[usize], mut twin: Play) -> Vec<Finding> {
     _ = twin.sim.edit(|world| {
         resting.iter().try_for_each(|&(_, id, pose)| {
             (*world.get_mut::<Transform>(id)?, *world.get_mut::<Velocity>(id)?) = (pose, Velocity::default());
-            Ok(world.get_mut::<Object>(id)?.enabled = true)
+            world.get_mut::<Object>(id).map(|it| it.enabled = true)
         })
     });
     (0..twin.sim.world().ticks(TWIN.1)).for_each(|_| _ = twin.sim.step(&InputFrame::default()));

@@ -1,6 +1,7 @@
 //! The narrow phase against parry, which finds the same things by other means.
 
 use parry3d::math::Pose;
+use parry3d::query::distance;
 use parry3d::shape::SharedShape;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -64,7 +65,18 @@ impl Pair {
         let center = self.mass().center;
         let ours = Pose::from_parts(travel + self.turns[0] * center - rotation * center, rotation);
         let theirs = Pose::from_parts(self.apart, self.turns[1]);
-        parry3d::query::distance(&ours, &*self.shapes[0].1, &theirs, &*self.shapes[1].1).unwrap().distance
+        // Its GJK can stop millimetres short of the least distance, so it is asked in four ways.
+        let core = |shape: &SharedShape| match shape.as_capsule() {
+            Some(capsule) => (SharedShape::new(capsule.segment), capsule.radius),
+            None => (shape.clone(), 0.0),
+        };
+        let both_ways = |[a, b]: [(SharedShape, f32); 2]| {
+            let apart = [distance(&ours, &*a.0, &theirs, &*b.0), distance(&theirs, &*b.0, &ours, &*a.0)];
+            apart.map(|it| max(it.unwrap().distance - a.1 - b.1, 0.0))
+        };
+        let shapes = [&self.shapes[0].1, &self.shapes[1].1];
+        let [whole, cores] = [shapes.map(|it| (it.clone(), 0.0)), shapes.map(core)].map(both_ways);
+        min(min(whole[0], whole[1]), min(cores[0], cores[1]))
     }
 
     fn manifolds(&self, travel: Vec3, turn: Vec3) -> Vec<Manifold> {

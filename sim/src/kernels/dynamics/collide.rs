@@ -111,11 +111,12 @@ fn can_keep(body: &Fixture, other: &Fixture, old: &[Contact]) -> bool {
     old.iter().all(|contact| contact.slack > coming)
 }
 
-/// Whether the balls that hold two bodies stay out of each other's reach.
+/// Whether the balls that hold two bodies stay well out of each other's reach. Near the margin, only the narrow phase may
+/// decide, as it does for a sleeper.
 #[inline]
 fn are_far(body: &Fixture, other: &Fixture) -> bool {
     let Some((ours, theirs)) = body.radii.zip(other.radii) else { return false };
-    let reach = ours.outer + theirs.outer + MARGIN + body.path.travel.distance(other.path.travel);
+    let reach = ours.outer + theirs.outer + 1.5 * MARGIN + body.path.travel.distance(other.path.travel);
     body.path.pivot.distance_squared(other.path.pivot) > reach * reach
 }
 

@@ -50,8 +50,10 @@ impl WriteBack {
                     (*contact, constraint.impulse) = (Contact::between(ours.id, theirs.id, Vec3::Y), 0.0);
                 }
                 let gap = contact.separation();
-                let touches =
-                    constraint.impulse > 0.0 || gap < if contact.touching { TOUCH.1 } else { TOUCH.0 };
+                // For what flies past, the gap at the end is only the least that it could be.
+                let is_near =
+                    if contact.touching { gap < TOUCH.1 } else { gap < TOUCH.0 && constraint.gap < TOUCH.1 };
+                let touches = constraint.impulse > 0.0 || is_near;
                 let lift = if touches && gap < TOUCH.1 { contact.normal.dot(up) } else { 0.0 };
                 members[ours.body as usize].grounded |= lift > STANDING;
                 match theirs.kind {

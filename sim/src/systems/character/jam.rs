@@ -19,7 +19,7 @@ const SQUEEZED: f32 = 0.06;
 const ABREAST: f32 = 0.85;
 /// How far each is walked to find its wall, in radii, and the least cosine between that wall's push and
 /// the way sideways to the other.
-const NUDGE: f32 = 0.4;
+const NUDGE: f32 = 0.2;
 const FACING: f32 = 0.1;
 /// How far the one in front is walked on trial, and how far ahead that must take it, in radii.
 const TRIAL: f32 = 8.0;

@@ -28,8 +28,10 @@ const MOST_PASSES: usize = 24;
 /// The mass ratio from which a contact's blows are struck here. Larger: heavy things bounce on light ones.
 const UNEVEN: f32 = 6.0;
 /// The most passes times points that are spent on such a blow, and how many bodies deep it is backed.
-const MOST_WORK: usize = 8192;
+const MOST_WORK: usize = 4096;
 const BACKING_DEPTH: usize = 3;
+/// The rounds of a substep in which blows with no bounce are struck. More: a wedged thing is slow. Fewer: it shoots out.
+const PLAIN_ROUNDS: usize = 3;
 
 /// A point of a contact that takes part in a round.
 #[derive(Clone, Copy)]
@@ -195,7 +197,7 @@ impl Impacts {
         for round in 0..if self.bouncy.is_empty() { 0 } else { MOST_ROUNDS } {
             self.round += 1;
             self.rows.clear();
-            self.find_strikes(edges, bodies, problem, step, round == 0);
+            self.find_strikes(edges, bodies, problem, step, round);
             if self.rows.is_empty() {
                 return;
             }
@@ -208,7 +210,7 @@ impl Impacts {
             }
             self.rows.sort_unstable_by_key(|row| (row.island, row.edge, row.point));
             for island in self.rows.chunk_by_mut(|a, b| a.island == b.island) {
-                reflect(island, bodies);
+                reflect(island, bodies, if round < PLAIN_ROUNDS { MOST_WORK } else { 0 });
                 for rows in island.chunk_by(|a, b| a.edge == b.edge) {
                     let edge = &edges[rows[0].edge as usize];
                     let impulse = rub(rows, edge, problem.constraints.get(edge.index), bodies);
@@ -234,11 +236,16 @@ impl Impacts {
         bodies: &[SolverBody],
         problem: &SharedProblem<'_>,
         step: &Step,
-        all: bool,
+        round: usize,
     ) {
         for &at in &self.bouncy {
             let edge = &edges[at as usize];
-            if all || [edge.a, edge.b].iter().any(|&body| self.struck[body as usize].0 + 1 == self.round) {
+            if round >= PLAIN_ROUNDS && problem.constraints.get(edge.index).restitution == 0.0 {
+                continue;
+            }
+            if round == 0
+                || [edge.a, edge.b].iter().any(|&body| self.struck[body as usize].0 + 1 == self.round)
+            {
                 let gauge = Gauge::new(problem.contacts.get(edge.index), edge, bodies);
                 if let Some(delay) = gauge.strikes(problem.constraints.get(edge.index), step) {
                     self.listed[at as usize] = self.round;
@@ -304,10 +311,10 @@ fn add_rows(
 }
 
 /// Brings the points of one island to their targets, as far as that adds no energy.
-fn reflect(rows: &mut [Row], bodies: &mut [SolverBody]) {
+fn reflect(rows: &mut [Row], bodies: &mut [SolverBody], work: usize) {
     let fastest = rows.iter().fold(0.0, |fastest, row| max(fastest, -row.before));
     let uneven = rows.iter().fold(0.0, |most, row| max(most, row.mass_ratio));
-    let passes = ((UNEVEN * uneven) as usize).min(MOST_WORK / rows.len()).max(MOST_PASSES);
+    let passes = ((UNEVEN * uneven) as usize).min(work / rows.len()).max(MOST_PASSES);
     for _ in 0..if rows.len() == 1 { 1 } else { passes } {
         let mut settled = true;
         for row in rows.iter_mut() {
