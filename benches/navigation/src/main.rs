@@ -1,5 +1,7 @@
 //! Times navigation. Name model files to measure those levels; the default is those of `../shared/models/levels`.
 
+#![allow(clippy::disallowed_methods, reason = "timings and the peers' meshes never reach a state")]
+
 mod crowd;
 mod level;
 mod paths;
