@@ -55,4 +55,7 @@ mod manual;
 pub mod prelude;
 
 #[cfg(feature = "commands")]
+#[doc(hidden)]
+pub use self::commands::{Cluster, Opened};
+#[cfg(feature = "commands")]
 pub use self::commands::{Program, main};

@@ -36,6 +36,6 @@ pub use self::player::Player;
 pub use self::record::{RecordOptions, Recorder, save_bytes, write_save};
 pub use self::replay::{Replay, ReplayInfo, Sizes};
 pub use self::verify::{
-    Outcome, Report, Shard, Tolerance, VerifyOptions, assert_replays, bless, find_replays, junit, verify,
-    verify_file, verify_files,
+    Outcome, Report, Shard, TestCase, Tolerance, VerifyOptions, assert_replays, bless, find_replays, junit,
+    junit_of, verify, verify_file, verify_files,
 };

@@ -17,12 +17,10 @@ pub(super) fn fuzz(program: &Program, args: &args::Fuzz) -> Outcome {
     let replay = args.out.clone().unwrap_or_else(|| unused_name(&args.scene));
     outputs::clear([(&*replay, OutputKind::Replay)], input.files())?;
 
-    let options = args
-        .ticks
-        .into_iter()
-        .fold(FuzzOptions::default().runs(args.runs).seed(args.seed), FuzzOptions::ticks);
+    let options = options(args).jobs(args.common.threads.count());
     let quiet = Quiet::begin();
-    let report = harness::fuzz(&sim, &options.jobs(args.common.threads.count()));
+    let passed = program.remote.as_ref().map_or(Ok(0), |remote| remote.fuzz(args, &sim, &options))?;
+    let report = harness::fuzz(&sim, &options.passed(passed));
     let mut json = json!({ "ok": report.failure.is_none(), "runs": report.runs, "ticks": report.ticks, "seed": args.seed });
     let Some(failure) = &report.failure else {
         let (runs, ticks) = (counted(report.runs, "run"), counted(report.ticks, "tick"));
@@ -64,6 +62,10 @@ pub(super) fn fuzz(program: &Program, args: &args::Fuzz) -> Outcome {
     recorded?;
     written.map_err(|error| Failure::writing(&script, error))?;
     Ok(Status::Failed)
+}
+
+pub(super) fn options(args: &args::Fuzz) -> FuzzOptions {
+    args.ticks.into_iter().fold(FuzzOptions::default().runs(args.runs).seed(args.seed), FuzzOptions::ticks)
 }
 
 /// In the working folder, and never an earlier failure's.

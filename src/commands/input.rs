@@ -65,6 +65,15 @@ pub(super) fn read_scene(program: &Program, path: &Path, seed: Option<u64>) -> R
 
 impl Input {
     pub fn open(program: &Program, path: &Path, seed: Option<u64>) -> Result<Self, Failure> {
+        Self::open_with(program, path, seed, open_scene)
+    }
+
+    pub fn open_with(
+        program: &Program,
+        path: &Path,
+        seed: Option<u64>,
+        open_scene: fn(&Program, &Path, Option<u64>) -> Result<Scene, Failure>,
+    ) -> Result<Self, Failure> {
         let stored = match (is_recording(path), seed) {
             (true, Some(_)) => {
                 return Err(Failure::unusable(

@@ -3,7 +3,9 @@
 //! Each command only reads its arguments, calls the library, and prints.
 
 mod args;
+mod binding;
 mod check;
+mod cluster;
 mod console;
 mod demo;
 mod diff;
@@ -34,6 +36,8 @@ use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Command, CommandLine};
 use self::exit::{Failure, Outcome, Status};
+#[doc(hidden)]
+pub use self::{binding::Opened, cluster::Cluster};
 use crate::content::{Found, Resources, Scene};
 use crate::{Game, Rules};
 
@@ -77,6 +81,8 @@ pub struct Program {
     demo_inputs: Option<String>,
     /// Searched after a scene's own locations.
     resources: Resources,
+    /// Where `verify` and `fuzz` send their work, if not to threads.
+    remote: Option<cluster::Remote>,
 }
 
 tickwork_sim::brief_debug!(Program { name, version, built_in });
@@ -92,6 +98,7 @@ impl Program {
             built_in: None,
             demo_inputs: None,
             resources: Resources::new(),
+            remote: None,
         }
     }
 
@@ -130,19 +137,22 @@ impl Program {
     ///
     /// It is meant to be all that the process does: `demo`, `run`, `view`, `serve` and `join` take over Ctrl-C and SIGTERM for good.
     pub fn run_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> ExitCode {
+        ExitCode::from(self.status(arguments) as u8)
+    }
+
+    fn status(&self, arguments: impl IntoIterator<Item: Into<OsString>>) -> Status {
         let words = [OsString::from(&self.name)].into_iter().chain(arguments.into_iter().map(Into::into));
         let parsed = self
             .grammar()
             .try_get_matches_from(words)
             .and_then(|found| CommandLine::from_arg_matches(&found));
-        let status = match parsed {
+        match parsed {
             Ok(line) => self.dispatch(line.command).unwrap_or_else(Failure::report),
             Err(usage) => {
                 let _ = usage.print();
                 if usage.use_stderr() { Status::Unusable } else { Status::Fine }
             }
-        };
-        ExitCode::from(status as u8)
+        }
     }
 
     fn dispatch(&self, command: Command) -> Outcome {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::console::{counted, remark, say, say_json};
@@ -10,16 +11,29 @@ use super::exit::{Failure, Outcome, Status};
 use super::input::open_scene;
 use super::{Program, args, json, outputs};
 use crate::harness::{
-    self, FieldChange, FileError, FileErrorKind, OutputFile, OutputKind, Replay, Report, Tolerance,
+    self, FieldChange, FileError, FileErrorKind, OutputFile, OutputKind, Replay, Report, TestCase, Tolerance,
     VerifyOptions,
 };
+
+/// A report as it is printed, which can go from one machine to another.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Verdict {
+    case: TestCase,
+    json: serde_json::Value,
+}
+
+impl From<&Report> for Verdict {
+    fn from(report: &Report) -> Self {
+        Self { case: report.into(), json: to_json(report) }
+    }
+}
 
 pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
     let all = harness::find_replays(&args.paths)?;
     let mut read = all.clone();
-    let mut options = VerifyOptions::default();
-    if let Some(path) = &args.scene {
-        let scene = open_scene(program, path, None)?;
+    let mut options = strictness(args);
+    let scene = args.scene.as_ref().map(|path| open_scene(program, path, None)).transpose()?;
+    if let Some((path, scene)) = args.scene.as_ref().zip(scene.as_ref()) {
         if let Some(name) = &scene.content().scene().game {
             // Here a fault in the scene gets its line, and is reported once.
             scene.start(&**program.game_called(Some(name), path)?)?;
@@ -27,11 +41,6 @@ pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
         read.extend_from_slice(scene.files());
         options = options.scene(scene.content().clone()).levels(scene.levels()).asset_base(scene.folder());
         options = options.scene_file(path).named_alone(all == args.paths && all.len() == 1);
-    }
-    if args.outcome {
-        let mut tolerance = Tolerance::default();
-        tolerance.distance = args.tolerance.unwrap_or(tolerance.distance);
-        options = options.outcome(tolerance);
     }
     outputs::clear(outputs::named(&args.junit, OutputKind::Junit), read.iter().map(PathBuf::as_path))?;
     let files = match args.shard {
@@ -43,32 +52,60 @@ pub(super) fn verify(program: &Program, args: &args::Verify) -> Outcome {
     }
 
     let bar = progress_bar(files.len());
-    let one = |path: &Path| verify_file(program, path, &options, args.bless);
-    let reports = harness::verify_files(&files, args.common.threads.count(), one, |_| bar.inc(1));
+    let remote = match &program.remote {
+        Some(remote) => remote.verify(args, &files, scene.as_ref(), || bar.inc(1))?,
+        None => vec![None; files.len()],
+    };
+    let left: Vec<_> = files.into_iter().zip(&remote).filter(|it| it.1.is_none()).map(|it| it.0).collect();
+    let here = verify_each(program, &left, &options, args.bless, args.common.threads.count(), || bar.inc(1));
     bar.finish_and_clear();
+    let mut here = here.iter().map(Verdict::from);
+    conclude(args, remote.into_iter().filter_map(|verdict| verdict.or_else(|| here.next())).collect())
+}
+
+pub(super) fn strictness(args: &args::Verify) -> VerifyOptions {
+    let mut tolerance = Tolerance::default();
+    tolerance.distance = args.tolerance.unwrap_or(tolerance.distance);
+    if args.outcome { VerifyOptions::default().outcome(tolerance) } else { VerifyOptions::default() }
+}
+
+pub(super) fn verify_each(
+    program: &Program,
+    files: &[PathBuf],
+    options: &VerifyOptions,
+    bless: bool,
+    jobs: usize,
+    progress: impl Fn() + Sync,
+) -> Vec<Report> {
+    harness::verify_files(files, jobs, |path| verify_file(program, path, options, bless), |_| progress())
+}
+
+fn conclude(args: &args::Verify, verdicts: Vec<Verdict>) -> Outcome {
+    let (cases, json): (Vec<_>, Vec<_>) = verdicts.into_iter().map(|it| (it.case, it.json)).unzip();
     let junit = args.junit.as_deref().map_or(Ok(()), |path| {
-        OutputFile::write_whole(path, OutputKind::Junit, harness::junit(&reports).as_bytes())
+        OutputFile::write_whole(path, OutputKind::Junit, harness::junit_of(&cases).as_bytes())
             .map_err(|error| Failure::writing(path, error))
     });
-    let (unusable, played): (Vec<_>, Vec<_>) = reports.iter().partition(|report| report.error.is_some());
-    unusable.into_iter().for_each(|report| remark("error", report));
+    let status = |case: &TestCase| match case.exit_code {
+        0 => Status::Fine,
+        1 => Status::Failed,
+        _ => Status::Unusable,
+    };
+    let (unusable, played): (Vec<_>, Vec<_>) =
+        cases.iter().partition(|case| status(case) == Status::Unusable);
+    unusable.into_iter().for_each(|case| remark("error", &case.text));
     if args.common.json {
-        say_json(&reports.iter().map(to_json).collect::<Vec<_>>())?;
+        say_json(&json)?;
     } else {
-        played.into_iter().try_for_each(say)?;
-        if reports.len() != 1 {
-            let passed = reports.iter().filter(|report| report.ok()).count();
-            say(format_args!(
-                "{}: {passed} passed, {} failed",
-                counted(reports.len(), "replay"),
-                reports.len() - passed
-            ))?;
+        played.into_iter().try_for_each(|case| say(&case.text))?;
+        if cases.len() != 1 {
+            let passed = cases.iter().filter(|case| status(case) == Status::Fine).count();
+            let (all, failed) = (counted(cases.len(), "replay"), cases.len() - passed);
+            say(format_args!("{all}: {passed} passed, {failed} failed"))?;
         }
     }
     junit?;
-    let status =
-        |report: &Report| if report.error.is_some() { Status::Unusable } else { Status::of(report.ok()) };
-    Ok(reports.iter().map(status).max().unwrap_or_default())
+    Ok(cases.iter().map(status).max().unwrap_or_default())
 }
 
 /// It shows only on a terminal.

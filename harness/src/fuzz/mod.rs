@@ -7,6 +7,7 @@ mod shrink;
 mod tour;
 
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -25,6 +26,7 @@ const BATCH: usize = 1024;
 #[derive(Clone, Debug)]
 pub struct FuzzOptions {
     runs: usize,
+    passed: usize,
     ticks: Option<u64>,
     seed: u64,
     jobs: usize,
@@ -34,7 +36,7 @@ pub struct FuzzOptions {
 
 impl Default for FuzzOptions {
     fn default() -> Self {
-        Self { runs: 100, ticks: None, seed: 0, jobs: 0, players: None, commands: Vec::new() }
+        Self { runs: 100, passed: 0, ticks: None, seed: 0, jobs: 0, players: None, commands: Vec::new() }
     }
 }
 
@@ -74,6 +76,23 @@ impl FuzzOptions {
     pub fn command(mut self, command: Command) -> Self {
         self.commands.push(command);
         self
+    }
+
+    /// Takes the first so many runs as passed, since other machines have played them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn passed(self, passed: usize) -> Self {
+        Self { passed, ..self }
+    }
+
+    /// One machine's share of the search: the first of `runs`, counted from 0, that breaks an invariant.
+    #[doc(hidden)]
+    pub fn first_failing(&self, start: &Sim, runs: Range<usize>) -> Option<usize> {
+        search(start, self, runs).map(|(run, ..)| run)
+    }
+
+    fn run_length(&self, start: &Sim) -> u64 {
+        self.ticks.unwrap_or(30 * u64::from(start.content().settings().tick_rate))
     }
 }
 
@@ -143,19 +162,8 @@ impl FuzzFailure {
 /// # Ok::<(), tickwork_sim::Error>(())
 /// ```
 pub fn fuzz(start: &Sim, options: &FuzzOptions) -> FuzzReport {
-    let ticks = options.ticks.unwrap_or(30 * u64::from(start.content().settings().tick_rate));
-    let hands = Hands::new(start.input_names());
-    let earliest = AtomicUsize::new(usize::MAX);
-    let try_run = |run: usize| {
-        let plan =
-            (run < earliest.load(Ordering::Relaxed)).then(|| generate(start, &hands, options, run, ticks))?;
-        let broken = play(start, &plan, ticks)?;
-        earliest.fetch_min(run, Ordering::Relaxed);
-        Some((run, plan, broken))
-    };
-    let batch =
-        |first: usize| jobs::map(BATCH.min(options.runs - first), options.jobs, |run| try_run(first + run));
-    let Some((run, plan, broken)) = (0..options.runs).step_by(BATCH).flat_map(batch).flatten().next() else {
+    let ticks = options.run_length(start);
+    let Some((run, plan, broken)) = search(start, options, options.passed..options.runs) else {
         return FuzzReport { runs: options.runs, ticks, failure: None };
     };
     let (plan, Broken { steps, invariant, message }) = shrink::shrink(start, plan, broken);
@@ -169,6 +177,22 @@ pub fn fuzz(start: &Sim, options: &FuzzOptions) -> FuzzReport {
         entries,
     };
     FuzzReport { runs: run + 1, ticks, failure: Some(failure) }
+}
+
+/// The first of `runs`, counted from 0, that breaks an invariant.
+fn search(start: &Sim, options: &FuzzOptions, runs: Range<usize>) -> Option<(usize, Plan, Broken)> {
+    let (ticks, hands) = (options.run_length(start), Hands::new(start.input_names()));
+    let earliest = AtomicUsize::new(usize::MAX);
+    let try_run = |run: usize| {
+        let plan =
+            (run < earliest.load(Ordering::Relaxed)).then(|| generate(start, &hands, options, run, ticks))?;
+        let broken = play(start, &plan, ticks)?;
+        earliest.fetch_min(run, Ordering::Relaxed);
+        Some((run, plan, broken))
+    };
+    let end = runs.end;
+    let batch = |first: usize| jobs::map(BATCH.min(end - first), options.jobs, |run| try_run(first + run));
+    runs.step_by(BATCH).flat_map(batch).flatten().next()
 }
 
 /// [`fuzz`] in one line of a test.

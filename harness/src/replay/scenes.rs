@@ -1,6 +1,7 @@
 //! A recording's scenes: found in it or beside it, baked when first wanted, and offered to a sim as its levels.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tickwork_sim::scene::{ObjectDef, SceneDef};
@@ -60,10 +61,22 @@ impl Replay {
         Ok(content)
     }
 
-    fn shared_content(&self, level: &Level) -> Result<Arc<Content>> {
+    /// The files of a content store that it needs, of those that are there. They are also found beside a copy of it.
+    #[doc(hidden)]
+    pub fn content_files(&self) -> Vec<PathBuf> {
+        let index = &self.0.index;
+        let apart = index.levels.iter().filter(|level| !index.contents.contains_key(&level.key));
+        apart.filter_map(|level| self.places_of(level).into_iter().find(|path| path.is_file())).collect()
+    }
+
+    fn places_of(&self, level: &Level) -> [PathBuf; 2] {
         let name = content_file(level.key);
         let store = self.beside(self.0.index.content_store.as_deref().unwrap_or_default());
-        let places = [store.join(&name), self.beside(&name)];
+        [store.join(&name), self.beside(&name)]
+    }
+
+    fn shared_content(&self, level: &Level) -> Result<Arc<Content>> {
+        let places = self.places_of(level);
         if let Some(path) = places.iter().find(|path| self.path().is_some() && path.is_file()) {
             let read =
                 |storage: Storage| storage.check_signature().and_then(|()| bake(&storage, FIRST, level.key));

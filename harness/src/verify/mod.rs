@@ -15,7 +15,7 @@ use tickwork_sim::{Content, Game, Levels, Sim, Threads};
 
 pub use self::batch::{Shard, find_replays, verify_files};
 pub use self::bless::bless;
-pub use self::junit::junit;
+pub use self::junit::{TestCase, junit, junit_of};
 pub use self::outcome::{Outcome, Tolerance};
 pub use self::report::Report;
 use self::watch::Watch;

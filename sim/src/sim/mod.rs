@@ -1,6 +1,7 @@
 //! A running simulation, as its host sees it.
 
 pub(crate) mod accumulator;
+mod binding;
 mod bytes;
 mod commands;
 pub(crate) mod fingerprint;
@@ -78,8 +79,13 @@ impl Sim {
         Ok(Self { levels: self.levels.clone(), layout: Arc::clone(&self.layout), ..sim })
     }
 
-    fn begin(mut world: World, tick: u64) -> Result<Self> {
-        *world.rng() = Rng::new(world.content.settings().seed);
+    fn begin(world: World, tick: u64) -> Result<Self> {
+        let seed = world.content.settings().seed;
+        Self::begin_seeded(world, tick, seed)
+    }
+
+    fn begin_seeded(mut world: World, tick: u64, seed: u64) -> Result<Self> {
+        *world.rng() = Rng::new(seed);
         world.tick = tick;
         start(&mut world)?;
         world.events.begin(tick);
