@@ -2,10 +2,11 @@
 
 use std::io::{BufRead, BufReader, Read};
 use std::net::UdpSocket;
-use std::process::{Child, ChildStderr, Stdio};
+use std::process::{Child, ChildStderr, Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use tickwork::{Program, Rules};
 
 use crate::{Desk, Ran};
 
@@ -13,6 +14,30 @@ const TWO: &str = "
 [[input]]\nfrom = 10\nto = 900\nmove = [0, 1]\nyaw = 20
 [[input]]\nplayer = 1\nfrom = 30\nto = 70\nmove = [1, 0]\nbuttons = ['jump']
 [[input]]\nplayer = 1\nfrom = 90\nmove = [-1, 0]\n";
+
+const JOURNEY: &str = "
+[[command]]\ntick = 20\nplayer = 0\nname = 'travel'\nvalue = 'cellar'
+[[command]]\ntick = 360\nplayer = 0\nname = 'travel'\nvalue = 'level'\n";
+
+/// No game of the `tickwork` command changes level, so this test program stands in for that of one which does. It is
+/// started on one test, with the words of a command in this variable.
+const WORDS: &str = "TICKWORK_TRAVELLING";
+const ENTRANCE: &str = "serving::a_killed_server_leaves_a_recording_that_opens_and_its_client_says_so";
+
+fn travelling(rules: &mut Rules) {
+    rules.command::<String>("travel");
+    rules.before_physics(|world| {
+        world.commands::<String>()?.iter().for_each(|(_, level)| world.change_level(level));
+        Ok(())
+    });
+}
+
+fn be_the_game_if_asked() {
+    if let Ok(words) = std::env::var(WORDS) {
+        let status = Program::new(travelling).run_with(words.split_whitespace());
+        std::process::exit((0..=u8::MAX).find(|&it| ExitCode::from(it) == status).unwrap().into());
+    }
+}
 
 /// A process that ends with its test.
 struct Running {
@@ -31,8 +56,22 @@ impl Desk {
         desk
     }
 
+    /// With a second level, and a script that goes there and back. Its processes are those of [`travelling`].
+    fn for_travellers() -> Self {
+        let desk = Self::for_two();
+        let level = String::from_utf8(desk.read("level.toml")).unwrap();
+        desk.write("cellar.toml", level + "\n[[object]]\nname = 'barrel'");
+        desk.write("two.toml", [TWO, JOURNEY].concat());
+        desk
+    }
+
     fn spawn(&self, words: &str) -> Running {
-        let mut child = self.command(words).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut command = self.command(words);
+        if self.path("cellar.toml").exists() {
+            command = Command::new(std::env::current_exe().unwrap());
+            command.args([ENTRANCE, "--exact", "--nocapture"]).env(WORDS, words).current_dir(self.path(""));
+        }
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         Running { errors: BufReader::new(child.stderr.take().unwrap()), child }
     }
 
@@ -50,7 +89,8 @@ impl Desk {
     /// Asserts that a client's last checksum is the recording's on that tick.
     #[track_caller]
     fn assert_recorded(&self, replay: &str, report: &serde_json::Value) {
-        let replayed = self.run(&format!("run {replay} --json --ticks {}", report["last_tick"])).json();
+        let replayed =
+            self.spawn(&format!("run {replay} --json --ticks {}", report["last_tick"])).finish().json();
         assert_eq!((&replayed["checksum"], &report["desyncs"]), (&report["checksum"], &json!(0)));
     }
 }
@@ -74,6 +114,10 @@ impl Running {
         }
         self.errors.read_to_string(&mut err).unwrap();
         self.child.stdout.take().unwrap().read_to_string(&mut out).unwrap();
+        // The test harness has its say before the game does.
+        if out.starts_with("\nrunning 1 test") {
+            out.drain(..out.find('{').unwrap_or(0));
+        }
         Ran { status: self.child.wait().unwrap().code(), out, err }
     }
 }
@@ -86,8 +130,8 @@ impl Drop for Running {
 }
 
 #[test]
-fn players_a_spectator_and_one_who_is_killed_and_restarted_agree_with_the_recording() {
-    let desk = Desk::for_two();
+fn players_a_spectator_and_one_who_is_killed_and_restarted_agree_with_the_recording_through_two_levels() {
+    let desk = Desk::for_travellers();
     let (mut server, address) = desk.serve("level.toml --players 2 --ticks 480 --record match.replay");
     let first = desk.join(&address, "--inputs two.toml --player 0");
     let doomed = desk.join(&address, "--inputs two.toml --player 1");
@@ -106,24 +150,32 @@ fn players_a_spectator_and_one_who_is_killed_and_restarted_agree_with_the_record
         assert_eq!((&report["last_tick"], &report["checksum"]), (&json!(480), &served["checksum"]));
     }
     [&first, &watched].into_iter().for_each(|report| desk.assert_recorded("match.replay", report));
-    desk.run("verify match.replay").exits(0);
-    desk.run("run match.replay --trace match.jsonl").exits(0);
+    desk.spawn("verify match.replay").finish().exits(0);
+    desk.spawn("run match.replay --trace match.jsonl").finish().exits(0);
     let trace = desk.trace("match.jsonl");
-    let hero = &trace[480]["objects"]["hero"];
-    assert!(hero["position"][2].as_f64().unwrap() < -15.0, "the script walked it: {hero}");
+    assert_eq!(
+        [0, 360, 480].map(|tick| trace[tick]["objects"].get("barrel").is_some()),
+        [false, true, false]
+    );
+    let hero = &trace[360]["objects"]["hero"];
+    assert!(hero["position"][2].as_f64().unwrap() < -10.0, "the script walked it: {hero}");
 }
 
 #[test]
 fn a_killed_server_leaves_a_recording_that_opens_and_its_client_says_so() {
-    let desk = Desk::for_two();
-    let (server, address) = desk.serve("level.toml --record match.replay");
-    let (early, last) = (desk.join(&address, "--inputs two.toml --ticks 30"), desk.join(&address, ""));
+    be_the_game_if_asked();
+    let desk = Desk::for_travellers();
+    let (server, address) = desk.serve("level.toml --players 2 --record match.replay");
+    let early = desk.join(&address, "--inputs two.toml --player 0 --ticks 120");
+    let last = desk.join(&address, "--player 1");
     let early = early.finish().exits(0).json();
     desk.join(&address, "--spectate --ticks 130").finish().exits(0);
     drop(server);
     assert_eq!(last.finish().exits(1).says(&["lost the server at", &address]).json()["ok"], false);
-    desk.run("verify match.replay.partial").exits(1).says(&["cut off"]);
+    desk.spawn("verify match.replay.partial").finish().exits(1).says(&["cut off"]);
     desk.assert_recorded("match.replay.partial", &early);
+    desk.spawn("run match.replay.partial --ticks 120 --trace match.jsonl").finish();
+    assert!(desk.trace("match.jsonl")[120]["objects"].get("barrel").is_some(), "the level had changed");
 }
 
 #[cfg(unix)]
@@ -135,7 +187,7 @@ fn a_server_that_is_asked_to_stop_ends_the_match_for_all_and_finishes_its_record
     server.wait_for("the match started");
     desk.spawn(&format!("join {address} --spectate --ticks 30")).finish().exits(0).says(&["watched"]);
     let kill = format!("kill -TERM {}", server.child.id());
-    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     assert_eq!(client.finish().exits(0).json()["checksum"], server.finish().exits(130).json()["checksum"]);
     desk.run("verify match.replay").exits(0);
 }
