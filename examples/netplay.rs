@@ -5,16 +5,14 @@
 //! cargo run --example netplay --features ggrs -- 1
 //! ```
 //!
-//! Each plays five seconds, records `netplay-N.replay`, and prints the checksum of the last tick. GGRS's own socket
-//! listens on every address of the machine, and ignores all but the other peer.
+//! Each plays five seconds, records `netplay-N.replay`, and prints the checksum of the last tick. They listen only on
+//! loopback, on ports 7310 and 7311 unless a second argument gives the first of two others.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
-use tickwork::harness::netplay::ggrs::{
-    DesyncDetection, GgrsEvent, PlayerType, SessionBuilder, UdpNonBlockingSocket,
-};
-use tickwork::harness::netplay::{Config, Session};
+use tickwork::harness::netplay::ggrs::{DesyncDetection, GgrsEvent, PlayerType, SessionBuilder};
+use tickwork::harness::netplay::{Config, Session, Udp};
 use tickwork::harness::{Player, RecordOptions, Replay};
 use tickwork::prelude::*;
 use tickwork::scene::{BodyDef, CharacterDef, ObjectDef, SceneDef};
@@ -32,16 +30,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .filter(|&it| it < 2)
         .ok_or("usage: netplay 0|1 [PORT]")?;
     let first_port: u16 = arguments.next().map_or(Ok(7310), |port| port.parse())?;
-    let port = |player: usize| first_port.wrapping_add(player as u16);
+    let address = |player| SocketAddr::from((Ipv4Addr::LOCALHOST, first_port.wrapping_add(player as u16)));
 
+    let mut session = Session::new(Sim::new(Content::bake(pitch())?, &Plain)?);
     let mut peers = SessionBuilder::<Config>::new()
         .with_input_delay(2)
         .with_desync_detection_mode(DesyncDetection::On { interval: 10 })
         .add_player(PlayerType::Local, own)?
-        .add_player(PlayerType::Remote(SocketAddr::from((Ipv4Addr::LOCALHOST, port(1 - own)))), 1 - own)?
-        .start_p2p_session(UdpNonBlockingSocket::bind_to_port(port(own))?)?;
+        .add_player(PlayerType::Remote(address(1 - own)), 1 - own)?
+        .start_p2p_session(session.socket(Udp::bind(address(own))?))?;
     let recording = format!("netplay-{own}.replay");
-    let mut session = Session::new(Sim::new(Content::bake(pitch())?, &Plain)?);
     session.record(&recording, RecordOptions::default())?;
 
     let (started, mut last, mut clock) = (Instant::now(), Instant::now(), Accumulator::new(60));

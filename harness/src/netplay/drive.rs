@@ -2,16 +2,20 @@
 //!
 //! GGRS 0.13 rolls back to the frame after a lost peer's last input, and asserts that this is in the past and within its
 //! window. It is not in the past if that input was the present frame's, as on a fast link. It leaves the window if
-//! another survivor had less of the lost peer's input than this one. Nothing gets a session past either. A peer that
-//! has nobody left to agree with plays on without GGRS; one that has must start another session.
+//! another survivor had less of the lost peer's input than this one. Nothing gets a session past either. With
+//! [`Session::socket`] both are foreseen, and the second is nearly always prevented; without it they can only be caught.
+//! A peer that has nobody left to agree with then plays on without GGRS; one that has must start another session.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
 
 use ggrs::{
     DesyncDetection, GgrsError, InputStatus, P2PSession, SessionState, SpectatorSession, SyncTestSession,
 };
 use tickwork_sim::{PlayerId, PlayerInput};
 
+use super::survivors::{Outlook, Survivors, lock};
 use super::{Address, Config, NetInput, Result, Session, SessionError};
 
 /// Frames between two that are skipped by a peer that is one frame ahead; one further ahead skips more often. Fewer: peers
@@ -68,6 +72,8 @@ pub(super) struct Drive {
     /// Remote players who were connected at the last call.
     connected: usize,
     since_skip: i32,
+    /// A `Mutex` of the [`Survivors`] of [`Session::socket`], whose type of address the session does not know.
+    pub survivors: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Session {
@@ -105,12 +111,18 @@ impl Session {
         if self.drive.mode == Mode::Stranded {
             return Err(SessionError::Stranded);
         }
+        let survivors = self.drive.survivors.clone().and_then(|it| it.downcast::<Mutex<Survivors<A>>>().ok());
+        survivors.iter().for_each(|survivors| lock(survivors).observe(peers));
         peers.poll_remote_clients();
         if peers.current_state() != SessionState::Running {
             return Ok(false);
         }
         let mut handles = peers.local_player_handles();
         handles.sort_unstable();
+        let watched = survivors.as_ref().filter(|_| self.drive.mode == Mode::Ggrs);
+        if watched.is_some_and(|survivors| lock(survivors).agree(peers) == Outlook::Hopeless) {
+            self.give_up(peers, &handles)?;
+        }
         self.notice_departures(peers, &handles)?;
         if self.drive.mode == Mode::Ggrs && self.yields(peers) {
             for player in handles.iter().map(|&handle| self.players[handle]) {
@@ -127,19 +139,25 @@ impl Session {
             match catch_unwind(AssertUnwindSafe(|| peers.advance_frame())) {
                 Ok(requests) => {
                     self.serve(requests?)?;
+                    survivors.iter().for_each(|it| lock(it).advanced(peers, self.frame > before));
                     return self.confirm(peers.confirmed_frame()).map(|()| self.frame > before);
                 }
-                Err(_) if connected(peers) == 0 => self.go_alone(&handles)?,
-                Err(_) => {
-                    self.drive.mode = Mode::Stranded;
-                    return Err(SessionError::Stranded);
-                }
+                Err(_) => self.give_up(peers, &handles)?,
             }
         }
         let mut inputs = vec![(NetInput::default(), InputStatus::Disconnected); peers.num_players()];
         offers.into_iter().for_each(|(handle, input)| inputs[handle] = (input, InputStatus::Confirmed));
         self.step(&inputs);
         self.confirm_until(self.frame).map(|()| true)
+    }
+
+    /// Leaves GGRS for good.
+    fn give_up<A: Address>(&mut self, peers: &P2PSession<Config<A>>, local: &[usize]) -> Result {
+        if connected(peers) == 0 {
+            return self.go_alone(local);
+        }
+        self.drive.mode = Mode::Stranded;
+        Err(SessionError::Stranded)
     }
 
     fn notice_departures<A: Address>(&mut self, peers: &P2PSession<Config<A>>, local: &[usize]) -> Result {
@@ -187,8 +205,11 @@ impl Session {
     }
 }
 
-/// How many remote players GGRS has not disconnected. Its events would say, but they are the host's to take.
+/// Whether GGRS has not disconnected a remote player. Its events would say, but they are the host's to take.
+pub(super) fn is_connected<A: Address>(peers: &P2PSession<Config<A>>, handle: usize) -> bool {
+    !matches!(peers.network_stats(handle), Err(GgrsError::NotSynchronized))
+}
+
 fn connected<A: Address>(peers: &P2PSession<Config<A>>) -> usize {
-    let is_there = |&handle: &usize| !matches!(peers.network_stats(handle), Err(GgrsError::NotSynchronized));
-    peers.remote_player_handles().into_iter().filter(is_there).count()
+    peers.remote_player_handles().into_iter().filter(|&handle| is_connected(peers, handle)).count()
 }

@@ -7,6 +7,8 @@ mod audit;
 mod drive;
 mod input;
 mod outbox;
+mod survivors;
+mod wire;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::marker::PhantomData;
@@ -26,6 +28,7 @@ pub use self::drive::GgrsSession;
 use self::input::{COMMAND_BYTES, Report};
 pub use self::input::{NetInput, Predictor};
 use self::outbox::Outbox;
+pub use self::wire::Udp;
 use crate::record::write_state;
 use crate::{FileError, OutputFile, RecordOptions, Recorder};
 
@@ -89,7 +92,7 @@ pub enum SessionError {
         /// Whose peer has another.
         player: PlayerId,
     },
-    /// A peer has gone, and GGRS cannot agree with the other survivors on when. To them, this peer goes too.
+    /// A peer has gone, and this one cannot agree with the other survivors on when. To them, this peer goes too.
     #[error(
         "a peer has gone, and GGRS cannot go on: start a new session from one survivor's confirmed state"
     )]

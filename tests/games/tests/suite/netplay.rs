@@ -1,3 +1,4 @@
+mod departures;
 mod faults;
 
 use std::collections::BTreeMap;
@@ -83,11 +84,16 @@ impl<const N: usize> Match<N> {
     }
 
     fn with(sessions: [Session; N], lag: u64, set_up: impl Fn(Builder) -> Builder) -> Self {
+        Self::over(true, sessions, lag, set_up)
+    }
+
+    /// `is_wrapped` says whether the sockets are the sessions' own.
+    fn over(is_wrapped: bool, sessions: [Session; N], lag: u64, set_up: impl Fn(Builder) -> Builder) -> Self {
         let (rng, cut, in_flight) = (Rng::new(3), Vec::new(), Vec::new());
         let network =
             Arc::new(Mutex::new(Network { now: 0, lag, jitter: 0, loss: 0.0, rng, cut, in_flight }));
         let mut handles = 0..;
-        let peers = sessions.map(|session| {
+        let peers = sessions.map(|mut session| {
             let own = handles.next().unwrap();
             let builder = (Builder::new().with_num_players(N).unwrap())
                 .with_max_prediction_window(14)
@@ -96,7 +102,11 @@ impl<const N: usize> Match<N> {
             let kind = |handle| if handle == own { PlayerType::Local } else { PlayerType::Remote(handle) };
             let builder =
                 (0..N).try_fold(set_up(builder), |builder, handle| builder.add_player(kind(handle), handle));
-            let ggrs = builder.unwrap().start_p2p_session(Socket(own, Arc::clone(&network))).unwrap();
+            let (builder, socket) = (builder.unwrap(), Socket(own, Arc::clone(&network)));
+            let ggrs = match is_wrapped {
+                true => builder.start_p2p_session(session.socket(socket)).unwrap(),
+                false => builder.start_p2p_session(socket).unwrap(),
+            };
             Peer { session, ggrs, events: Vec::new(), desyncs: Vec::new(), failure: None }
         });
         Self { network, peers }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::*;
 
-fn still(_: PlayerId, _: u64) -> PlayerInput {
+pub fn still(_: PlayerId, _: u64) -> PlayerInput {
     PlayerInput::idle()
 }
 
@@ -13,18 +13,18 @@ fn lag_for(window: usize) -> u64 {
     if window == 0 { 0 } else { 3 }
 }
 
-fn heists<const N: usize>() -> [Session; N] {
+pub fn heists<const N: usize>() -> [Session; N] {
     [(); N].map(|()| Session::new(heist::start().unwrap()))
 }
 
-fn confirmed(peer: &Peer, kind: EventKind) -> Vec<Option<PlayerId>> {
+pub fn confirmed(peer: &Peer, kind: EventKind) -> Vec<Option<PlayerId>> {
     let events =
         peer.events.iter().filter(|(status, event)| *status == EventStatus::Confirmed && event.kind == kind);
     events.map(|(_, event)| event.player()).collect()
 }
 
 #[track_caller]
-fn assert_well(peer: &Peer) {
+pub fn assert_well(peer: &Peer) {
     assert!(peer.desyncs.is_empty() && peer.failure.is_none(), "{:?} {:?}", peer.desyncs, peer.failure);
 }
 
@@ -44,11 +44,12 @@ fn nobody_leaves_when_a_match_is_resumed_with_any_delay_or_window() {
 
 #[test]
 fn disconnecting_the_other_player_works_on_any_link_and_loses_no_command() {
-    for (lag, delay, window, kicker) in
-        [(0, 0, 8, 1), (0, 0, 8, 0), (1, 1, 8, 0), (0, 3, 8, 1), (3, 0, 1, 0), (1, 2, 0, 1)]
+    let links = [(0, 0, 8, 1), (0, 0, 8, 0), (1, 1, 8, 0), (0, 3, 8, 1), (3, 0, 1, 0), (1, 2, 0, 1)];
+    for (is_wrapped, (lag, delay, window, kicker)) in
+        links.into_iter().flat_map(|it| [(false, it), (true, it)])
     {
         let set_up = |builder: Builder| builder.with_input_delay(delay).with_max_prediction_window(window);
-        let mut game = Match::with(heists::<2>(), lag, set_up);
+        let mut game = Match::over(is_wrapped, heists::<2>(), lag, set_up);
         game.play_until(restless, |peer| peer.session.confirmed_tick() >= 70);
         let (peer, gift) = (&mut game.peers[kicker], Command::of("give", &Give { to: 7, coins: 5 }).unwrap());
         peer.session.send(PlayerId(kicker as u8), &gift).unwrap();
@@ -62,9 +63,9 @@ fn disconnecting_the_other_player_works_on_any_link_and_loses_no_command() {
     }
 }
 
-/// Player 1 dies. Its last `unheard` inputs reach player 2 but not player 0, who disconnects it.
+/// Player 1 dies. Its last `unheard` inputs reach player 2 but not player 0, who disconnects it. The sockets are bare.
 fn lose_one_of_three(unheard: usize, set_up: impl Fn(Builder) -> Builder) -> [Peer; 2] {
-    let mut game = Match::with(heists::<3>(), 2, set_up);
+    let mut game = Match::over(false, heists::<3>(), 2, set_up);
     game.play_until(restless, |peer| peer.session.confirmed_tick() >= 100);
     game.network.lock().unwrap().cut.push((1, 0));
     (0..unheard).for_each(|_| game.round(&[0, 1, 2], restless));
@@ -77,7 +78,7 @@ fn lose_one_of_three(unheard: usize, set_up: impl Fn(Builder) -> Builder) -> [Pe
 }
 
 #[test]
-fn survivors_who_heard_the_same_of_a_lost_peer_play_on() {
+fn on_bare_sockets_survivors_who_heard_the_same_of_a_lost_peer_play_on() {
     for peer in lose_one_of_three(0, |builder| builder) {
         assert_well(&peer);
         assert!(
@@ -87,7 +88,7 @@ fn survivors_who_heard_the_same_of_a_lost_peer_play_on() {
 }
 
 #[test]
-fn survivors_who_did_not_are_told_so_and_start_again_as_the_same_players() {
+fn on_bare_sockets_survivors_who_did_not_are_told_so_and_start_again_as_the_same_players() {
     for (unheard, sparse) in [(1, false), (5, false), (5, true)] {
         let [_, stranded] = lose_one_of_three(unheard, |builder| builder.with_sparse_saving_mode(sparse));
         assert!(matches!(stranded.failure, Some(SessionError::Stranded)), "{:?}", stranded.failure);
@@ -131,7 +132,7 @@ fn in_lockstep_survivors_who_part_are_told_even_with_detection_off() {
             })
         });
     };
-    let mut game = Match::with([(); 3].map(|()| Session::new(duel(&game, 0))), 1, lockstep);
+    let mut game = Match::over(false, [(); 3].map(|()| Session::new(duel(&game, 0))), 1, lockstep);
     game.play_until(still, |peer| peer.session.confirmed_tick() >= 20);
     game.network.lock().unwrap().cut.push((1, 0));
     (0..20).for_each(|_| game.round(&[0, 1, 2], still));
