@@ -7,6 +7,7 @@ use tickwork_sim::{
 };
 
 use crate::limits;
+use crate::packing::Packer;
 use crate::wire::{Malformed, Parsed, Put, Reader, require};
 
 /// The most bytes in a turn: all that a player can save up for commands, and an input.
@@ -16,10 +17,12 @@ pub(crate) const HOST_BYTES: usize = 64 << 10;
 /// The most bytes in a frame.
 pub(crate) const FRAME_BYTES: usize = 2 * (limits::PLAYERS * TURN_BYTES + HOST_BYTES);
 
-/// What changes most comes first, so that its mask takes one byte.
-type Fields = [i64; 6 + Channel::COUNT];
+pub(crate) const FIELDS: usize = 6 + Channel::COUNT;
 
-fn fields(input: &PlayerInput) -> Fields {
+/// An input as numbers. What changes most comes first, so that a turn's mask takes one byte.
+pub(crate) type Fields = [i64; FIELDS];
+
+pub(crate) fn fields(input: &PlayerInput) -> Fields {
     let mut fields = Fields::default();
     let angle = |bits: Option<u16>, zero: u16| bits.map_or(0, |bits| i64::from(bits ^ zero) + 1);
     fields[..6].copy_from_slice(&[
@@ -51,16 +54,27 @@ fn read_input(reader: &mut Reader<'_>, input: &mut PlayerInput) -> Parsed {
         let field = fields.get_mut(at).ok_or(Malformed)?;
         *field = field.checked_add(reader.signed()?).ok_or(Malformed)?;
     }
+    input_of(&fields).map(|read| *input = read)
+}
+
+pub(crate) fn input_of(fields: &Fields) -> Parsed<PlayerInput> {
+    let mut input = PlayerInput::default();
     let angle = |field: i64| (field != 0).then(|| narrow::<u16>(field.saturating_sub(1))).transpose();
     input.movement = [narrow(fields[0])?, narrow(fields[1])?];
     input.yaw = angle(fields[2])?;
     input.pitch = angle(fields[3])?.map(|bits| (bits ^ 0x8000).cast_signed());
     input.buttons = Buttons(narrow(fields[4])?);
     input.present = fields[5] != 0;
-    input.channels.iter_mut().zip(&fields[6..]).try_for_each(|(to, &from)| narrow(from).map(|it| *to = it))
+    input
+        .channels
+        .iter_mut()
+        .zip(&fields[6..])
+        .try_for_each(|(to, &from)| narrow(from).map(|it| *to = it))?;
+    Ok(input)
 }
 
-fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+/// The places of the bits that are set.
+pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = mask.trailing_zeros() as usize;
         mask &= mask.checked_sub(1)?;
@@ -206,14 +220,14 @@ pub(crate) struct Frame {
 }
 
 /// Starts a frame. Its commands follow, to its end.
-pub(crate) fn put_frame(out: &mut Vec<u8>, before: &[PlayerInput], now: &[PlayerInput], checksum: u64) {
-    let absent = PlayerInput::default();
-    let pair = |at: usize| (before.get(at).unwrap_or(&absent), now.get(at).unwrap_or(&absent));
-    let differs = |&at: &usize| pair(at).0 != pair(at).1;
-    let changed = (0..before.len().max(now.len())).filter(differs).fold(0, |mask, at| mask | 1 << at);
+pub(crate) fn put_frame(
+    out: &mut Vec<u8>,
+    (packer, before): (&mut Packer, &[PlayerInput]),
+    now: &[PlayerInput],
+    checksum: u64,
+) {
     out.extend_from_slice(&(checksum as u32).to_le_bytes());
-    out.number(changed);
-    bits(changed).map(pair).for_each(|(before, now)| put_input(out, before, now));
+    packer.pack(out, before, now);
 }
 
 /// No bytes stand for a command that the sim refused, so that its sender stops waiting for it.
@@ -228,16 +242,12 @@ pub(crate) fn put_command(out: &mut Vec<u8>, origin: Origin, bytes: &[u8]) {
 /// Reads the frame after `players`, and moves them on to it. `seen` is told the origin of each command.
 pub(crate) fn read_frame(
     mut reader: Reader<'_>,
-    players: &mut Vec<PlayerInput>,
+    (packer, players): (&mut Packer, &mut Vec<PlayerInput>),
     sim: &Sim,
     mut seen: impl FnMut(Origin),
 ) -> Parsed<Frame> {
     let checksum = u32::from_le_bytes(reader.array()?);
-    for at in bits(reader.number()?) {
-        players.resize(players.len().max(at + 1), PlayerInput::default());
-        read_input(&mut reader, &mut players[at])?;
-    }
-    trim(players);
+    packer.unpack(&mut reader, players)?;
     let mut input = InputFrame::default();
     input.players.clone_from(players);
     while !reader.0.is_empty() {

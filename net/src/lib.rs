@@ -28,11 +28,13 @@
 //! ```
 
 mod access;
+mod assembly;
 mod client;
 mod error;
 mod frame;
 pub mod limits;
 mod message;
+mod packing;
 mod reliable;
 mod server;
 mod simulated;

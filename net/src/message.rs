@@ -14,7 +14,7 @@ use crate::wire::{Malformed, Parsed, Put, Reader, require};
 use crate::{Role, limits};
 
 /// Raise it with any change to what is sent.
-pub(crate) const PROTOCOL: u64 = 1;
+pub(crate) const PROTOCOL: u64 = 2;
 
 /// From a client, repeated until it has a state.
 pub(crate) const HELLO: u8 = 0;
@@ -129,19 +129,23 @@ pub(crate) struct Echo {
     pub held: u64,
     /// The match's clock then, in [`CLOCK_STEPS`] from its first tick; `None` while it waits for players.
     pub clock: Option<i64>,
+    /// Ticks that share a packet.
+    pub batch: u8,
 }
 
 impl Echo {
     pub fn put(self, out: &mut Vec<u8>) {
         out.push(PLAY);
         out.number(self.stamp);
+        out.push(self.batch);
         out.number(self.held << 1 | u64::from(self.clock.is_some()));
         self.clock.into_iter().for_each(|clock| out.signed(clock));
     }
 
     pub fn read(reader: &mut Reader<'_>) -> Parsed<Self> {
-        let (stamp, held) = (reader.number()?, reader.number()?);
-        Ok(Self { stamp, held: held >> 1, clock: (held & 1 == 1).then(|| reader.signed()).transpose()? })
+        let (stamp, batch, held) = (reader.number()?, reader.byte()?, reader.number()?);
+        let clock = (held & 1 == 1).then(|| reader.signed()).transpose()?;
+        Ok(Self { stamp, held: held >> 1, clock, batch })
     }
 }
 

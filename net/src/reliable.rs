@@ -18,10 +18,12 @@ const CHUNK: usize = 1150;
 /// Chunks in flight. Fewer: states take longer. More: on a lossy link the client has over 63 gaps to acknowledge, and
 /// renet2 hangs up.
 const WINDOW: usize = 32;
+const WINDOW_BYTES: usize = WINDOW * (CHUNK + 1);
 const RESEND: Duration = Duration::from_millis(400);
 /// Between acknowledgements while chunks flow. Longer: gaps pile up.
 const ACKNOWLEDGE: Duration = Duration::from_millis(50);
-/// How often the channel is looked after when it has carried nothing for [`LINGER`].
+/// How often the channel is looked after when it has carried nothing for [`LINGER`], if either end still waits for the
+/// other. If not it is left alone, since renet2 would acknowledge acknowledgements for ever.
 const IDLE: Duration = Duration::from_millis(500);
 const LINGER: Duration = Duration::from_secs(2);
 /// renet2's first byte for a slice. It trusts the slice's index, and panics on a wrong one.
@@ -35,6 +37,9 @@ pub(crate) struct Reliable {
     waiting: VecDeque<(Arc<[u8]>, usize, bool)>,
     /// The start of the message that is arriving.
     partial: Vec<u8>,
+    is_sender: bool,
+    /// Whether a packet has come since it was last looked after.
+    has_heard: bool,
     served_at: Duration,
     /// When a chunk was last taken on or delivered.
     pub progress_at: Duration,
@@ -47,18 +52,19 @@ fn channel(max_memory_usage_bytes: usize) -> Vec<ChannelConfig> {
 
 impl Reliable {
     pub fn sender(now: Duration) -> Self {
-        Self::new(ConnectionConfig::from_channels(Vec::new(), channel(WINDOW * (CHUNK + 1))), now)
+        Self::new(ConnectionConfig::from_channels(Vec::new(), channel(WINDOW_BYTES)), true, now)
     }
 
     pub fn receiver(now: Duration) -> Self {
-        Self::new(ConnectionConfig::from_channels(channel(MESSAGE_BYTES), Vec::new()), now)
+        Self::new(ConnectionConfig::from_channels(channel(MESSAGE_BYTES), Vec::new()), false, now)
     }
 
-    fn new(mut config: ConnectionConfig, now: Duration) -> Self {
+    fn new(mut config: ConnectionConfig, is_sender: bool, now: Duration) -> Self {
         config.ack_config.ack_send_timeout = ACKNOWLEDGE;
         let mut renet = RenetClient::new(config, false);
         renet.set_connected();
-        Self { renet, waiting: VecDeque::new(), partial: Vec::new(), served_at: now, progress_at: now }
+        let (waiting, partial, has_heard) = Default::default();
+        Self { renet, waiting, partial, is_sender, has_heard, served_at: now, progress_at: now }
     }
 
     pub fn send(&mut self, message: &Message, state: Option<Arc<[u8]>>) {
@@ -78,6 +84,7 @@ impl Reliable {
         require(packet.0.first() != Some(&SLICE))?;
         let was_broken = self.is_broken();
         self.renet.process_packet(packet.0);
+        self.has_heard = true;
         require(was_broken || !self.is_broken())
     }
 
@@ -108,11 +115,20 @@ impl Reliable {
                 self.waiting.pop_front();
             }
         }
-        let pause = if now - self.progress_at > LINGER { IDLE } else { crate::stream::SHORTEST_GAP };
-        if now - self.served_at < pause {
+        let is_idle = now - self.progress_at > LINGER;
+        if now - self.served_at < if is_idle { IDLE } else { crate::stream::SHORTEST_GAP } {
             return;
         }
         self.renet.update(now - std::mem::replace(&mut self.served_at, now));
+        let has_heard = std::mem::take(&mut self.has_heard);
+        let is_awaited = if self.is_sender {
+            self.renet.channel_available_memory(CHANNEL) < WINDOW_BYTES
+        } else {
+            has_heard
+        };
+        if is_idle && !is_awaited {
+            return;
+        }
         for payload in self.renet.get_packets_to_send() {
             packet.clear();
             packet.push(RELIABLE);

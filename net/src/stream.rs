@@ -2,35 +2,51 @@
 //!
 //! A reliable channel repeats what is lost a round trip later, and everything behind it waits. Inputs cannot, so each
 //! packet repeats the latest bytes of the stream, and more of them the more is being lost. A gap that is left all the same
-//! is reported, and sent again. The server writes each frame once, to a log that all its clients read from.
+//! is reported, and sent again. Both come out of a budget, so a link that loses packets because it is full is not
+//! swamped. The server writes each frame once, to a log that all its clients read from.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
+use crate::assembly::{Arrivals, Assembly};
+use crate::limits;
 use crate::wire::{Malformed, Parsed, Put, Reader, require};
 
-/// Bytes of the stream in one packet, leaving room for the head.
+/// About the bytes of the stream that fit in a packet.
 const PIECE: u64 = 1150;
-/// Pieces of new bytes in one send. Fewer: a full server whose players all send commands outruns it.
+/// Pieces of new bytes in one send, and of those that fill gaps. Fewer: a full server whose players all send commands
+/// outruns it.
 const NEW_PIECES: u64 = 8;
-/// Pieces of repeated bytes in one send, and of those that fill a gap.
+/// Pieces of repeated bytes in one send.
 const OLD_PIECES: u64 = 2;
-/// Sends that are let pass before a gap is filled once more.
-const REPAIR_PAUSE: u8 = 3;
-/// The most times that a byte is sent before its loss is known.
+/// Gaps that a packet reports. Fewer: a busy stream on a lossy link opens them faster than they are filled.
+const GAPS: usize = 32;
+/// Sends that are let pass before the gaps are filled once more.
+const REPAIR_PAUSE: u8 = 2;
+/// The most times that a byte is sent before its loss is known, unless the stream is a thin one.
 const MOST_COPIES: usize = 4;
-/// Bytes a second that the stream is topped up to with repeats, however little is lost.
-const TOP_UP: f64 = 13_000.0;
-/// The time between sends: at least, and at most.
+/// Bytes a second that a thin stream is topped up to with repeats, however little is lost.
+const TOP_UP: f64 = 5_000.0;
+/// Bytes a second that a stream may take, with its headers, for every [`BUDGET_PLAYERS`] whose input it carries. It
+/// may always take twice its new bytes.
+const BUDGET: f64 = 18_500.0;
+const BUDGET_PLAYERS: f64 = 16.0;
+/// Bytes of the budget that can be saved up.
+const SAVINGS: i64 = 2_000;
+/// Bytes that IPv4, UDP and netcode add to a packet.
+const HEADERS: usize = 48;
+/// The time between sends: at least, and at most while there is nothing new.
 pub(crate) const SHORTEST_GAP: Duration = Duration::from_millis(7);
 pub(crate) const LONGEST_GAP: Duration = Duration::from_millis(33);
+/// How long after a send a record waits for others to share its packet.
+const LONGEST_WAIT: Duration = Duration::from_millis(50);
 
 /// Records, each after its length, numbered by byte from the start of the stream.
 #[derive(Debug, Default)]
 pub(crate) struct Log {
     start: u64,
     bytes: Vec<u8>,
+    records: u64,
 }
 
 impl Log {
@@ -40,6 +56,7 @@ impl Log {
 
     pub fn push(&mut self, record: &[u8]) {
         self.bytes.counted(record);
+        self.records += 1;
     }
 
     /// Lets go of what is before `offset`, once that is worth moving the rest for.
@@ -56,98 +73,27 @@ impl Log {
     }
 }
 
-/// Which of the last packets came.
-#[derive(Debug, Default)]
-struct Arrivals {
-    /// One past the highest number.
-    next: u64,
-    /// The newest is the lowest bit.
-    seen: u128,
-}
-
-impl Arrivals {
-    /// The newest packets, which may only be late, are not counted as lost.
-    const UNSETTLED: u64 = 16;
-
-    /// False for a duplicate, or one too old to tell.
-    fn note(&mut self, number: u64) -> bool {
-        let shift = |by: u64| u32::try_from(by).unwrap_or(u32::MAX);
-        if number >= self.next {
-            self.seen = self.seen.unbounded_shl(shift(number - self.next + 1));
-            self.next = number + 1;
-        }
-        let bit = 1_u128.unbounded_shl(shift(self.next - 1 - number));
-        let is_new = bit & !self.seen != 0;
-        self.seen |= bit;
-        is_new
-    }
-
-    fn percent_lost(&self) -> u8 {
-        let counted = self.next.min(u128::BITS.into()).saturating_sub(Self::UNSETTLED);
-        let came = u64::from((self.seen >> Self::UNSETTLED).count_ones());
-        ((counted - came) * 100).div_ceil(counted.max(1)) as u8
-    }
-}
-
-/// Puts the pieces of a stream back in order.
-#[derive(Debug, Default)]
-struct Assembly {
-    /// Everything before this has come.
-    whole: u64,
-    /// Nothing from here on is known to be missing.
-    gaps_end: u64,
-    furthest: u64,
-    /// Up to `whole`. The first `read` have been taken.
-    bytes: Vec<u8>,
-    read: usize,
-    early: BTreeMap<u64, Vec<u8>>,
-    /// How many more early pieces are kept.
-    room: usize,
-}
-
-impl Assembly {
-    fn add(&mut self, offset: u64, piece: &[u8]) -> Parsed {
-        let end = offset.checked_add(piece.len() as u64).ok_or(Malformed)?;
-        if offset > self.furthest {
-            self.gaps_end = offset;
-        }
-        self.furthest = self.furthest.max(end);
-        if offset <= self.whole {
-            self.bytes.drain(..std::mem::take(&mut self.read));
-            self.append(offset, piece);
-            while let Some(first) = self.early.first_entry().filter(|first| *first.key() <= self.whole) {
-                let (offset, piece) = first.remove_entry();
-                self.append(offset, &piece);
-                self.room += 1;
-            }
-        } else if let Some(kept) = self.early.get_mut(&offset) {
-            kept.extend_from_slice(piece.get(kept.len()..).unwrap_or_default());
-        } else if self.room > 0 {
-            self.early.insert(offset, piece.to_vec());
-            self.room -= 1;
-        } else {
-            self.gaps_end = self.gaps_end.max(end);
-        }
-        Ok(())
-    }
-
-    fn append(&mut self, offset: u64, piece: &[u8]) {
-        let new =
-            usize::try_from(self.whole - offset).ok().and_then(|at| piece.get(at..)).unwrap_or_default();
-        self.bytes.extend_from_slice(new);
-        self.whole += new.len() as u64;
-    }
+/// How a log is sent.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pace {
+    /// Records, and so ticks, that share a packet.
+    pub batch: u8,
+    /// Whose input a record carries.
+    pub players: usize,
 }
 
 /// One end of a connection: it sends from a [`Log`], and receives the other end's.
 #[derive(Debug, Default)]
 pub(crate) struct Stream {
-    /// The other end has everything before this, and lacks some from there to `gaps_end`.
+    /// The other end has everything before this, and last said that it lacks `gaps`.
     pub acknowledged: u64,
-    gaps_end: u64,
+    gaps: Vec<Range<u64>>,
     /// How far the last sends went, the latest first.
     sent: [u64; MOST_COPIES],
     sent_at: Duration,
+    sent_records: u64,
+    /// Bytes of the budget that are left.
+    credit: i64,
     repair_from: u64,
     repair_pause: u8,
     next_packet: u64,
@@ -159,8 +105,7 @@ pub(crate) struct Stream {
 impl Stream {
     /// Sends from one offset and receives from another, keeping up to `room` pieces that come out of order.
     pub fn new(sends_from: u64, receives_from: u64, room: usize) -> Self {
-        let assembly =
-            Assembly { whole: receives_from, furthest: receives_from, room, ..Assembly::default() };
+        let assembly = Assembly::new(receives_from, room);
         Self { acknowledged: sends_from, sent: [sends_from; MOST_COPIES], assembly, ..Self::default() }
     }
 
@@ -169,7 +114,7 @@ impl Stream {
         f32::from(self.arrivals.percent_lost().max(self.percent_lost_there)) / 100.0
     }
 
-    /// How many times a byte is sent, at the least. Fewer: more gaps, each holding the stream up for a round trip.
+    /// How many sends it may take a byte to get through. Fewer: more gaps, each holding the stream up for a round trip.
     pub fn copies(&self) -> usize {
         match self.percent_lost_there {
             0..=2 => 1,
@@ -181,76 +126,126 @@ impl Stream {
 
     /// Takes a packet after its head. False if it is a duplicate.
     pub fn receive(&mut self, mut reader: Reader<'_>) -> Parsed<bool> {
-        let (number, percent_lost) = (reader.number()?, reader.byte()?);
-        let (whole, gaps, offset) = (reader.number()?, reader.number()?, reader.number()?);
-        let gaps_end = whole.checked_add(gaps).ok_or(Malformed)?;
-        require(number < u64::MAX && percent_lost <= 100 && gaps_end <= self.sent[0])?;
+        let (number, percent_lost, whole) = (reader.number()?, reader.byte()?, reader.number()?);
+        require(number < u64::MAX && percent_lost <= 100 && whole <= self.sent[0])?;
         if !self.arrivals.note(number) {
             return Ok(false);
         }
         self.acknowledged = self.acknowledged.max(whole);
-        if number + 1 == self.arrivals.next {
-            (self.gaps_end, self.percent_lost_there) = (gaps_end, percent_lost);
+        let is_newest = number + 1 == self.arrivals.next;
+        if is_newest {
+            self.percent_lost_there = percent_lost;
+            self.gaps.clear();
         }
-        self.assembly.add(offset, reader.0).map(|()| true)
+        let (count, mut end) = (usize::from(reader.byte()?), whole);
+        require(count <= GAPS)?;
+        for _ in 0..count {
+            let start = end.checked_add(reader.number()?).ok_or(Malformed)?;
+            end = start.checked_add(reader.number()?).filter(|&end| end <= self.sent[0]).ok_or(Malformed)?;
+            self.gaps.extend(is_newest.then_some(start..end));
+        }
+        self.assembly.add(reader.number()?, reader.0).map(|()| true)
     }
 
     /// The next record, if all of it has come. One of over `limit` bytes is malformed.
     pub fn next(&mut self, limit: usize) -> Parsed<Option<Reader<'_>>> {
-        let Assembly { bytes, read, .. } = &mut self.assembly;
-        let mut reader = Reader(&bytes[*read..]);
-        let unread = reader.0.len();
-        let Ok(length) = reader.number() else { return require(unread < 10).map(|()| None) };
-        require(length <= limit as u64)?;
-        let Some(record) = reader.0.split_off(..length as usize) else { return Ok(None) };
-        *read += unread - reader.0.len();
-        Ok(Some(Reader(record)))
+        self.assembly.next(limit)
     }
 
-    pub fn is_due(&self, now: Duration, log: &Log) -> bool {
-        now - self.sent_at >= if log.end() > self.sent[0] { SHORTEST_GAP } else { LONGEST_GAP }
+    pub fn is_due(&self, now: Duration, log: &Log, pace: Pace) -> bool {
+        let pause = match log.end() - self.sent[0] {
+            0 => LONGEST_GAP,
+            1..PIECE if log.records - self.sent_records < pace.batch.into() => LONGEST_WAIT,
+            _ => SHORTEST_GAP,
+        };
+        now - self.sent_at >= pause
     }
 
     /// Sends at least one packet. Each starts with the head that `packet` holds.
-    pub fn transmit(&mut self, now: Duration, log: &Log, packet: &mut Vec<u8>, send: &mut impl FnMut(&[u8])) {
-        let gap = (now - std::mem::replace(&mut self.sent_at, now)).min(LONGEST_GAP);
-        let end = log.end().min(self.sent[0] + NEW_PIECES * PIECE);
-        let topped_up = end.saturating_sub((TOP_UP * gap.as_secs_f64()) as u64);
-        let earliest = self.acknowledged.max(self.sent[0].saturating_sub(OLD_PIECES * PIECE));
-        let start = self.sent[self.copies() - 1].min(topped_up).max(earliest);
-        self.sent.copy_within(..MOST_COPIES - 1, 1);
-        self.sent[0] = end;
+    pub fn transmit(
+        &mut self,
+        now: Duration,
+        (log, pace): (&Log, Pace),
+        packet: &mut Vec<u8>,
+        send: &mut impl FnMut(&[u8]),
+    ) {
+        let pause = (now - std::mem::replace(&mut self.sent_at, now)).min(LONGEST_WAIT).as_secs_f64();
+        let new = self.sent[0]..log.end().min(self.sent[0] + NEW_PIECES * PIECE);
+        let (length, head) = ((new.end - new.start) as i64, packet.len());
+        let earned = BUDGET * (pace.players as f64 / BUDGET_PLAYERS).max(1.0) * pause;
+        self.credit = self.credit.clamp(-SAVINGS, SAVINGS) + (earned as i64).max(2 * length);
 
-        let (head, Assembly { whole, gaps_end, .. }) = (packet.len(), &self.assembly);
-        let (whole, gaps, percent_lost) =
-            (*whole, gaps_end.saturating_sub(*whole), self.arrivals.percent_lost());
-        for mut range in self.repair(start).into_iter().chain(std::iter::once(start..end)) {
-            loop {
-                let cut = range.end.min(range.start + PIECE);
-                packet.truncate(head);
-                packet.number(self.next_packet);
-                packet.push(percent_lost);
-                [whole, gaps, range.start].into_iter().for_each(|number| packet.number(number));
-                packet.extend_from_slice(log.get(range.start..cut));
-                send(packet);
-                (self.next_packet, range.start) = (self.next_packet + 1, cut);
-                if range.is_empty() {
-                    break;
-                }
+        let mut post = |stream: &mut Self, range| {
+            packet.truncate(head);
+            stream.post(range, log, packet, send)
+        };
+        // What is new is paid for first, then the gaps, and repeats get the rest.
+        let reserved = length + (head + HEADERS) as i64;
+        self.repair_pause = self.repair_pause.saturating_sub(1);
+        for _ in 0..NEW_PIECES {
+            let Some(gap) = self.next_gap().filter(|_| self.credit > reserved) else { break };
+            self.repair_from = post(self, gap);
+            if self.next_gap().is_none() {
+                (self.repair_from, self.repair_pause) = (0, REPAIR_PAUSE);
             }
+        }
+        let topped_up = new.end.saturating_sub((TOP_UP * pause) as u64);
+        let mut start = self.repeat_from(topped_up, (self.credit - reserved).max(0) as u64);
+        self.sent.copy_within(..MOST_COPIES - 1, 1);
+        (self.sent[0], self.sent_records) = (new.end, log.records);
+        loop {
+            start = post(self, start..new.end);
+            if start == new.end {
+                break;
+            }
+        }
+        if self.repair_from >= self.gaps.last().map_or(0, |gap| gap.end) {
+            self.repair_from = 0;
         }
     }
 
-    /// The next stretch before `limit` that the other end lacks some of. It goes round them until they are filled.
-    fn repair(&mut self, limit: u64) -> Option<Range<u64>> {
-        let gaps = self.acknowledged..self.gaps_end.min(limit);
-        self.repair_pause = self.repair_pause.saturating_sub(1);
-        if gaps.is_empty() || self.repair_pause > 0 {
-            return None;
+    /// Where a send starts, if it may repeat `spare` bytes. Part of an earlier send would not make up for its loss.
+    fn repeat_from(&self, topped_up: u64, spare: u64) -> u64 {
+        let wanted = self.sent[self.copies().max(2) - 1].min(topped_up);
+        let is_affordable = |start: &u64| self.sent[0] - start <= spare.min(OLD_PIECES * PIECE);
+        let starts = std::iter::once(wanted).chain(self.sent.into_iter().rev());
+        starts
+            .map(|start| start.max(wanted).max(self.acknowledged))
+            .find(is_affordable)
+            .unwrap_or(self.sent[0])
+    }
+
+    /// The next stretch that the other end lacks. It goes round them until they are filled.
+    fn next_gap(&self) -> Option<Range<u64>> {
+        let from = self.repair_from.max(self.acknowledged);
+        let mut gaps = self.gaps.iter().map(|gap| gap.start.max(from)..gap.end);
+        gaps.find(|gap| !gap.is_empty()).filter(|_| self.repair_pause == 0)
+    }
+
+    /// Sends one packet, with as much of `range` as fits, and says where that ends.
+    fn post(
+        &mut self,
+        range: Range<u64>,
+        log: &Log,
+        packet: &mut Vec<u8>,
+        send: &mut impl FnMut(&[u8]),
+    ) -> u64 {
+        packet.number(self.next_packet);
+        packet.push(self.arrivals.percent_lost());
+        packet.number(self.assembly.whole);
+        let (count_at, mut last) = (packet.len(), self.assembly.whole);
+        packet.push(0);
+        for gap in self.assembly.gaps().take(GAPS) {
+            packet.number(gap.start - std::mem::replace(&mut last, gap.end));
+            packet.number(gap.end - gap.start);
+            packet[count_at] += 1;
         }
-        let start = if gaps.contains(&self.repair_from) { self.repair_from } else { gaps.start };
-        self.repair_from = gaps.end.min(start + OLD_PIECES * PIECE);
-        self.repair_pause = if self.repair_from == gaps.end { REPAIR_PAUSE } else { 0 };
-        Some(start..self.repair_from)
+        packet.number(range.start);
+        let end = range.end.min(range.start + (limits::PACKET_BYTES - packet.len()) as u64);
+        packet.extend_from_slice(log.get(range.start..end));
+        send(packet);
+        self.next_packet += 1;
+        self.credit -= (packet.len() + HEADERS) as i64;
+        end
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! `cargo run --release -p tickwork-workloads --example serve`
 //!
-//! Every player moves the stick and the aim on every tick, which is the most that input can cost.
+//! Every player moves the stick and the aim on every tick, with a tremor. Traffic is also measured for input that is
+//! pure noise, which is the most that those can cost.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -23,6 +24,17 @@ const TICK: Duration = Duration::from_nanos(16_666_667);
 const HEADERS: usize = 20 + 8 + 20;
 
 type Packets = Vec<(usize, Vec<u8>)>;
+/// A player's input for a tick.
+type Hands = fn(usize, u64) -> PlayerInput;
+
+struct Played {
+    /// What the server received on each tick.
+    received: Vec<Packets>,
+    /// The most bytes that it sent to one client after the warm-up.
+    bytes: usize,
+    /// The mean ticks by which a client's confirmed state trailed the server's.
+    trail: f64,
+}
 
 fn main() {
     let mut sim = Tickwork::new(&Workload::Match.plan()).into_sim();
@@ -36,15 +48,24 @@ fn main() {
     let (bare, served) = timed(&sim);
     println!("bare step and checksum  {bare:.3} ms");
     println!("server's tick           {served:.3} ms, {:.2}×", served / bare);
-    let sockets = over_udp();
-    println!("with UDP on loopback    {:.3} ms, {:.2}×", bare + sockets, (bare + sockets) / bare);
+    // What a server does for its clients is in `served` already, and again in each of these.
+    let (_, counted_twice) = timed(&empty());
+    for (name, options) in
+        [("with UDP on loopback", options()), ("and with `every_tick`", options().every_tick(true))]
+    {
+        let whole = served - counted_twice + over_udp(options);
+        println!("{name:23} {whole:.3} ms, {:.2}×", whole / bare);
+    }
+    println!(
+        "to the client that gets most, and the ticks by which clients trail the server: hands, then noise"
+    );
     for (lag, loss) in [(1, 0.0), (3, 0.01), (9, 0.05), (18, 0.2)] {
-        let (_, bytes) = play(&empty(), lag, loss);
-        let (round_trip, rate) = (lag * 2000 / 60, bytes as f64 / 1e3 * 60.0 / (TICKS - WARM_UP) as f64);
-        println!(
-            "{round_trip:3} ms round trip, {:2.0}% loss: {rate:.1} kB/s to the client that gets most",
-            loss * 100.0
-        );
+        print!("{:3} ms round trip, {:2.0}% loss", lag * 2000 / 60, loss * 100.0);
+        for input in [hands, noise] {
+            let Played { bytes, trail, .. } = play(&empty(), input, lag, loss);
+            print!("   {:4.1} kB/s {trail:4.1}", bytes as f64 / 1e3 * 60.0 / (TICKS - WARM_UP) as f64);
+        }
+        println!();
     }
 }
 
@@ -53,11 +74,20 @@ fn empty() -> Sim {
     Sim::new(Content::bake(Default::default()).expect("nothing is a scene"), &Plain).expect("it has no rules")
 }
 
+/// Sweeps, with a tremor of up to 1% of the stick's reach and 0.2 degrees.
 fn hands(player: usize, tick: u64) -> PlayerInput {
-    let time = tick as f32 / 60.0 + player as f32 * 7.0;
+    let (time, mut rng) = (tick as f32 / 60.0 + player as f32 * 7.0, Rng::new(tick * 64 + player as u64));
+    let mut sweep =
+        |speed: f32, reach: f32, tremor: f32| math::sin(time * speed) * reach + rng.range(-tremor..tremor);
     let buttons = Buttons(Rng::new(tick / 20 * 64 + player as u64).below(16));
-    let input = PlayerInput::idle().moving(math::sin(time * 2.0), math::sin(time * 1.3)).holding(buttons);
-    input.with_yaw(math::sin(time) * 3.0).with_pitch(math::sin(time * 1.7) * 0.5)
+    let input = PlayerInput::idle().moving(sweep(2.0, 1.0, 0.01), sweep(1.3, 1.0, 0.01)).holding(buttons);
+    input.with_yaw(sweep(1.0, 3.0, 0.0035)).with_pitch(sweep(1.7, 0.5, 0.0035))
+}
+
+fn noise(player: usize, tick: u64) -> PlayerInput {
+    let mut rng = Rng::new(tick * 64 + player as u64);
+    let input = hands(player, tick).moving(rng.range(-1.0..1.0), rng.range(-1.0..1.0));
+    input.with_yaw(rng.range(0.0..6.3)).with_pitch(rng.range(-1.5..1.5))
 }
 
 fn options() -> ServerOptions {
@@ -77,9 +107,9 @@ fn serve(server: &mut Server, packets: &Packets, mut send: impl FnMut(usize, &[u
     server.take_events();
 }
 
-/// Plays a match with `lag` ticks each way. It gives what the server received on each tick, and the most bytes that it
-/// sent to one client after the warm-up.
-fn play(sim: &Sim, lag: usize, loss: f32) -> (Vec<Packets>, usize) {
+/// Plays a match with `lag` ticks each way.
+fn play(sim: &Sim, hands: Hands, lag: usize, loss: f32) -> Played {
+    let mut trail = 0;
     let (mut server, mut rng, mut received, mut bytes) = (open(sim), Rng::new(1), Vec::new(), [0; PLAYERS]);
     let mut clients: Vec<_> =
         (0..PLAYERS).map(|_| Client::new(sim.fork(), ClientOptions::default())).collect();
@@ -97,18 +127,20 @@ fn play(sim: &Sim, lag: usize, loss: f32) -> (Vec<Packets>, usize) {
             client.update(TICK, |tick, _| hands(at, tick)).expect("no client is dropped");
             client.transmit(|packet| sent.extend((!rng.chance(loss)).then(|| (at, packet.to_vec()))));
             client.take_events();
+            trail += client.confirmed().filter(|_| is_warm).map_or(0, |it| server.sim().tick() - it.tick);
         }
         up.push_back(sent);
     }
     let kept_up = |client: &Client| client.confirmed().is_some_and(|it| it.tick + 120 > TICKS);
     assert!(clients.iter().all(|client| kept_up(client) && client.stats().desyncs == 0));
-    (received, bytes.into_iter().max().unwrap_or(0))
+    let trail = trail as f64 / (PLAYERS as u64 * (TICKS - WARM_UP)) as f64;
+    Played { received, bytes: bytes.into_iter().max().unwrap_or(0), trail }
 }
 
 /// Mean milliseconds a tick, bare and served. The server is given what it received in an earlier match, so that no client
 /// shares its cache, and takes turns of 30 ticks with a sim that steps the same frames.
 fn timed(sim: &Sim) -> (f64, f64) {
-    let (received, _) = play(sim, 1, 0.0);
+    let received = play(sim, hands, 1, 0.0).received;
     let (mut server, mut bare, mut times) = (open(sim), sim.fork(), [Duration::ZERO; 2]);
     for turn in received.chunks(30) {
         let mut frames = Vec::new();
@@ -132,8 +164,8 @@ fn timed(sim: &Sim) -> (f64, f64) {
 }
 
 /// Mean milliseconds a tick that a server of an empty scene spends in its socket's updates, in real time.
-fn over_udp() -> f64 {
-    let mut server = Server::new(empty(), options()).expect("the options are within the limits");
+fn over_udp(options: ServerOptions) -> f64 {
+    let mut server = Server::new(empty(), options).expect("the options are within the limits");
     let mut socket = ServerSocket::loopback(([127, 0, 0, 1], 0).into()).expect("loopback has a free port");
     let connect = || ClientSocket::loopback(socket.address()).expect("loopback has a free port");
     let mut clients: Vec<_> =

@@ -70,15 +70,15 @@ impl Clock {
         }
     }
 
-    /// Moves play on. `copies` is how many sends it may take an input to get through.
-    pub fn advance(&mut self, now: Duration, elapsed: Duration, copies: usize) {
+    /// Moves play on. `ticks` is how many it may take an input to get through, in packets that are shared or lost.
+    pub fn advance(&mut self, now: Duration, elapsed: Duration, ticks: usize) {
         let elapsed = elapsed.as_secs_f64();
         self.update_gap = elapsed.min(JUMP / 2.0).max(self.update_gap * (1.0 - elapsed).max(0.0));
         if self.offset.samples == 0.0 {
             return;
         }
         let send_gap = (1.0 / self.tick_rate).min(LONGEST_GAP.as_secs_f64());
-        let margin = DEVIATIONS * self.offset.deviation + self.update_gap + (copies + 1) as f64 * send_gap;
+        let margin = DEVIATIONS * self.offset.deviation + self.update_gap + (ticks + 1) as f64 * send_gap;
         let target = now.as_secs_f64() + self.offset.mean + if self.leads { margin } else { -margin };
         self.position = Some(self.position.map_or(target, |position| match target - (position + elapsed) {
             error if error > JUMP => target,

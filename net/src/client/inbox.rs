@@ -9,8 +9,9 @@ use super::{Client, DESYNCS};
 use crate::error::{NetError, Result};
 use crate::frame::{FRAME_BYTES, Origin, read_frame};
 use crate::message::{Echo, GOODBYE, Message, PLAY, RELIABLE, Welcome, unpack_state};
+use crate::packing::Packer;
 use crate::reliable::Reliable;
-use crate::stream::Stream;
+use crate::stream::{Pace, Stream};
 use crate::wire::{Malformed, Reader, require};
 use crate::{Role, limits};
 
@@ -38,13 +39,23 @@ pub(super) struct Link {
 pub(super) struct Membership {
     pub origin: u64,
     pub stream: Stream,
+    packer: Packer,
     pub clock: Clock,
+    /// Ticks that share a packet of the server's.
+    batch: u8,
     /// The last that came since the last update.
     echo: Option<Echo>,
     /// The server's state, until the frames have reached its tick.
     correction: Option<Sim>,
     pub has_ended: bool,
     pub fault: Option<String>,
+}
+
+impl Membership {
+    /// A player's turns share packets as the server's frames do, unless that would make their repeats late.
+    pub fn pace(&self) -> Pace {
+        Pace { batch: if self.stream.copies() > 1 { 1 } else { self.batch }, players: 1 }
+    }
 }
 
 impl Link {
@@ -75,7 +86,7 @@ impl Link {
             (PLAY, Some(membership)) => {
                 let echo = Echo::read(&mut reader)?;
                 if membership.stream.receive(reader)? {
-                    membership.echo = Some(echo);
+                    (membership.echo, membership.batch) = (Some(echo), echo.batch);
                 }
             }
             _ => return Err(Malformed.into()),
@@ -117,7 +128,8 @@ impl Client {
                     self.outbox.played()
                 }
             };
-            let frame = read_frame(record, &mut prediction.latest, &prediction.confirmed, seen)?;
+            let before = (&mut membership.packer, &mut prediction.latest);
+            let frame = read_frame(record, before, &prediction.confirmed, seen)?;
             prediction.frames.push_back(frame);
             prediction.decided = prediction.decided.checked_add(1).ok_or(Malformed)?;
         }
@@ -127,7 +139,8 @@ impl Client {
             self.stats.desyncs += 1;
         }
         membership.echo.take().into_iter().for_each(|echo| membership.clock.hear(echo, self.now));
-        membership.clock.advance(self.now, elapsed, membership.stream.copies());
+        let batch = if self.player.is_some() { membership.pace().batch } else { membership.batch };
+        membership.clock.advance(self.now, elapsed, membership.stream.copies() * usize::from(batch));
         self.stats.round_trip = membership.clock.round_trip().unwrap_or_default();
         self.stats.loss = membership.stream.loss();
         Ok(())
@@ -148,6 +161,8 @@ impl Client {
         self.link.membership = Some(Membership {
             origin: welcome.origin,
             stream: Stream::new(0, welcome.offset, EARLY_PIECES),
+            packer: Packer::default(),
+            batch: 1,
             clock: Clock::new(self.tick_rate, welcome.player.is_some()),
             echo: None,
             correction: None,

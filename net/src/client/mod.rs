@@ -230,12 +230,13 @@ impl Client {
         }
         let Link { membership, reliable, knocked_at, began_at, heard_at, .. } = &mut self.link;
         match membership {
-            Some(membership) if membership.stream.is_due(self.now, &self.outbox.log) => {
+            Some(membership) if membership.stream.is_due(self.now, &self.outbox.log, membership.pace()) => {
                 let round_trip = membership.clock.round_trip().map(|time| time.as_millis() as u64);
                 self.packet.clear();
                 Report { stamp: self.now.as_millis() as u64, round_trip, desync: self.prediction.desync() }
                     .put(&mut self.packet);
-                membership.stream.transmit(self.now, &self.outbox.log, &mut self.packet, &mut send);
+                let log = (&self.outbox.log, membership.pace());
+                membership.stream.transmit(self.now, log, &mut self.packet, &mut send);
                 self.outbox.log.forget(membership.stream.acknowledged);
             }
             None if knocked_at.is_none_or(|then| self.now - then >= KNOCK) => {

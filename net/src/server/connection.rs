@@ -8,7 +8,7 @@ use super::seats::Seat;
 use crate::frame::{Packed, TURN_BYTES, Turns, tidy};
 use crate::message::{Build, Echo, GOODBYE, HELLO, Hello, PLAY, PROTOCOL, RELIABLE, Report};
 use crate::reliable::Reliable;
-use crate::stream::{LONGEST_GAP, Log, Stream};
+use crate::stream::{LONGEST_GAP, Log, Pace, Stream};
 use crate::wire::{Malformed, Reader, require};
 use crate::{Access, limits};
 
@@ -202,12 +202,12 @@ impl Connection {
         Ok(())
     }
 
-    /// Lets time pass. `clock` is the match's.
+    /// Lets time pass. `clock` is the match's at `came_at`, when the packets since the last update are taken to have come.
     pub fn update(
         &mut self,
         now: Duration,
         elapsed: Duration,
-        clock: Option<i64>,
+        (came_at, clock): (Duration, Option<i64>),
         log: &Log,
     ) -> Result<(), Closing> {
         let earned = elapsed.as_secs_f64() * f64::from(limits::PACKETS_A_SECOND);
@@ -221,7 +221,7 @@ impl Connection {
             _ if now - self.heard_at > limits::SILENCE => Err(Closing::Lost("it fell silent")),
             Phase::In(member) => {
                 if let Some(stamp) = member.stamp.take() {
-                    member.echo = Some((Echo { stamp, held: 0, clock }, now));
+                    member.echo = Some((Echo { stamp, clock, ..Echo::default() }, came_at));
                 }
                 member.check(now, log)
             }
@@ -229,13 +229,19 @@ impl Connection {
         }
     }
 
-    pub fn transmit(&mut self, now: Duration, log: &Log, packet: &mut Vec<u8>, send: &mut impl FnMut(&[u8])) {
+    pub fn transmit(
+        &mut self,
+        now: Duration,
+        (log, pace): (&Log, Pace),
+        packet: &mut Vec<u8>,
+        send: &mut impl FnMut(&[u8]),
+    ) {
         match &mut self.phase {
             Phase::In(member) => {
-                if let Some((echo, came_at)) = member.echo.filter(|_| member.stream.is_due(now, log)) {
+                if let Some((echo, came_at)) = member.echo.filter(|_| member.stream.is_due(now, log, pace)) {
                     packet.clear();
-                    Echo { held: (now - came_at).as_millis() as u64, ..echo }.put(packet);
-                    member.stream.transmit(now, log, packet, send);
+                    Echo { held: (now - came_at).as_millis() as u64, batch: pace.batch, ..echo }.put(packet);
+                    member.stream.transmit(now, (log, pace), packet, send);
                 }
                 member.reliable.transmit(now, packet, send);
             }

@@ -121,6 +121,7 @@ impl Server {
         let (match_id, origin, last_tick, offset) =
             (self.match_id, self.origin, self.last_tick, self.game.log.end());
         let welcome = Welcome { match_id, player, origin, last_tick, offset, commands_played };
+        self.game.packer.restart();
         let mut member = Member::new(player, &self.game.sim, &self.game.log, self.now);
         member.reliable.send(&Message::Welcome(welcome), Some(state));
         self.connections.entry(id).and_modify(|connection| connection.phase = Phase::In(member.into()));

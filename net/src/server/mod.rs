@@ -21,6 +21,7 @@ use self::play::{Clock, Match};
 use crate::error::{NetError, Result};
 use crate::frame::Packed;
 use crate::message::{self, Build, Message};
+use crate::stream::{LONGEST_GAP, Pace};
 use crate::{Access, ClientId, limits};
 
 /// From the last player's coming to the first tick, beside their round trip: the time to get ahead in.
@@ -31,6 +32,10 @@ const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const LINGER: Duration = Duration::from_secs(10);
 /// Notices that are kept for a host that does not ask.
 const NOTICES: usize = 1024;
+/// With more connections than this, ticks share packets: each costs the server more than all that is in it.
+const FEW_CLIENTS: usize = 8;
+/// The packets a second, each way, that there are then. Fewer: other players are seen later.
+const SHARED_RATE: u32 = 30;
 
 /// When a match starts and ends, and who has room in it.
 #[derive(Clone, Copy, Debug)]
@@ -39,11 +44,18 @@ pub struct ServerOptions {
     max_players: usize,
     max_spectators: usize,
     ticks: Option<u64>,
+    every_tick: bool,
 }
 
 impl Default for ServerOptions {
     fn default() -> Self {
-        Self { players: 1, max_players: limits::PLAYERS, max_spectators: limits::SPECTATORS, ticks: None }
+        Self {
+            players: 1,
+            max_players: limits::PLAYERS,
+            max_spectators: limits::SPECTATORS,
+            ticks: None,
+            every_tick: false,
+        }
     }
 }
 
@@ -70,6 +82,14 @@ impl ServerOptions {
     #[must_use]
     pub fn ticks(self, ticks: impl Into<Option<u64>>) -> Self {
         Self { ticks: ticks.into(), ..self }
+    }
+
+    /// Gives each tick a packet of its own, however many clients there are. Players see each other about a tick and a
+    /// half sooner, and the server spends twice as long on its socket. Default: only with up to 8 clients; with more,
+    /// 30 packets a second go each way.
+    #[must_use]
+    pub fn every_tick(self, every_tick: bool) -> Self {
+        Self { every_tick, ..self }
     }
 
     fn check(self) -> Result {
@@ -243,7 +263,9 @@ impl Server {
     pub fn update(&mut self, elapsed: Duration) -> Result {
         self.now += elapsed;
         let due = self.clock.as_mut().map_or(0, |clock| clock.advance(elapsed));
-        let (now, reading) = (self.now, self.clock.as_ref().map(Clock::reading));
+        // The packets since the last update came, on average, half way through that time.
+        let (now, waited) = (self.now, elapsed.min(LONGEST_GAP) / 2);
+        let reading = (now - waited, self.clock.as_ref().map(|clock| clock.reading(waited)));
         let closing = self.connections.iter_mut().filter_map(|(id, connection)| {
             Some((*id, connection.update(now, elapsed, reading, &self.game.log).err()?))
         });
@@ -262,8 +284,13 @@ impl Server {
 
     /// Gives `send` the packets that are due, each of at most [`limits::PACKET_BYTES`].
     pub fn transmit(&mut self, mut send: impl FnMut(ClientId, &[u8])) {
+        let shares = self.connections.len() > FEW_CLIENTS && !self.options.every_tick;
+        let batch = if shares { self.game.sim.content().settings().tick_rate / SHARED_RATE } else { 1 };
+        let pace = Pace { batch: batch.clamp(1, u8::MAX.into()) as u8, players: self.game.players() };
         for (id, connection) in &mut self.connections {
-            connection.transmit(self.now, &self.game.log, &mut self.packet, &mut |packet| send(*id, packet));
+            connection.transmit(self.now, (&self.game.log, pace), &mut self.packet, &mut |packet| {
+                send(*id, packet)
+            });
         }
     }
 

@@ -10,6 +10,7 @@ use super::past::Past;
 use super::seats::Seat;
 use crate::frame::{HOST_BYTES, Origin, Packed, TURN_BYTES, last_inputs, put_command, put_frame, trim};
 use crate::message::CLOCK_STEPS;
+use crate::packing::Packer;
 use crate::stream::Log;
 
 /// The match's clock.
@@ -17,12 +18,13 @@ pub(super) struct Clock {
     accumulator: Accumulator,
     /// Ticks since the first. It starts below 0, so that clients can get ahead, and it runs on after the end.
     ticks: i64,
+    tick_rate: f64,
 }
 
 impl Clock {
     pub fn new(tick_rate: u32, countdown: Duration) -> Self {
         let ticks = -((countdown.as_secs_f64() * f64::from(tick_rate)).ceil() as i64);
-        Self { accumulator: Accumulator::new(tick_rate), ticks }
+        Self { accumulator: Accumulator::new(tick_rate), ticks, tick_rate: tick_rate.into() }
     }
 
     /// The ticks that fall due.
@@ -32,8 +34,10 @@ impl Clock {
         self.ticks.max(0).abs_diff(before)
     }
 
-    pub fn reading(&self) -> i64 {
-        ((self.ticks as f64 + f64::from(self.accumulator.blend())) * CLOCK_STEPS) as i64
+    /// What it read so long ago.
+    pub fn reading(&self, ago: Duration) -> i64 {
+        let now = self.ticks as f64 + f64::from(self.accumulator.blend());
+        ((now - ago.as_secs_f64() * self.tick_rate) * CLOCK_STEPS) as i64
     }
 
     pub fn until_next_tick(&self) -> Duration {
@@ -47,6 +51,7 @@ pub(super) struct Match {
     /// Each with the sender that the host named.
     pub host_commands: VecDeque<(Option<PlayerId>, Packed)>,
     pub log: Log,
+    pub packer: Packer,
     pub past: Past,
     pub ledger: EventLedger,
     pub recorder: Option<Recorder>,
@@ -63,6 +68,7 @@ impl Match {
             seats: std::iter::repeat_with(Seat::default).take(seats).collect(),
             host_commands: VecDeque::new(),
             log: Log::default(),
+            packer: Packer::default(),
             past: Past::default(),
             ledger: EventLedger::default(),
             recorder: None,
@@ -93,6 +99,11 @@ impl Match {
         self.ledger.confirm(self.sim.tick());
         self.publish();
         Ok(())
+    }
+
+    /// How many players the last frame had room for.
+    pub fn players(&self) -> usize {
+        self.before.len()
     }
 
     fn decide(&mut self) {
@@ -135,7 +146,12 @@ impl Match {
 
     fn publish(&mut self) {
         self.record.clear();
-        put_frame(&mut self.record, &self.before, &self.frame.players, self.sim.checksum());
+        put_frame(
+            &mut self.record,
+            (&mut self.packer, &self.before),
+            &self.frame.players,
+            self.sim.checksum(),
+        );
         for (origin, packed, taken) in self.commands.drain(..) {
             put_command(&mut self.record, origin, if taken { &packed.bytes } else { &[] });
             if let Origin::Client(player) = origin {

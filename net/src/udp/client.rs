@@ -128,13 +128,13 @@ impl ClientSocket {
         let (Attempt { socket, netcode }, attended) = (&mut self.attempt, elapsed.min(ATTEMPT / 4));
         netcode.update(attended);
         self.silence += attended;
-        self.is_closed |= drain(socket, |_, datagram| {
+        let (_, is_refused) = drain(socket, |_, datagram| {
             if let Some(packet) = netcode.process_packet(datagram) {
                 self.silence = Duration::ZERO;
                 client.receive(packet);
             }
         });
-        self.is_closed &= !self.silence.is_zero();
+        self.is_closed = (self.is_closed || is_refused) && !self.silence.is_zero();
         let updated = client.update(elapsed, input);
 
         let mut send =

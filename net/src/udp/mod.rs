@@ -19,7 +19,7 @@ use crate::error::{NetError, Result};
 const PROTOCOL_ID: u64 = u64::from_le_bytes(*b"Tickwork");
 /// Datagrams read in one update, so that a flood cannot hold a tick up.
 const DATAGRAMS: usize = 2048;
-/// The longest sleep between updates. Longer: round trips grow, and bursts overflow the socket's buffer.
+/// The sleep between updates while packets are awaited. Longer: round trips grow, and bursts overflow the socket's buffer.
 const POLL: Duration = Duration::from_millis(4);
 
 fn unix_time() -> Duration {
@@ -39,19 +39,20 @@ fn bind(address: SocketAddr) -> Result<UdpSocket> {
     socket.set_nonblocking(true).map_err(failed(address)).map(|()| socket)
 }
 
-/// Gives `take` the datagrams that have come. True if the system says that nothing listens where some were sent.
-fn drain(socket: &UdpSocket, mut take: impl FnMut(SocketAddr, &mut [u8])) -> bool {
+/// Gives `take` the sound datagrams that have come. It says how many came at all, and whether the system says that
+/// nothing listens where some were sent.
+fn drain(socket: &UdpSocket, mut take: impl FnMut(SocketAddr, &mut [u8])) -> (usize, bool) {
     let (mut buffer, mut refused) = ([0; NETCODE_MAX_PACKET_BYTES], false);
-    for _ in 0..DATAGRAMS {
+    for count in 0..DATAGRAMS {
         match socket.recv_from(&mut buffer) {
             Ok((length, from)) if is_sound(&buffer[..length]) => take(from, &mut buffer[..length]),
             Ok(_) => {}
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return (count, refused),
             // Every other error is about one datagram.
             Err(error) => refused |= is_refusal(&error),
         }
     }
-    refused
+    (DATAGRAMS, refused)
 }
 
 fn is_refusal(error: &io::Error) -> bool {

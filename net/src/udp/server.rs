@@ -1,6 +1,6 @@
 //! A server's socket.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,11 @@ use crate::{ClientId, Server, limits};
 
 /// The time between walks over all the connections.
 const TENDING: Duration = Duration::from_millis(100);
+/// The longest sleep while a match is on. Nothing that comes matters before the next tick, and each waking costs as
+/// much as several packets.
+const SLEEP: Duration = Duration::from_millis(17);
+/// Datagrams in one sleep, past which the socket is emptied more often, so that its buffer does not overflow.
+const BUSY: f32 = 64.0;
 
 /// Runs a [`Server`] over UDP, by the real clock.
 ///
@@ -32,9 +37,11 @@ pub struct ServerSocket {
     address: SocketAddr,
     netcode: NetcodeServer,
     /// Where netcode keeps each client, as of the last look.
-    slots: HashMap<u64, usize>,
+    slots: BTreeMap<u64, usize>,
     updated_at: Instant,
     tended_at: Instant,
+    /// Until when the sleeps are short.
+    busy_until: Instant,
 }
 
 impl ServerSocket {
@@ -80,7 +87,15 @@ impl ServerSocket {
             }),
         });
         let now = Instant::now();
-        Ok(Self { socket, address, netcode, slots: HashMap::new(), updated_at: now, tended_at: now })
+        Ok(Self {
+            socket,
+            address,
+            netcode,
+            slots: BTreeMap::new(),
+            updated_at: now,
+            tended_at: now,
+            busy_until: now,
+        })
     }
 
     /// Where it listens, with the real port.
@@ -90,7 +105,8 @@ impl ServerSocket {
 
     /// Sleeps until the next update is due.
     pub fn wait(&self, server: &Server) {
-        let due = server.until_next_tick().map_or(POLL, |tick| tick.min(POLL));
+        let longest = if self.updated_at < self.busy_until { POLL } else { SLEEP };
+        let due = server.until_next_tick().map_or(POLL, |tick| tick.min(longest));
         std::thread::sleep(due.saturating_sub(self.updated_at.elapsed()));
     }
 
@@ -103,15 +119,19 @@ impl ServerSocket {
         let elapsed = now - std::mem::replace(&mut self.updated_at, now);
         let (socket, netcode) = (&self.socket, &mut self.netcode);
         netcode.update(elapsed);
-        drain(socket, |from, datagram| act(netcode.process_packet(0, from, datagram), socket, server));
+        let (count, _) =
+            drain(socket, |from, datagram| act(netcode.process_packet(0, from, datagram), socket, server));
+        if count as f32 > BUSY * elapsed.max(POLL).div_duration_f32(SLEEP) {
+            self.busy_until = now + TENDING;
+        }
         let updated = server.update(elapsed);
 
         server.transmit(|ClientId(id), packet| {
-            if !self.slots.contains_key(&id) {
+            let slot = self.slots.get(&id).copied().or_else(|| {
                 self.slots = slots_of(netcode);
-            }
-            let slot = self.slots.get(&id);
-            let sealed = slot.and_then(|&slot| netcode.generate_payload_packet(slot, id, packet).ok());
+                self.slots.get(&id).copied()
+            });
+            let sealed = slot.and_then(|slot| netcode.generate_payload_packet(slot, id, packet).ok());
             // A datagram that the system refuses is one more that is lost.
             let _ = sealed.map(|(_, to, datagram)| socket.send_to(datagram, to));
         });
@@ -136,7 +156,7 @@ impl ServerSocket {
     }
 }
 
-fn slots_of(netcode: &NetcodeServer) -> HashMap<u64, usize> {
+fn slots_of(netcode: &NetcodeServer) -> BTreeMap<u64, usize> {
     netcode.clients_id_iter_with_slots().map(|(slot, id)| (id, slot)).collect()
 }
 

@@ -108,9 +108,11 @@ fn play(seed: u64) -> (Played, Vec<Plan>) {
     let mut rng = Rng::new(seed);
     let (tick_rate, first_tick) =
         (*rng.pick(&[20, 30, 30, 60]).unwrap(), *rng.pick(&[0, 77, 1 << 40]).unwrap());
+    // With so many, ticks share packets.
+    let clients = if tick_rate == 60 && rng.chance(0.2) { 12 } else { 2 + rng.below(3) };
     let table =
         Table::of(game::start_with(&game::rules, tick_rate, first_tick), ServerOptions::default(), seed);
-    let mut plans: Vec<_> = (0..2 + rng.below(3)).map(|at| Plan::new(&mut rng, at == 0)).collect();
+    let mut plans: Vec<_> = (0..clients).map(|at| Plan::new(&mut rng, at == 0)).collect();
     let mut generated = Generated { table, rng, tick_rate };
     while (0..)
         .zip(&mut plans)

@@ -1,5 +1,6 @@
 //! The server and its clients: on a simulated network, and over UDP on loopback.
 
+mod crowd;
 mod door;
 mod game;
 mod generated;

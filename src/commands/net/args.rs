@@ -32,6 +32,9 @@ pub(in crate::commands) struct Serve {
     /// Refuse more spectators than this
     #[arg(long, value_name = "N", default_value_t = limits::SPECTATORS, value_parser = up_to(limits::SPECTATORS))]
     pub max_spectators: usize,
+    /// Give each tick a packet of its own, even with over 8 clients: less lag, for more of the server's time
+    #[arg(long)]
+    pub every_tick: bool,
     /// End the match after N ticks [default: at Ctrl-C]
     #[arg(long, value_name = "N")]
     pub ticks: Option<u64>,

@@ -16,7 +16,8 @@ pub(in crate::commands) fn serve(program: &Program, args: &args::Serve) -> Outco
     let input = scene_in(program, args.scene.as_deref())?;
     let (mut sim, _) = input.start(program, None)?;
     sim.set_threads(args.common.threads.pool());
-    let options = ServerOptions::default().players(args.players).ticks(args.ticks);
+    let options =
+        ServerOptions::default().players(args.players).ticks(args.ticks).every_tick(args.every_tick);
     let mut server =
         Server::new(sim, options.max_players(args.max_players).max_spectators(args.max_spectators))?;
     let mut socket = listen(args)?;
