@@ -9,7 +9,7 @@ use crate::scene::{Light, LightKind};
 use crate::systems::{animation, camera};
 use crate::world::error::catching;
 use crate::world::state::ids::Ids;
-use crate::{Content, Look, Object, ObjectId, Transform, World, value};
+use crate::{Content, Look, Object, ObjectId, Transform, World};
 
 /// The length at which a contact's normal is drawn, in metres.
 const NORMAL_LENGTH: f32 = 0.25;
@@ -86,7 +86,7 @@ fn show(
 /// The static layer. It is built once for the content, and once more each time that a game changes it.
 fn scenery(world: &World) -> Arc<Scenery> {
     let changed = world.resources.get::<Ids>().changed();
-    let revision = value::hash(world.content.look_hash(), changed).hash;
+    let revision = world.scenery_revision();
     let build = || Arc::new(build_scenery(world, revision));
     if changed.is_empty() {
         return Arc::clone(world.content.statics.layer.get_or_init(build));

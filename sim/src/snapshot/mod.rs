@@ -3,11 +3,13 @@
 mod capture;
 mod changes;
 mod debug;
+mod shown;
 
 use std::sync::Arc;
 
 pub(crate) use self::capture::{add_debug_lines, capture};
 pub use self::changes::Changes;
+pub use self::shown::Shown;
 use crate::rig::ClipSample;
 pub use crate::scene::view::{
     Anchor, Appearance, AppearanceId, DebugKind, DebugLine, HudItem, Instance, PlacedLight, Scenery,
