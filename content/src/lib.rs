@@ -2,6 +2,8 @@
 
 mod assets;
 mod document;
+#[doc(hidden)]
+pub mod drawing;
 mod error;
 mod import;
 pub mod model;

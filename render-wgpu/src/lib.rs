@@ -25,14 +25,14 @@ mod renderer;
 mod shadow;
 mod stage;
 
+#[doc(inline)]
+pub use tickwork_content::drawing::{debug_color, first_view, framing, overview, scene_bounds};
 /// The version of wgpu that this crate is built with, for a host to use too.
 pub use wgpu;
 
-pub use self::camera::{first_view, framing, overview, scene_bounds};
 pub use self::error::RenderError;
 pub use self::frame::{Frame, Quality, Stats, Viewport};
 pub use self::gpu::Gpu;
-pub use self::lines::debug_color;
 pub use self::offscreen::Offscreen;
 pub use self::picture::{Animation, AnimationFormat, Picture};
 pub use self::renderer::WgpuRenderer;

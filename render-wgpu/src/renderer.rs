@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use tickwork_content::drawing::first_view;
 use tickwork_content::{Assets, Warning};
 use tickwork_sim::math::{Mat4, Vec3};
 use tickwork_sim::{Content, ObjectId};
 use wgpu::BufferUsages;
 
 use crate::batch::{self, Batcher, Purpose};
-use crate::camera::{clip_from_world, first_view};
+use crate::camera::clip_from_world;
 use crate::canvas::{Canvas, Shared};
 use crate::gpu::{Gpu, Mirror, begin_pass, cleared};
 use crate::library::Library;

@@ -8,12 +8,13 @@
 use std::f32::consts::FRAC_PI_2;
 
 use bytemuck::{Pod, Zeroable};
+use tickwork_content::drawing::corners;
 use tickwork_sim::math::{self, Mat4, Vec2, Vec3, Vec4};
 use tickwork_sim::scene::LightKind;
 use tickwork_sim::snapshot::{PlacedLight, View};
 use tickwork_sim::{Aabb, Sphere, Transform};
 
-use crate::camera::{corners, perspective, sphere_around};
+use crate::camera::{perspective, sphere_around};
 use crate::pipelines::{Pass, Projection};
 
 /// Where each cascade ends, as a share of the shadowed distance.

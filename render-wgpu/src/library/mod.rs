@@ -5,13 +5,13 @@
 
 pub(crate) mod geometry;
 pub(crate) mod material;
-pub(crate) mod shapes;
 mod texture;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tickwork_content::model::{Image, Material, Model, Part};
+use tickwork_content::drawing::{Form, placeholder};
+use tickwork_content::model::{Image, Material, Model};
 use tickwork_content::{Assets, Warning};
 use tickwork_sim::math::{Mat4, Vec4};
 use tickwork_sim::scene::{LookDef, ModelId, SceneDef, TextureId};
@@ -21,7 +21,6 @@ use wgpu::BufferUsages;
 
 use self::geometry::{Geometry, Offset, Piece, Skeleton};
 use self::material::{Defaults, Finish, Paint};
-use self::shapes::Form;
 use self::texture::Sheet;
 use crate::gpu::Gpu;
 use crate::pipelines::Pipelines;
@@ -228,14 +227,7 @@ impl Loader<'_> {
                 let name = self.scene.models.get(id.index()).map_or("a model", |model| &model.asset.path);
                 self.upload(name, model, destination.map(Arc::as_ref))
             }
-            Origin::Shape(form) => {
-                let double_sided = matches!(form, Form::Mesh(_));
-                let model = Model::default()
-                    .meshes(vec![form.mesh(self.scene)?])
-                    .parts(vec![Part::default()])
-                    .materials(vec![Material::default().double_sided(double_sided).roughness(0.6)]);
-                self.upload("a collision mesh", &model, None)
-            }
+            Origin::Shape(form) => self.upload("a collision mesh", &form.model(self.scene)?, None),
         }
     }
 
@@ -299,7 +291,7 @@ impl Loader<'_> {
             if image.bytes.is_some() {
                 self.warnings.push(cause.with_help("a placeholder is drawn until it is mended").into());
             }
-            texture::placeholder()
+            placeholder()
         });
         Sheet::upload(self.gpu, &texture)
     }

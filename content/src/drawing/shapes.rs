@@ -4,10 +4,11 @@
 use std::collections::HashMap;
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
-use tickwork_content::model::Mesh;
 use tickwork_sim::Shape;
 use tickwork_sim::math::{Vec2, Vec3, vec2, vec3};
 use tickwork_sim::scene::{CompoundId, MeshDef, MeshId, SceneDef};
+
+use crate::model::{Material, Mesh, Model, Part};
 
 /// Corners around a round shape. Fewer: the outline shows its facets.
 const AROUND: u32 = 32;
@@ -22,18 +23,23 @@ const LARGEST_FAN: usize = 64;
 
 /// A shape without its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Form {
+pub enum Form {
+    /// A box.
     Cube,
+    /// Along Y.
     Cylinder,
-    /// With the length between its caps, in [`CAPSULE_STEP`]s; at 0 it is a ball.
+    /// With the length between its caps, in sixteenths of its width; at 0 it is a ball.
     Capsule(u32),
+    /// Triangles, which have two sides.
     Mesh(MeshId),
+    /// The hull of a mesh's points.
     Hull(MeshId),
+    /// Several shapes.
     Compound(CompoundId),
 }
 
 /// The full size of a primitive.
-pub(crate) fn size(shape: Shape) -> Option<Vec3> {
+pub(super) fn size(shape: Shape) -> Option<Vec3> {
     match shape {
         Shape::Box { size } => Some(size),
         Shape::Sphere { radius } => Some(Vec3::splat(radius * 2.0)),
@@ -64,7 +70,18 @@ impl Form {
         })
     }
 
-    pub fn mesh(self, scene: &SceneDef) -> Option<Mesh> {
+    /// Its triangles with a plain material, and no joints; `None` if the scene lacks what it names.
+    pub fn model(self, scene: &SceneDef) -> Option<Model> {
+        let material = Material::default().double_sided(matches!(self, Self::Mesh(_))).roughness(0.6);
+        Some(
+            Model::default()
+                .meshes(vec![self.mesh(scene)?])
+                .parts(vec![Part::default()])
+                .materials(vec![material]),
+        )
+    }
+
+    fn mesh(self, scene: &SceneDef) -> Option<Mesh> {
         let meshes = &scene.meshes;
         Some(match self {
             Self::Cube => cube(),
@@ -224,7 +241,7 @@ mod tests {
 
     #[test]
     fn a_hull_drops_inner_points_and_keeps_sharp_corners() {
-        let mut points = crate::camera::corners(&Aabb::around(Vec3::ZERO, Vec3::ONE)).to_vec();
+        let mut points = crate::drawing::corners(&Aabb::around(Vec3::ZERO, Vec3::ONE)).to_vec();
         points.push(Vec3::splat(0.2));
         let mesh = hull(&MeshDef::new(points, Vec::new()));
         assert_eq!((mesh.triangles.len(), mesh.positions.len()), (12, 24));
