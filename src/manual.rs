@@ -19,6 +19,7 @@ pages!(
     models: "docs/models.md",
     navigation: "docs/navigation.md",
     queries: "docs/queries.md",
+    ragdolls: "docs/ragdolls.md",
     rendering: "docs/rendering.md",
     replay_testing: "docs/replay-testing.md",
     rollback: "docs/rollback.md",

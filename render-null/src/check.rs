@@ -80,6 +80,18 @@ fn instance(snapshot: &Snapshot, instance: &Instance, last: Option<ObjectId>) ->
         None => None,
     };
     finite("its morph weights", part("morph weights", &snapshot.morphs, &instance.morphs)?)?;
+    let poses = part("joint poses", &snapshot.poses, &instance.poses)?;
+    require!(
+        poses.is_sorted_by(|a, b| a.joint < b.joint),
+        "its joint poses are not in the order of their joints"
+    );
+    for tickwork_sim::rig::JointPose { joint, pose, .. } in poses {
+        require!(
+            (*joint as usize) < rig.map_or(0, |rig| rig.joints.len()),
+            "it poses the unknown joint {joint}"
+        );
+        finite("a joint's pose", &pose.world_matrix().to_cols_array())?;
+    }
     match (part("clips", &snapshot.clips, &instance.clips)?, rig) {
         ([], _) => Ok(()),
         (samples, Some(rig)) => clips(samples, rig),

@@ -49,6 +49,11 @@ impl Digester {
             out.word(sample.mask.unwrap_or(u32::MAX));
         });
         self.list(snapshot.morphs_of(instance), |out, weight| out.numbers([*weight]));
+        // With no count, so that an instance which has none keeps the digest that replays have stored.
+        for posed in snapshot.poses_of(instance) {
+            self.word(posed.joint);
+            self.transform(&posed.pose);
+        }
     }
 
     fn light(&mut self, placed: &PlacedLight) {

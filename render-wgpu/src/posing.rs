@@ -2,7 +2,8 @@
 
 use tickwork_sim::Aabb;
 use tickwork_sim::math::{Mat4, Vec4};
-use tickwork_sim::rig::ClipSample;
+use tickwork_sim::rig::{ClipSample, JointPose};
+use tickwork_sim::scene::{ModelId, SceneDef};
 use tickwork_sim::snapshot::Instance;
 
 use crate::Frame;
@@ -17,11 +18,22 @@ pub(crate) fn pack(numbers: impl IntoIterator<Item = f32>, rows: &mut Vec<Vec4>)
     }
 }
 
+/// Whether anything that has a model may have its joints set by a ragdoll or a bone control.
+pub(crate) fn is_posable(scene: &SceneDef, model: ModelId) -> bool {
+    if scene.models.get(model.index()).is_none_or(|it| it.rig.joints.is_empty()) {
+        return false;
+    }
+    let mut open: Vec<_> = scene.prefabs.values().chain(&scene.objects).collect();
+    std::iter::from_fn(|| open.pop().inspect(|def| open.extend(&def.children)))
+        .any(|def| def.model == Some(model) && (def.animation.is_some() || def.ragdoll.is_some()))
+}
+
 /// One frame's poses, and the scratch that makes them.
 #[derive(Default)]
 pub(crate) struct Poses {
     pub rows: Vec<Vec4>,
     samples: Vec<ClipSample>,
+    posed: Vec<JointPose>,
     joints: Vec<Mat4>,
     weights: Vec<f32>,
 }
@@ -49,9 +61,12 @@ impl Poses {
             }
             _ => self.samples.extend_from_slice(clips),
         }
-        if !self.samples.is_empty() {
+        let posed = frame.current.poses_of(now);
+        let earlier = before.map_or(posed, |before| frame.previous.poses_of(before));
+        rig.blend_poses(earlier, posed, frame.blend, &mut self.posed);
+        if !(self.samples.is_empty() && self.posed.is_empty()) {
             bones = self.rows.len() as u32;
-            bounds = bending.skeleton.pose(&self.samples, &mut self.joints, &mut self.rows);
+            bounds = bending.skeleton.pose(&self.samples, &self.posed, &mut self.joints, &mut self.rows);
         }
         if !set.is_empty() || !(self.samples.is_empty() || rig.morph_weights.is_empty()) {
             rig.morphs(&self.samples, &mut self.weights);

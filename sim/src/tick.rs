@@ -10,7 +10,8 @@ use crate::scene::components::Origin;
 use crate::systems::contact::Contacts;
 use crate::systems::world_bounds;
 use crate::systems::{
-    animation, body, camera, character, contact, kinematic, mover, navigation, overlap, projectile, spawner,
+    animation, body, camera, character, contact, kinematic, mover, navigation, overlap, projectile, ragdoll,
+    spawner,
 };
 use crate::world::error::catching;
 use crate::world::level::Level;
@@ -30,6 +31,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     world.timers.lap("game");
 
     debug_assert_eq!(world.writes.unsettled, None, "the built-in systems read the broad phase directly");
+    ragdoll::begin(world)?;
     overlap::begin(world);
     kinematic::step(world);
     spawner::spin(world);
@@ -42,8 +44,10 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     world.timers.lap("characters");
     let strays = mover::step(world);
     world.timers.lap("movers");
+    ragdoll::drive(world);
     body::step(world)?;
     animation::step(world);
+    ragdoll::pose(world);
     hierarchy::follow_again(world);
     world.timers.lap("animation");
     contact::step(world);
@@ -100,6 +104,7 @@ pub(crate) fn register(rules: &mut Rules) {
     animation::register(rules);
     camera::register(rules);
     navigation::register(rules);
+    ragdoll::register(rules);
 }
 
 /// Runs a game's systems, and checks what each one wrote.

@@ -188,6 +188,12 @@ impl<'a> EventLine<'a> {
                 for (key, part) in [("part", contact.part), ("other_part", contact.other_part)] {
                     part.into_iter().for_each(|part| touch[key] = json!(part));
                 }
+                for (prefix, id) in [("", event.object), ("other_", event.other)] {
+                    if let Some(bone) = id.and_then(|id| sim.world().bone_at(id, contact.point)) {
+                        touch[format!("{prefix}bone")] = json!(bone.name);
+                        touch[format!("{prefix}owner")] = json!(content.label(bone.owner));
+                    }
+                }
                 Some(touch)
             }
             (Detail::Joint(joint), _) => Some(json!({ "joint": joint })),

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use tickwork_sim::Bounds;
 use tickwork_sim::math::{Mat4, Vec3};
+use tickwork_sim::rig::{SkinCorner, SkinSample};
 use tickwork_sim::scene::{AssetRef, MeshDef, ModelDef};
 
 use super::{Model, Part, Role};
@@ -83,7 +84,26 @@ impl Model {
         definition.bounds = self.bounds();
         definition.rig = self.rig.clone();
         definition.vertices = u32::try_from(self.vertex_count()).unwrap_or(u32::MAX);
+        definition.skin = self.skin_sample().into();
         definition
+    }
+
+    fn skin_sample(&self) -> SkinSample {
+        let pose = self.rest_pose();
+        let skinned = self.parts.iter().filter_map(|part| {
+            let (mesh, skin) = (&self.meshes[part.mesh], &self.skins[part.skin?]);
+            let corner = |((point, joints), weights): ((Vec3, &[u16; 4]), &[f32; 4])| -> SkinCorner {
+                let joint = |at: usize| skin.joints.get(usize::from(joints[at])).map_or(0, |&it| it as u32);
+                (point, [0, 1, 2, 3].map(|at| (joint(at), weights[at])))
+            };
+            let corners: Vec<_> =
+                self.placed(part, &pose).zip(&mesh.joints).zip(&mesh.weights).map(corner).collect();
+            (!corners.is_empty()).then_some((corners, &mesh.triangles))
+        });
+        let skinned: Vec<_> = skinned.collect();
+        SkinSample::of(skinned.iter().flat_map(|(corners, triangles)| {
+            triangles.iter().map(|triangle| triangle.map(|corner| corners[corner as usize]))
+        }))
     }
 
     pub(super) fn rest_pose(&self) -> Vec<Mat4> {

@@ -77,11 +77,12 @@ pub(super) fn bounds(node: &Node) -> Read<Aabb> {
     Ok(Aabb::new(node.required("min", Node::vector)?, node.required("max", Node::vector)?))
 }
 
-/// Keeps a model's joints and clips only where the sim can use them. They are most of a replay's size.
+/// Keeps a model's joints, clips and skin only where the sim can use them. They are most of a replay's size.
 fn drop_idle_rigs(scene: &mut SceneDef) {
     let on_bones = scene.objects.iter().filter(|def| def.bone.is_some());
     let holders: BTreeSet<&str> = on_bones.filter_map(|def| def.parent.as_deref()).collect();
     let mut needed = vec![false; scene.models.len()];
+    let mut fitted = needed.clone();
     let mut pending: Vec<(&ObjectDef, Option<String>)> = Vec::new();
     for top in scene.prefabs.values().chain(&scene.objects) {
         pending.push((top, top.name.clone()));
@@ -89,7 +90,8 @@ fn drop_idle_rigs(scene: &mut SceneDef) {
             let holds = name.as_deref().is_some_and(|name| holders.contains(name))
                 || def.children.iter().any(|child| child.bone.is_some());
             if let Some(model) = def.model {
-                needed[model.index()] |= holds || def.animation.is_some();
+                needed[model.index()] |= holds || def.animation.is_some() || def.ragdoll.is_some();
+                fitted[model.index()] |= def.ragdoll.is_some();
             }
             let full_name = |child: &ObjectDef| Some(format!("{}/{}", name.as_ref()?, child.name.as_ref()?));
             pending.extend(def.children.iter().map(|child| (child, full_name(child))));
@@ -97,6 +99,9 @@ fn drop_idle_rigs(scene: &mut SceneDef) {
     }
     for (model, _) in scene.models.iter_mut().zip(needed).filter(|(_, needed)| !needed) {
         model.rig = Arc::default();
+    }
+    for (model, _) in scene.models.iter_mut().zip(fitted).filter(|(_, fitted)| !fitted) {
+        model.skin = Arc::default();
     }
 }
 

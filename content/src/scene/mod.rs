@@ -17,6 +17,7 @@ mod motion;
 mod navigation;
 mod object;
 mod prefab;
+mod ragdoll;
 mod shape;
 
 use std::path::{Path, PathBuf};

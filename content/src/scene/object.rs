@@ -12,6 +12,7 @@ use super::joint::joint;
 use super::library::Library;
 use super::look::{LOOK_KEYS, camera, light, look};
 use super::motion::{MOTIONS, motion};
+use super::ragdoll::ragdoll;
 use super::shape::{DRAWN, shape, surface};
 use crate::document::{Data, Entry, Node, Read, fields};
 
@@ -20,7 +21,7 @@ static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let place = ["position", "rotation", "scale", "parent", "bone"];
     let collision = ["shape", "surface", "layers", "collides_with", "joints"];
     let flags = ["visible", "enabled", "ghost", "ignore_collisions"];
-    let roles = ["model", "spawner", "animation", "camera", "light"];
+    let roles = ["model", "spawner", "animation", "ragdoll", "camera", "light"];
     [&identity[..], &place, &collision, &flags, &MOTIONS, &roles, &LOOK_KEYS].concat()
 });
 
@@ -80,6 +81,7 @@ fn single(node: &Node, library: &mut Library) -> Read<ObjectDef> {
     def.joints = node.optional("joints", |list| list.list(joint))?.unwrap_or_default();
     def.spawner = node.optional("spawner", |table| spawner(table, library))?;
     def.animation = node.optional("animation", |table| animation(table, library))?.map(Box::new);
+    def.ragdoll = node.optional("ragdoll", |table| ragdoll(table, library))?.map(Box::new);
     // A level or a prop that is only given as a shape is drawn with its file's own materials.
     let drawn = node.entry("model").or_else(|| DRAWN.iter().find_map(|key| node.get("shape")?.entry(key)));
     def.model = drawn.map(|entry| entry.read(|path| library.model(path))).transpose()?;

@@ -9,6 +9,7 @@ mod includes;
 mod keys;
 mod long;
 mod prefabs;
+mod ragdolls;
 mod saved;
 mod scripts;
 

@@ -13,7 +13,7 @@ use bytemuck::{Pod, Zeroable};
 use tickwork_content::model::{Alpha, Mesh, Model, Part, Role};
 use tickwork_sim::Aabb;
 use tickwork_sim::math::{Mat3, Mat4, Vec2, Vec3, Vec4};
-use tickwork_sim::rig::{ClipSample, Rig};
+use tickwork_sim::rig::{ClipSample, JointPose, Rig};
 
 use crate::camera::moved;
 
@@ -61,8 +61,14 @@ pub(crate) struct Skeleton {
 
 impl Skeleton {
     /// Appends three rows for each bone, and returns the box around the posed model.
-    pub fn pose(&self, clips: &[ClipSample], joints: &mut Vec<Mat4>, rows: &mut Vec<Vec4>) -> Aabb {
-        self.rig.pose(clips, joints);
+    pub fn pose(
+        &self,
+        clips: &[ClipSample],
+        posed: &[JointPose],
+        joints: &mut Vec<Mat4>,
+        rows: &mut Vec<Vec4>,
+    ) -> Aabb {
+        self.rig.pose_with(clips, posed, joints);
         self.bones.iter().fold(Aabb::EMPTY, |all, bone| {
             let matrix = bone.matrix(joints);
             rows.extend([0, 1, 2].map(|row| matrix.row(row)));
@@ -100,10 +106,11 @@ pub(crate) struct Geometry {
 
 impl Geometry {
     /// Morph offsets are appended to `offsets`, which all models share. `morph_to` adds one more morph target.
-    pub fn new(model: &Model, morph_to: Option<&Model>, offsets: &mut Vec<Offset>) -> Self {
+    /// A model that is `posable` may be bent though it has no clips.
+    pub fn new(model: &Model, morph_to: Option<&Model>, posable: bool, offsets: &mut Vec<Offset>) -> Self {
         let mut built = Builder::new(model, offsets);
         let destination = morph_to.map(|other| Builder::new(other, &mut Vec::new()).flattened());
-        let bendable = !model.rig.clips.is_empty() || !model.rig.morph_weights.is_empty();
+        let bendable = posable || !model.rig.clips.is_empty() || !model.rig.morph_weights.is_empty();
         if let Some(destination) = destination.filter(|other| other.len() == built.vertices.len()) {
             built.add_morph(&destination, model.rig.morph_weights.len() as u32, offsets);
         } else if !bendable {

@@ -225,16 +225,27 @@ impl Loader<'_> {
                 let assets = self.assets;
                 let (model, destination) = (assets.model(id)?, morph_to.and_then(|id| assets.model(id)));
                 let name = self.scene.models.get(id.index()).map_or("a model", |model| &model.asset.path);
-                self.upload(name, model, destination.map(Arc::as_ref))
+                self.upload(
+                    name,
+                    model,
+                    destination.map(Arc::as_ref),
+                    crate::posing::is_posable(self.scene, id),
+                )
             }
-            Origin::Shape(form) => self.upload("a collision mesh", &form.model(self.scene)?, None),
+            Origin::Shape(form) => self.upload("a collision mesh", &form.model(self.scene)?, None, false),
         }
     }
 
-    fn upload(&mut self, name: &str, model: &Model, morph_to: Option<&Model>) -> Option<Shell> {
+    fn upload(
+        &mut self,
+        name: &str,
+        model: &Model,
+        morph_to: Option<&Model>,
+        posable: bool,
+    ) -> Option<Shell> {
         let offsets_before = self.offsets.len();
         let Geometry { vertices, bends, indices, pieces, bounds, skeleton } =
-            Geometry::new(model, morph_to, &mut self.offsets);
+            Geometry::new(model, morph_to, posable, &mut self.offsets);
         let limits = self.gpu.device.limits();
         let largest = size_of_val(&*vertices).max(size_of_val(&*indices)) as u64;
         if largest > limits.max_buffer_size
@@ -257,7 +268,7 @@ impl Loader<'_> {
         }
         let bending = skeleton.map(|skeleton| {
             let bones = self.rest_poses.len() as u32;
-            let rest_bounds = skeleton.pose(&[], &mut Vec::new(), &mut self.rest_poses);
+            let rest_bounds = skeleton.pose(&[], &[], &mut Vec::new(), &mut self.rest_poses);
             let rest = [bones, self.rest_poses.len() as u32];
             crate::posing::pack(
                 skeleton.rig.morph_weights.iter().copied().chain([0.0]),

@@ -19,6 +19,7 @@ pub(super) fn hashes(content: &mut Content) -> (u64, u64) {
     let mut rules = of_settings(&mut content.scene);
     let (scene, mut rigs) = (&content.scene, SparseHasher::new());
     let rigs: Vec<_> = scene.models.iter().map(|model| (rigs.hash(&model.rig), model.vertices)).collect();
+    let skins: Vec<_> = scene.models.iter().map(|model| hash(0, &model.skin).hash).collect();
     let (mut meshes, mut defs, mut shapes) = (SparseHasher::new(), DefHasher::new(), SparseHasher::new());
     let meshes: Vec<_> = scene.meshes.iter().map(|mesh| meshes.hash(mesh)).collect();
     rules = hash(rules, &(meshes, Vec::from_iter(scene.prefabs.keys()))).hash;
@@ -35,6 +36,9 @@ pub(super) fn hashes(content: &mut Content) -> (u64, u64) {
         let (own, derived) = (defs.hash(unseen(def)), derived.map(|shape| shapes.hash(&shape)));
         let family = (blueprint.id, blueprint.parent.is_some(), blueprint.children.len() as u64);
         rules = hash(rules, &(own, derived, posed, morph, fitted, family)).hash;
+        if let Some(model) = def.model.filter(|_| def.ragdoll.is_some()) {
+            rules = hash(rules, &(rig(model), skins[model.index()])).hash;
+        }
     }
     (rules, hash(0, scene).hash)
 }

@@ -24,7 +24,9 @@ use crate::scene::components::Origin;
 use crate::scene::content::blueprint::{Baking, Blueprint, Part};
 use crate::scene::content::scenery::Statics;
 use crate::scene::{CompoundId, MeshId, Motion, Place, SceneDef, SceneError};
-use crate::systems::{animation, body, camera, character, kinematic, mover, navigation, projectile, spawner};
+use crate::systems::{
+    animation, body, camera, character, kinematic, mover, navigation, projectile, ragdoll, spawner,
+};
 use crate::{Aabb, Collider, Kind, ObjectId, Shape, limits};
 
 /// How far under the lowest static shape the default bounds end, in metres.
@@ -54,8 +56,10 @@ fn bake(scene: SceneDef, stored: bool) -> Result<Content, SceneError> {
     flattened.link(&scene)?;
     let geometry = geometry(&scene, &flattened.blueprints)?;
     let joints = joints::resolve(&scene, &flattened.blueprints)?;
+    let mut plans = ragdoll::Plans::default();
     for blueprint in &mut flattened.blueprints {
-        parts(&scene, &geometry, blueprint).map_err(|invalid| blueprint.source.locate(&scene, invalid))?;
+        parts(&scene, &geometry, blueprint, &mut plans)
+            .map_err(|invalid| blueprint.source.locate(&scene, invalid))?;
     }
     let appearances = appearances::assign(&scene, &flattened.prefabs, &mut flattened.blueprints);
     let partition = Partition::of(&scene, &mut flattened);
@@ -126,7 +130,10 @@ fn geometry(scene: &SceneDef, blueprints: &[Blueprint]) -> Result<Geometry, Scen
     for (at, mesh) in (0..).zip(&scene.meshes) {
         validate::mesh(mesh).map_err(|message| blame_mesh(MeshId(at), message))?;
     }
-    let shapes = blueprints.iter().filter_map(|blueprint| blueprint.source.def(scene).shape);
+    let shapes = blueprints.iter().map(|blueprint| blueprint.source.def(scene)).flat_map(|def| {
+        let bones = def.ragdoll.iter().flat_map(|ragdoll| ragdoll.bones.values());
+        def.shape.into_iter().chain(bones.filter_map(|bone| bone.shape))
+    });
     let hulls: BTreeSet<_> =
         shapes.filter_map(|shape| if let Shape::Hull(mesh) = shape { Some(mesh) } else { None }).collect();
     let flat = "the hull is flat: its points lie in one plane, so it has no inside; use a thin `box`, or a `mesh` for \
@@ -136,7 +143,12 @@ fn geometry(scene: &SceneDef, blueprints: &[Blueprint]) -> Result<Geometry, Scen
 }
 
 /// Has each system check and prepare its part of a blueprint. Their errors name the whole key.
-fn parts(scene: &SceneDef, geometry: &Geometry, blueprint: &mut Blueprint) -> Checked {
+fn parts(
+    scene: &SceneDef,
+    geometry: &Geometry,
+    blueprint: &mut Blueprint,
+    plans: &mut ragdoll::Plans,
+) -> Checked {
     let def = blueprint.source.def(scene);
     let baking = &Baking { scene, geometry, def, start: blueprint.start };
     if let Some(shape) = def.shape {
@@ -170,6 +182,9 @@ fn parts(scene: &SceneDef, geometry: &Geometry, blueprint: &mut Blueprint) -> Ch
     }
     if let Some(it) = &def.animation {
         parts.push(Box::new(animation::bake(baking, it)?));
+    }
+    if let Some(it) = &def.ragdoll {
+        parts.push(Box::new(ragdoll::bake(baking, it, plans)?));
     }
     if let Some(follows) = def.camera.as_ref().and_then(camera::bake) {
         parts.push(Box::new(follows));

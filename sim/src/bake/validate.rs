@@ -37,7 +37,7 @@ fn assets(scene: &SceneDef) -> Checked {
     }
     for model in &scene.models {
         let fail = |message: String| Invalid::new("", format!("the model {:?}: {message}", model.asset.path));
-        model.rig.check().map_err(fail)?;
+        model.rig.check().and(model.skin.check(model.rig.joints.len())).map_err(fail)?;
         if !crate::value::hash(0, &model.bounds).finite {
             return Err(fail("its bounds are not finite".to_owned()));
         }
@@ -110,6 +110,11 @@ pub(super) fn object(scene: &SceneDef, def: &ObjectDef) -> Checked {
     }
     if let Shape::Compound(id) = shape {
         index("shape", id.index(), scene.compounds.len())?;
+    }
+    for (name, bone) in def.ragdoll.iter().flat_map(|ragdoll| &ragdoll.bones) {
+        if let Some(Shape::Hull(mesh)) = bone.shape {
+            index(&format!("ragdoll.bones.{name}.shape"), mesh.index(), scene.meshes.len())?;
+        }
     }
     def.model.map_or(Ok(()), |model| index("model", model.index(), scene.models.len()))?;
     count("pool", def.pool, 0, scene.settings.max_objects)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Bounds;
-use crate::rig::Rig;
+use crate::rig::{Rig, SkinSample};
 
 table_ids!(ModelId: "models", TextureId: "textures", SoundId: "sounds");
 
@@ -40,9 +40,11 @@ pub struct ModelDef {
     pub rig: Arc<Rig>,
     /// How many vertices it has: a morph between two models needs the same count.
     pub vertices: u32,
+    /// What a ragdoll is fitted to. It may be left empty if nothing with the model has one.
+    pub skin: Arc<SkinSample>,
 }
 
-setters!(ModelDef { asset: [AssetRef], bounds: [Bounds], rig: [Arc<Rig>], vertices: [u32] });
+setters!(ModelDef { asset: [AssetRef], bounds: [Bounds], rig: [Arc<Rig>], vertices: [u32], skin: [into Arc<SkinSample>] });
 
 /// A sound that cues can name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -24,6 +24,7 @@ mod motion;
 mod navigation;
 mod object;
 pub(crate) mod proxy;
+pub(crate) mod ragdoll;
 pub(crate) mod view;
 
 use std::collections::BTreeMap;
@@ -38,6 +39,7 @@ pub use self::look::*;
 pub use self::motion::*;
 pub use self::navigation::*;
 pub use self::object::*;
+pub use self::ragdoll::{BoneDef, RagdollDef};
 pub use crate::geometry::{CompoundDef, CompoundId, PartDef};
 pub use crate::geometry::{MeshDef, MeshId};
 pub use crate::kernels::rig::clip_ref::ClipRef;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AnimationDef, Camera, JointDef, Light, LookDef, ModelId, Motion, SoundId};
+use super::{AnimationDef, Camera, JointDef, Light, LookDef, ModelId, Motion, RagdollDef, SoundId};
 use crate::math::{Quat, Vec3};
 use crate::value::Value;
 use crate::{Layers, Shape, Surface, Transform};
@@ -49,6 +49,8 @@ pub struct ObjectDef {
     pub spawner: Option<SpawnerDef>,
     /// Makes it play its model's clips.
     pub animation: Option<Box<AnimationDef>>,
+    /// Lets its model fall as jointed bodies.
+    pub ragdoll: Option<Box<RagdollDef>>,
     /// What is drawn. With none, the shape is.
     pub model: Option<ModelId>,
     /// How it is drawn.
@@ -85,6 +87,7 @@ impl Default for ObjectDef {
             joints: Vec::new(),
             spawner: None,
             animation: None,
+            ragdoll: None,
             model: None,
             look: LookDef::default(),
             camera: None,
@@ -101,6 +104,7 @@ setters!(ObjectDef {
     surface: [Surface], layers: [Layers], collides_with: [Layers], visible: [bool], enabled: [bool],
     ghost: [bool], ignore_collisions: [bool], spawner: [some SpawnerDef], animation: [some Box<AnimationDef>],
     model: [some ModelId], look: [LookDef], camera: [some Camera], light: [some Light], pool: [u32],
+    ragdoll: [some Box<RagdollDef>],
 });
 
 impl ObjectDef {

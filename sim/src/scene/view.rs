@@ -58,12 +58,23 @@ pub struct Instance {
     pub clips: Range<u32>,
     /// Its part of [`Snapshot::morphs`](crate::snapshot::Snapshot::morphs).
     pub morphs: Range<u32>,
+    /// Its part of [`Snapshot::poses`](crate::snapshot::Snapshot::poses).
+    pub poses: Range<u32>,
 }
 
 impl Instance {
     /// An untinted instance at rest.
     pub fn new(id: ObjectId, appearance: AppearanceId, transform: Transform) -> Self {
-        Self { id, appearance, transform, tint: [1.0; 4], teleports: 0, clips: 0..0, morphs: 0..0 }
+        Self {
+            id,
+            appearance,
+            transform,
+            tint: [1.0; 4],
+            teleports: 0,
+            clips: 0..0,
+            morphs: 0..0,
+            poses: 0..0,
+        }
     }
 
     /// Where to draw it, `blend` of the way from `previous`: the same object in the snapshot before. One

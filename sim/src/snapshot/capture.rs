@@ -20,7 +20,8 @@ pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
     }
     snapshot.tick = world.tick;
     snapshot.scenery = scenery(world);
-    let Snapshot { instances, clips, morphs, lights, cameras, players, sounds, hud, debug, .. } = snapshot;
+    let Snapshot { instances, clips, morphs, poses, lights, cameras, players, sounds, hud, debug, .. } =
+        snapshot;
     instances.clear();
     lights.clear();
     for (&id, &origin, object, transform, look) in
@@ -33,6 +34,8 @@ pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
     clips.clear();
     morphs.clear();
     animation::capture(world, instances, clips, morphs);
+    poses.clear();
+    animation::capture_poses(world, instances, poses);
     cameras.clear();
     players.clear();
     camera::capture(world, cameras, players);

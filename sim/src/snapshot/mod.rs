@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub(crate) use self::capture::{add_debug_lines, capture};
 pub use self::changes::Changes;
 pub use self::shown::Shown;
-use crate::rig::ClipSample;
+use crate::rig::{ClipSample, JointPose};
 pub use crate::scene::view::{
     Anchor, Appearance, AppearanceId, DebugKind, DebugLine, HudItem, Instance, PlacedLight, Scenery,
     SoundCue, View,
@@ -60,6 +60,8 @@ pub struct Snapshot {
     pub clips: Vec<ClipSample>,
     /// The morph weights of all instances.
     pub morphs: Vec<f32>,
+    /// The joints of all instances that a ragdoll or a bone control has set.
+    pub poses: Vec<JointPose>,
     /// The lights that are not in the scenery.
     pub lights: Vec<PlacedLight>,
     /// The scene's cameras, in the order of the scene.
@@ -84,6 +86,7 @@ impl Snapshot {
             instances: Vec::new(),
             clips: Vec::new(),
             morphs: Vec::new(),
+            poses: Vec::new(),
             lights: Vec::new(),
             cameras: Vec::new(),
             players: Vec::new(),
@@ -103,6 +106,11 @@ impl Snapshot {
     /// An instance's clips.
     pub fn clips_of(&self, instance: &Instance) -> &[ClipSample] {
         self.clips.get(instance.clips.start as usize..instance.clips.end as usize).unwrap_or_default()
+    }
+
+    /// An instance's joints that are not as its clips have them, in order, for [`Rig::pose_with`](crate::rig::Rig::pose_with).
+    pub fn poses_of(&self, instance: &Instance) -> &[JointPose] {
+        self.poses.get(instance.poses.start as usize..instance.poses.end as usize).unwrap_or_default()
     }
 
     /// An instance's morph weights; none if it keeps its model's own.

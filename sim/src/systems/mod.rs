@@ -10,6 +10,7 @@ pub(crate) mod mover;
 pub(crate) mod navigation;
 pub(crate) mod overlap;
 pub(crate) mod projectile;
+pub(crate) mod ragdoll;
 pub(crate) mod sight;
 pub(crate) mod spawner;
 pub(crate) mod world_bounds;

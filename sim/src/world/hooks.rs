@@ -16,6 +16,8 @@ pub(crate) type Listener = fn(&mut World, ObjectId);
 
 type Spawned = fn(&mut World, &[(Origin, ObjectId)]) -> Result;
 
+type Exclude = fn(&World, &mut Vec<(ObjectId, ObjectId)>);
+
 pub(crate) struct Hooks {
     /// A collider was spawned, despawned, disabled, or changed by a game. Called in the order of registration.
     pub disturbed: Vec<Listener>,
@@ -26,6 +28,8 @@ pub(crate) struct Hooks {
     pub spawned: Vec<Spawned>,
     /// Where a joint of an object's model is, in the object's space.
     pub joint_pose: fn(&World, ObjectId, u32) -> Transform,
+    /// Adds pairs that are not to collide on this tick, each a body and a body or an obstacle, with the lower id first.
+    pub exclusions: Vec<Exclude>,
     /// The mass of an object that is no rigid body, but gives way to them.
     pub pushable_mass: fn(&World, ObjectId) -> Option<f32>,
     /// Adds to the velocity of such an object, leaving it no faster than the given speed or than it was.
@@ -46,6 +50,7 @@ impl Default for Hooks {
             disturbed: Vec::new(),
             teleported: Vec::new(),
             spawned: Vec::new(),
+            exclusions: Vec::new(),
             joint_pose: |_, _, _| Transform::IDENTITY,
             pushable_mass: |_, _| None,
             knock: |_, _, _, _| {},

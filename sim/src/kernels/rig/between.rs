@@ -4,7 +4,7 @@
 //! a fast rewind or a restart. The speed settles it. Of all the ways round the loop, the one nearest to
 //! speed × dt is taken; and if that is farther than the clip can have gone, it jumped, and is not blended.
 
-use super::{ClipSample, Rig};
+use super::{ClipSample, JointPose, Rig};
 use crate::math::max;
 
 /// How much farther than its speed explains a clip may go, in seconds. Smaller: rounding in long clips
@@ -50,6 +50,30 @@ impl Rig {
             blended.push(ClipSample { time, weight, layer_weight, ..*sample });
         }
         blended.sort_by_key(|sample| sample.layer);
+    }
+
+    /// Replaces `blended` with the joint poses `blend` of the way (0 to 1) from `previous` to `current`, which are in the
+    /// order of their joints, as in a snapshot. A joint that is in only one of the two fades across the gap.
+    pub fn blend_poses(
+        &self,
+        previous: &[JointPose],
+        current: &[JointPose],
+        blend: f32,
+        blended: &mut Vec<JointPose>,
+    ) {
+        blended.clear();
+        if blend >= 1.0 || previous == current {
+            return blended.extend_from_slice(current);
+        }
+        let find = |list: &[JointPose], joint| {
+            list.binary_search_by_key(&joint, |it| it.joint).ok().map(|at| list[at])
+        };
+        blended.extend(current.iter().map(|now| match find(previous, now.joint) {
+            Some(before) => JointPose { pose: before.pose.lerp(&now.pose, blend), ..*now },
+            None => JointPose { weight: now.weight * blend, ..*now },
+        }));
+        let gone = previous.iter().filter(|before| find(current, before.joint).is_none());
+        blended.extend(gone.map(|before| JointPose { weight: before.weight * (1.0 - blend), ..*before }));
     }
 
     fn time_between(&self, before: &ClipSample, after: &ClipSample, blend: f32, dt: f32) -> f32 {

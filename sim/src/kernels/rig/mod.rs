@@ -4,11 +4,17 @@ mod between;
 mod check;
 pub(crate) mod clip_ref;
 mod curve;
+pub(crate) mod frame;
 mod pose;
+pub(crate) mod ragdoll;
+pub(crate) mod reach;
+mod skin;
 
 use serde::{Deserialize, Serialize};
 
 use self::clip_ref::ClipRef;
+pub(crate) use self::pose::LocalPoses;
+pub use self::skin::{SkinCorner, SkinSample};
 use crate::Transform;
 
 /// The nodes of a model and the clips that move them. Posing one that fails its [`check`](Self::check) may panic;
@@ -201,5 +207,24 @@ impl ClipSample {
     /// A clip alone on the base layer, `time` seconds in, at full weight and speed.
     pub fn new(clip: u32, time: f32) -> Self {
         Self { clip, time, speed: 1.0, weight: 1.0, layer: 0, layer_weight: 1.0, mask: None }
+    }
+}
+
+/// A joint's pose in place of the one that the clips give it: what a ragdoll or a game's bone control made of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct JointPose {
+    /// An index into [`Rig::joints`].
+    pub joint: u32,
+    /// Relative to the joint's parent.
+    pub pose: Transform,
+    /// How much it covers the clips, from 0 to 1. In a snapshot it is 1.
+    pub weight: f32,
+}
+
+impl JointPose {
+    /// A pose at full weight.
+    pub fn new(joint: u32, pose: Transform) -> Self {
+        Self { joint, pose, weight: 1.0 }
     }
 }

@@ -12,12 +12,15 @@
 use smallvec::SmallVec;
 
 use super::curve::unit;
-use super::{ClipSample, Curve, CurveTarget, Rig};
+use super::{ClipSample, Curve, CurveTarget, JointPose, Rig};
 use crate::Transform;
 use crate::math::{Mat4, Vec3, Vec4};
 
 /// One item a joint or a morph target. Rigs of ordinary size stay off the heap.
 type Buffer<T> = SmallVec<[T; 64]>;
+
+/// Each joint's pose in its parent's space.
+pub(crate) type LocalPoses = Buffer<Transform>;
 
 /// A weighted average of poses, being summed.
 #[derive(Clone, Copy, Default)]
@@ -79,6 +82,33 @@ impl Rig {
     /// assert_eq!(rig.pose_joint(&[], 1), joints[1]);
     /// ```
     pub fn pose(&self, samples: &[ClipSample], joints: &mut Vec<Mat4>) {
+        self.pose_with(samples, &[], joints);
+    }
+
+    /// [`pose`](Self::pose), with some joints set otherwise, as [`Snapshot::poses_of`](crate::snapshot::Snapshot::poses_of)
+    /// lists them. One that the rig lacks is ignored.
+    pub fn pose_with(&self, samples: &[ClipSample], set: &[JointPose], joints: &mut Vec<Mat4>) {
+        let mut poses = self.local_poses(samples);
+        for &JointPose { joint, pose, weight } in set {
+            if let Some(below) = poses.get_mut(joint as usize) {
+                *below = if weight < 1.0 { below.lerp(&pose, weight) } else { pose };
+            }
+        }
+        joints.clear();
+        for (joint, pose) in self.joints.iter().zip(&poses) {
+            joints.push(matrix(joint.parent.map(|parent| joints[parent as usize]), pose));
+        }
+    }
+
+    /// One joint's matrix in model space, given each joint's pose: the same bits as `pose_with` gives it.
+    pub(crate) fn matrix_of(&self, poses: &[Transform], joint: u32) -> Mat4 {
+        let Some(node) = self.joints.get(joint as usize) else { return Mat4::IDENTITY };
+        // `check` bounds the depth of this recursion.
+        matrix(node.parent.map(|parent| self.matrix_of(poses, parent)), &poses[joint as usize])
+    }
+
+    /// What the clips make of each joint.
+    pub(crate) fn local_poses(&self, samples: &[ClipSample]) -> LocalPoses {
         let mut poses: Buffer<Transform> = self.joints.iter().map(|joint| joint.rest).collect();
         for layer in layers(samples) {
             let mut mixes: Buffer<Mix> = SmallVec::from_elem(Mix::default(), poses.len());
@@ -97,10 +127,7 @@ impl Rig {
                 }
             }
         }
-        joints.clear();
-        for (joint, pose) in self.joints.iter().zip(&poses) {
-            joints.push(matrix(joint.parent.map(|parent| joints[parent as usize]), pose));
-        }
+        poses
     }
 
     /// One joint's matrix, in model space: the same bits as [`pose`](Self::pose) gives it. This evaluates
@@ -161,7 +188,7 @@ impl Rig {
         weighty.filter_map(|sample| Some((sample, &self.clips.get(sample.clip as usize)?.curves[..])))
     }
 
-    fn is_within(&self, joint: u32, mask: Option<u32>) -> bool {
+    pub(crate) fn is_within(&self, joint: u32, mask: Option<u32>) -> bool {
         let mut line = std::iter::successors(Some(joint), |&joint| self.joints[joint as usize].parent);
         mask.is_none_or(|mask| line.find(|&joint| joint <= mask) == Some(mask))
     }

@@ -25,7 +25,7 @@ pub struct AnimatorMut<'a> {
     animator: &'a mut Animator,
 }
 
-fn blame<T>(content: &Content, id: ObjectId, result: Result<T, String>) -> Result<T> {
+pub(super) fn blame<T>(content: &Content, id: ObjectId, result: Result<T, String>) -> Result<T> {
     result.map_err(|cause| Error::refused(format!("{}: {cause}", content.label(id))))
 }
 
@@ -119,7 +119,7 @@ impl World {
         Ok(weights)
     }
 
-    /// Where a joint of an object's model is, in world space. Only it and its ancestors are evaluated.
+    /// Where a joint of an object's model is, in world space: after the clips, any bone control and any ragdoll.
     pub fn bone(&self, id: ObjectId, name: &str) -> Result<Transform> {
         let joint = blame(&self.content, id, self.rig(id)?.bone(name))?;
         Ok(self.transform(id)?.compose(&super::joint(self, id, joint)))

@@ -6,7 +6,9 @@
 mod animator;
 mod api;
 mod clip_set;
+mod control;
 mod gait;
+mod posing;
 mod ramp;
 mod request;
 mod schedule;
@@ -16,23 +18,32 @@ pub use self::animator::Animator;
 use self::animator::Samples;
 pub use self::api::AnimatorMut;
 use self::clip_set::ClipSet;
+pub use self::control::BoneControl;
+use self::control::BoneControls;
+pub(crate) use self::posing::{Posture, Recovery, animated_poses, model_frame, shown_poses};
 pub use self::ramp::Ease;
 pub use self::request::{Change, ClipKey, Play};
 use self::track::Cue;
 use crate::math::{Mat4, Quat};
-use crate::rig::ClipSample;
+use crate::rig::{ClipSample, JointPose};
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::components::Origin;
 use crate::scene::content::blueprint::{Assembly, Baking, Part};
+use crate::scene::ragdoll::Limp;
 use crate::scene::view::{DebugKind, DebugLine, Instance};
 use crate::scene::{AnimationDef, SoundId};
-use crate::{Character, Content, Detail, EventKind, Object, ObjectId, Rules, Transform, World};
+use crate::{
+    Character, CharacterState, Content, Detail, EventKind, Object, ObjectId, Rules, Transform, World,
+};
 
 pub(crate) type Baked = ClipSet;
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Animator>("animation", |it, _| it.check());
     rules.hooks.joint_pose = joint;
+    rules.built_in_component::<BoneControls>("tickwork_bone_controls", |it, _| it.check());
+    rules.built_in_component::<Posture>("tickwork_posture", |it, _| it.check());
+    rules.built_in_component::<Recovery>("tickwork_recovery", |it, _| it.check());
 }
 
 /// Errors name the whole key, as in `animation.speed`.
@@ -77,11 +88,16 @@ fn clip_set(content: &Content, origin: Origin) -> Option<&ClipSet> {
 
 pub(crate) fn step(world: &mut World) {
     let mut reports = std::mem::take(&mut world.scratch.systems.of::<Scratch>().reports);
-    let animated = world.ecs.query_mut::<(&mut Animator, &Origin, &Object, &ObjectId, Option<&Character>)>();
+    type Walker<'a> = Option<(&'a Character, hecs::Satisfies<&'a Limp>)>;
+    let animated = world.ecs.query_mut::<(&mut Animator, &Origin, &Object, &ObjectId, Walker<'_>)>();
     for (animator, &origin, object, &id, character) in animated {
         let Some(set) = clip_set(&world.content, origin).filter(|_| object.is_active()) else { continue };
-        if let Some(character) = character {
-            animator.follow(set, character.state(), character.pace());
+        if let Some((character, is_limp)) = character {
+            animator.follow(
+                set,
+                if is_limp { CharacterState::Idle } else { character.state() },
+                character.pace(),
+            );
         }
         animator.step(set, &mut |cue| {
             let (kind, detail, sound) = match cue {
@@ -108,7 +124,11 @@ fn samples(world: &World, id: ObjectId, origin: Origin) -> Samples {
 /// Where a joint is in its object's space, after `Blueprint::model_offset`; at rest if the object has no animator.
 fn joint(world: &World, id: ObjectId, joint: u32) -> Transform {
     let posed = world.peek(id, Origin::clone).and_then(|origin| {
-        let matrix = world.content.model(origin)?.rig.pose_joint(&samples(world, id, origin), joint);
+        let rig = &world.content.model(origin)?.rig;
+        let matrix = match posing::is_posed(world, id) {
+            true => rig.matrix_of(&shown_poses(world, id, origin, rig), joint),
+            false => rig.pose_joint(&samples(world, id, origin), joint),
+        };
         Some(world.content.blueprint(origin).model_offset().compose(&decompose(&matrix)))
     });
     posed.unwrap_or_default()
@@ -154,18 +174,37 @@ pub(crate) fn capture(
     }
 }
 
+/// Fills in the joints of the instances, which are in id order, that are not as their clips have them.
+pub(crate) fn capture_poses(world: &World, instances: &mut [Instance], poses: &mut Vec<JointPose>) {
+    if world.ecs.query::<posing::Posed<'_>>().iter().next().is_none() {
+        return;
+    }
+    for instance in instances.iter_mut().filter(|instance| posing::is_posed(world, instance.id)) {
+        let Some(origin) = world.peek(instance.id, Origin::clone) else { continue };
+        let (start, drawn) =
+            (poses.len() as u32, &world.content.appearances()[instance.appearance.0 as usize]);
+        if drawn.model == world.content.def(origin).model {
+            posing::list_changes(world, instance.id, origin, poses);
+        }
+        instance.poses = start..poses.len() as u32;
+    }
+}
+
 /// Adds a line from each joint of each animated model to its parent.
 pub(crate) fn skeletons(world: &World, lines: &mut Vec<DebugLine>) {
-    let mut query = world.ecs.query::<(&ObjectId, &Animator, &Origin, &Object, &Transform)>();
+    type Skeletal<'a> = hecs::Or<&'a Animator, posing::Posed<'a>>;
+    let mut query = world.ecs.query::<(&ObjectId, &Origin, &Object, &Transform)>().with::<Skeletal<'_>>();
     let mut animated: Vec<_> = query.iter().filter(|(.., object, _)| object.is_active()).collect();
     animated.sort_unstable_by_key(|(id, ..)| **id);
-    let mut pose = Vec::new();
-    for (_, animator, &origin, _, transform) in animated {
-        let Some(set) = clip_set(&world.content, origin) else { continue };
-        set.rig.pose(&animator.samples(set), &mut pose);
+    let (mut pose, mut changes) = (Vec::new(), Vec::new());
+    for (&id, &origin, _, transform) in animated {
+        let Some(rig) = world.content.model(origin).map(|model| &model.rig) else { continue };
+        changes.clear();
+        posing::list_changes(world, id, origin, &mut changes);
+        rig.pose_with(&samples(world, id, origin), &changes, &mut pose);
         let model = transform.compose(&world.content.blueprint(origin).model_offset());
         let place = |joint: &Mat4| model.to_world(joint.w_axis.truncate());
-        let bones = set.rig.joints.iter().zip(&pose).filter_map(|(joint, matrix)| {
+        let bones = rig.joints.iter().zip(&pose).filter_map(|(joint, matrix)| {
             let (from, to) = (place(&pose[joint.parent? as usize]), place(matrix));
             (from != to && (from - to).is_finite()).then_some(DebugLine {
                 from,

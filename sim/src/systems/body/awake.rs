@@ -3,6 +3,7 @@
 use super::{Body, parts};
 use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, limited, reserve};
 use crate::math::Vec3;
+use crate::scene::ragdoll::Limp;
 use crate::world::broad::{Colliders, Proxy};
 use crate::{Collider, Layers, Object, ObjectId, Parent, Transform, Velocity, World};
 
@@ -72,7 +73,7 @@ impl AwakeSet {
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId]) {
         self.members.clear();
         for (&id, &body, object, &transform, &velocity, collider) in
-            world.ecs.query_mut::<Parts<'_>>().without::<&Parent>()
+            world.ecs.query_mut::<Parts<'_>>().without::<hecs::Or<&Parent, &Limp>>()
         {
             if self.slots.len() <= id.index() {
                 self.slots.resize(id.index() + 1, 0);

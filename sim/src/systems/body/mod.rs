@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::forces::{effective_mass, lean, push, stir};
 pub use self::joints::Joint;
-pub(crate) use self::joints::{check_joint, outline_joints};
+pub(crate) use self::joints::{check_joint, outline_joints, reframe, remoor};
 use self::sleep::Bodies;
 pub(crate) use self::sleep::is_asleep;
 pub(crate) use self::stages::step;

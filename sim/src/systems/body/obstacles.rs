@@ -13,7 +13,7 @@ use crate::{Aabb, ObjectId, Velocity, World};
 /// What a solid in the state is to the awake bodies.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Standing {
-    /// One of them, or a part of one.
+    /// One of them, or a part of one. What a ragdoll wears counts too, since it is no obstacle either.
     Awake,
     /// This sleeping body, or a part of it.
     Asleep(ObjectId),
@@ -26,6 +26,7 @@ pub(super) enum Standing {
 pub(super) fn standing(world: &World, awake: &AwakeSet, proxy: &Proxy) -> Standing {
     let body = match proxy.role {
         Role::Body => Some(proxy.id),
+        Role::Kinematic if is_on_ragdoll(world, proxy.id) => return Standing::Awake,
         Role::Kinematic => owner(world, proxy.id),
         _ => None,
     };
@@ -39,6 +40,12 @@ pub(super) fn standing(world: &World, awake: &AwakeSet, proxy: &Proxy) -> Standi
         }
         None => Standing::Other,
     }
+}
+
+/// Whether it is attached to an object whose ragdoll is on. It would push the limbs that it follows.
+#[inline]
+pub(super) fn is_on_ragdoll(world: &World, id: ObjectId) -> bool {
+    crate::world::hierarchy::lineage(world, id).any(|it| world.has::<crate::scene::ragdoll::Limp>(it))
 }
 
 /// Whether it is a solid that moves by itself or with its parent.

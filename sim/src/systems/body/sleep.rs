@@ -239,6 +239,9 @@ impl Sleep {
     }
 
     fn find_in_the_way(&mut self, world: &World, state: &Bodies, intruder: &Proxy) {
+        if obstacles::is_on_ragdoll(world, intruder.id) {
+            return;
+        }
         if let Some(body) = owner(world, intruder.id) {
             return self.rousing.extend(state.island_of(body));
         }

@@ -214,7 +214,12 @@ impl Follower {
         let radius = (lens.near * (1.0 + 5.0 * spread * spread).sqrt()).clamp(CLEARANCE.0, CLEARANCE.1);
         let origin = world.peek(self.id, Origin::clone).unwrap_or(Origin::BLANK);
         let (layers, colliders, mut free) = (world.content.def(origin).collides_with, world.colliders(), 1.0);
-        let seen_through = |id| id == self.id || Some(id) == self.subject || world.has::<Character>(id);
+        let seen_through = |id| {
+            id == self.id
+                || Some(id) == self.subject
+                || world.has::<Character>(id)
+                || world.has::<crate::scene::ragdoll::LimbOf>(id)
+        };
         colliders.sweep(head, line, Vec3::splat(radius), Want::Solids, |proxy| {
             if proxy.collider.layers.meets(layers)
                 && !hierarchy::lineage(world, proxy.id).any(seen_through)

@@ -7,6 +7,7 @@ use super::update::{CharacterMut, Report, StepContext};
 use super::{Character, pushing};
 use crate::kernels::character::Buffers;
 use crate::math::Vec3;
+use crate::scene::ragdoll::Limp;
 use crate::world::broad::{Colliders, Role};
 use crate::world::hierarchy;
 use crate::world::players::Players;
@@ -144,7 +145,9 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
 fn list_jobs<'w>(ecs: &'w mut hecs::World, jobs: &mut Vec<Job<'w>>) {
     type Parts<'a> =
         (&'a mut Character, &'a mut Transform, &'a mut Velocity, &'a mut Object, Option<&'a mut Collider>);
-    for (&id, components, is_held) in ecs.query_mut::<(&ObjectId, Parts<'_>, hecs::Satisfies<&Parent>)>() {
+    for (&id, components, is_held) in
+        ecs.query_mut::<(&ObjectId, Parts<'_>, hecs::Satisfies<hecs::Or<&Parent, &Limp>>)>()
+    {
         let (character, transform, velocity, object, collider) = components;
         if !is_held && object.is_active() {
             let parts =

@@ -81,7 +81,8 @@ pub(crate) fn step(world: &mut World) {
         world.resources.get::<Regions>().costs(navigation, &size.mesh, costs);
     }
 
-    let mut query = world.ecs.query::<Parts<'_>>().without::<&Parent>();
+    let mut query =
+        world.ecs.query::<Parts<'_>>().without::<hecs::Or<&Parent, &crate::scene::ragdoll::Limp>>();
     let mut walkers = std::mem::take(memory);
     enlist(world, navigation, query.iter(), &mut walkers, company);
     let colliders = Colliders::new(&world.content, &world.directory, &world.broad);

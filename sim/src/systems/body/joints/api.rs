@@ -25,6 +25,8 @@ pub struct Joint {
     pub other: Option<ObjectId>,
     /// The object's anchor and the other's, in the world.
     pub anchors: [Vec3; 2],
+    /// Their frames, in the world. X is the axis, and the two line up in the pose that angles are measured from.
+    pub frames: [Quat; 2],
     /// How far the object has turned about the axis since the start, in radians. A hinge counts whole turns.
     pub angle: f32,
     /// How far the two axes have swung apart, in radians.
@@ -202,6 +204,7 @@ impl World {
             object: it.object,
             other: it.other,
             anchors: [ours.position, theirs.position],
+            frames: [ours.rotation, theirs.rotation],
             angle: twist + turns * std::f32::consts::TAU,
             swing: atan2(ours.right().cross(theirs.right()).length(), ours.right().dot(theirs.right())),
             travel,

@@ -4,6 +4,7 @@
 //! is made in the pose that the two have ([`api`]), and each tick hands the solver those that hold an awake body ([`step`]).
 
 mod api;
+mod frames;
 mod kinds;
 mod step;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::api::Joint;
 pub(crate) use self::api::outline_joints;
+pub(crate) use self::frames::{reframe, remoor};
 pub(super) use self::step::JointStep;
 use crate::kernels::dynamics::joint::{Freedom, JointMemory};
 use crate::math::{Quat, Vec3};

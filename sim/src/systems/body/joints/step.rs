@@ -257,6 +257,7 @@ impl JointStep {
             self.constraints.push(constraint);
             self.sources.push((at, reversed));
         }
+        world.rules.hooks.exclusions.iter().for_each(|add| add(world, &mut self.exclusions.0));
         self.exclusions.0.sort_unstable();
     }
 
