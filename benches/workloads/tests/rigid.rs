@@ -36,7 +36,10 @@ fn passes_idly(scene: Scene, gravity: Vec3) -> bool {
 #[test]
 fn the_scenes_have_their_stated_sizes() {
     let pieces = Scene::ALL.map(|scene| scene.layout().pieces.len());
-    assert_eq!(pieces, [5050, 14 * 14 * 55, 1240, 8 * 8 * 80, 21 * 21 * 24 + 1, 21 * 21 * 4, 100 * 100]);
+    assert_eq!(
+        pieces,
+        [5050, 14 * 14 * 55, 1240, 8 * 8 * 80, 21 * 21 * 24 + 1, 21 * 21 * 4, 100 * 100, 160 * 14]
+    );
     assert_eq!(Scene::JointGrid.layout().links.len(), 19_701);
     assert_eq!(Scene::ConvexOnMesh.layout().terrain.unwrap().triangles.len(), 20_000);
 }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use tickwork_sim::math::{Vec3, sin_cos, vec3};
 
-use super::Scene;
+use super::{Dolls, Scene};
 use crate::{Block, Terrain};
 
 /// Everything that is in a [`Scene`]. Nothing has damping or rolling resistance.
@@ -22,6 +22,8 @@ pub struct Layout {
     pub pieces: Vec<Piece>,
     /// Ball joints.
     pub links: Vec<Link>,
+    /// What an engine builds in place of the pieces and the links, which are then their limbs and joints.
+    pub dolls: Option<Dolls>,
     /// Of every surface, so that no engine's rule for mixing two of them matters.
     pub restitution: f32,
     /// Whether bodies may sleep.

@@ -3,12 +3,14 @@
 //! A [`Scene`] generates a [`Layout`], from which any engine builds its [`Physics`]. A [`Trial`] times every step,
 //! from the first, and checks the [`Outcome`] from the bodies' poses alone.
 
+mod dolls;
 mod joints;
 mod layout;
 mod ours;
 mod scenes;
 mod trial;
 
+pub use self::dolls::{DollJoint, DollLimb, Dolls};
 pub use self::layout::{Form, Layout, Link, Piece, Role};
 pub use self::ours::Ours;
 pub use self::scenes::Scene;

@@ -23,8 +23,9 @@ impl Ours {
         let mut sim = Sim::new(content, &Plain).expect("it has no rules");
         sim.set_threads(Threads::new(threads));
         Stages::start(&mut sim);
+        let limbs = layout.dolls.as_ref().map(|dolls| dolls.start(&mut sim));
         let find = |at: usize| sim.world().find(&name(at)).expect("each piece is named");
-        let pieces = (0..layout.pieces.len()).map(find).collect();
+        let pieces = limbs.unwrap_or_else(|| (0..layout.pieces.len()).map(find).collect());
         Self { pieces, input: InputFrame::default(), sim }
     }
 
@@ -65,6 +66,10 @@ fn scene(layout: &Layout) -> SceneDef {
     }
     for block in &layout.blocks {
         scene.add(solid(Shape::Box { size: block.size }).at(block.center));
+    }
+    if let Some(dolls) = &layout.dolls {
+        dolls.add_to(&mut scene);
+        return scene;
     }
     let meets = if layout.collide { Layers::ALL } else { Layers::NONE };
     let forms = layout.forms.iter().map(|form| solid(shape(&mut scene, form)).collides_with(meets));

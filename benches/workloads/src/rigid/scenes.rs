@@ -28,11 +28,13 @@ pub enum Scene {
     ConvexOnMesh,
     /// A net of 100 × 100 balls on ball joints hangs by its top row. Nothing collides or sleeps.
     JointGrid,
+    /// 160 ragdolls of 14 bodies fall in 16 piles on 20,000 triangles.
+    Ragdolls,
 }
 
 impl Scene {
     /// Every scene.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::LargePyramid,
         Self::ManyPyramids,
         Self::SquarePyramid,
@@ -40,6 +42,7 @@ impl Scene {
         Self::Junkyard,
         Self::ConvexOnMesh,
         Self::JointGrid,
+        Self::Ragdolls,
     ];
 
     /// Its name on command lines and in tables.
@@ -52,6 +55,7 @@ impl Scene {
             Self::Junkyard => "junkyard",
             Self::ConvexOnMesh => "convex_on_mesh",
             Self::JointGrid => "joint_grid",
+            Self::Ragdolls => "ragdolls",
         }
     }
 
@@ -60,7 +64,9 @@ impl Scene {
         match self {
             Self::ManyPyramids | Self::JointGrid => 100,
             Self::LargePyramid => 200,
-            Self::SquarePyramid | Self::ConvexPile | Self::Junkyard | Self::ConvexOnMesh => 500,
+            Self::SquarePyramid | Self::ConvexPile | Self::Junkyard | Self::ConvexOnMesh | Self::Ragdolls => {
+                500
+            }
         }
     }
 
@@ -73,6 +79,7 @@ impl Scene {
             forms: Vec::new(),
             pieces: Vec::new(),
             links: Vec::new(),
+            dolls: None,
             restitution: 0.0,
             sleep: matches!(self, Self::ConvexPile | Self::Junkyard | Self::ConvexOnMesh),
             collide: self != Self::JointGrid,
@@ -85,6 +92,7 @@ impl Scene {
             Self::Junkyard => layout.add_junkyard(),
             Self::ConvexOnMesh => layout.add_convex_on_mesh(),
             Self::JointGrid => layout.add_net(100),
+            Self::Ragdolls => layout.add_ragdolls(),
         }
         layout
     }

@@ -77,6 +77,9 @@ impl<P: Physics + ?Sized> Trial<P> {
 impl Layout {
     /// Whether a point is under the ground. What has gone over the edge is not.
     fn buries(&self, point: Vec3) -> bool {
+        if self.dolls.is_some() {
+            return point.y < super::dolls::ground(point.x, point.z).y - 0.03;
+        }
         // The triangles cut up to 0.3 m under the curve of the hills.
         let under_hills = || {
             point.with_y(0.0).abs().max_element() < HILLS_REACH && point.y < hills(point.x, point.z).y - 0.5
@@ -123,6 +126,7 @@ impl Outcome {
             Scene::Junkyard => (8.0, 0.4, f32::INFINITY),
             Scene::ConvexOnMesh => (-3.07, 0.3, f32::INFINITY),
             Scene::JointGrid => (50.0, 0.5, 0.1),
+            Scene::Ragdolls => (0.0, 0.25, 4.5),
         };
         within("the furthest move sideways", self.stray, 0.0, stray)?;
         if self.ticks == self.scene.ticks() {
