@@ -1,0 +1,124 @@
+//! Spawns each object's meshes as its children, which leaves its own entity free for the app's.
+
+use bevy::camera::visibility::NoFrustumCulling;
+use bevy::light::NotShadowCaster;
+use bevy::mesh::morph::MeshMorphWeights;
+use bevy::mesh::skinning::SkinnedMesh;
+use bevy::prelude::*;
+
+use super::library::{Kit, Library, Stores};
+use super::materials::Paint;
+use super::pose::Skeleton;
+use crate::mirror::OwnLook;
+use crate::{SimObject, Tint, ToBevy};
+
+/// What an object's meshes were last painted for.
+#[derive(Component)]
+pub(super) struct Painted {
+    /// Each with whether it is mirrored within the object.
+    meshes: Vec<(Entity, Paint, bool)>,
+    tint: Tint,
+    is_mirrored: bool,
+}
+
+impl Painted {
+    pub fn has(&self, mesh: Entity) -> bool {
+        self.meshes.iter().any(|own| own.0 == mesh)
+    }
+}
+
+fn is_mirrored(transform: &Transform) -> bool {
+    transform.scale.signum().element_product() < 0.0
+}
+
+type Undressed = (Added<SimObject>, Without<OwnLook>);
+
+pub(super) fn dress(
+    mut commands: Commands,
+    objects: Query<(Entity, &SimObject, &Transform, &Tint), Undressed>,
+    mut library: ResMut<Library>,
+    mut stores: Stores,
+) {
+    for (entity, object, transform, &tint) in &objects {
+        let Some(kit) = object.0.appearance(&library.content).and_then(|id| library.kit(id, &mut stores))
+        else {
+            continue;
+        };
+        let (root, joints) =
+            if kit.is_jointed { spawn_joints(&mut commands, entity, &kit) } else { (entity, Vec::new()) };
+        let mut painted = Painted { meshes: Vec::new(), tint, is_mirrored: is_mirrored(transform) };
+        let mut morphing = Vec::new();
+        for piece in &kit.pieces {
+            let flips = piece.place.determinant() < 0.0;
+            let material = library.materials.tinted(
+                piece.paint,
+                *tint,
+                flips != painted.is_mirrored,
+                &mut stores.materials,
+            );
+            let (parent, place) = match piece.joint.and_then(|joint| joints.get(joint)) {
+                Some(&joint) => (joint, Transform::IDENTITY),
+                None => (entity, Transform::from_matrix(piece.place)),
+            };
+            let mut mesh = commands.spawn((
+                Mesh3d(piece.mesh.clone()),
+                MeshMaterial3d(material),
+                place,
+                ChildOf(parent),
+            ));
+            if let Some((skin, binds)) = &piece.skin {
+                let joints = kit.model.skins[*skin].joints.iter().map(|&joint| joints[joint]).collect();
+                // Bevy culls by the bounds at rest, and a ragdoll's limbs may be anywhere.
+                mesh.insert((SkinnedMesh { inverse_bindposes: binds.clone(), joints }, NoFrustumCulling));
+            }
+            if !piece.weights.is_empty() {
+                mesh.insert((
+                    MeshMorphWeights::Value { weights: vec![0.0; piece.weights.len()] },
+                    NoFrustumCulling,
+                ));
+                morphing.push((mesh.id(), piece.weights.clone()));
+            }
+            if !kit.casts_shadows {
+                mesh.insert(NotShadowCaster);
+            }
+            painted.meshes.push((mesh.id(), piece.paint, flips));
+        }
+        commands.entity(entity).insert(painted);
+        if kit.is_jointed {
+            commands.entity(root).insert(Skeleton::new(object.id(), &kit, joints, morphing));
+        }
+    }
+}
+
+/// The model's root, and an entity for each joint with the joint's name.
+fn spawn_joints(commands: &mut Commands, object: Entity, kit: &Kit) -> (Entity, Vec<Entity>) {
+    let root = commands.spawn((kit.offset, Visibility::Inherited, ChildOf(object))).id();
+    let mut joints: Vec<Entity> = Vec::new();
+    for joint in &kit.model.rig.joints {
+        let parent = ChildOf(joint.parent.map_or(root, |parent| joints[parent as usize]));
+        let name = Name::new(joint.name.clone());
+        joints.push(commands.spawn((name, joint.rest.to_bevy(), Visibility::Inherited, parent)).id());
+    }
+    (root, joints)
+}
+
+type Altered = Or<(Changed<Tint>, Changed<Transform>)>;
+
+pub(super) fn repaint(
+    mut objects: Query<(&Transform, &Tint, &mut Painted), Altered>,
+    mut meshes: Query<&mut MeshMaterial3d<StandardMaterial>>,
+    mut library: ResMut<Library>,
+    mut store: ResMut<Assets<StandardMaterial>>,
+) {
+    for (transform, &tint, mut painted) in &mut objects {
+        if (painted.tint, painted.is_mirrored) == (tint, is_mirrored(transform)) {
+            continue;
+        }
+        (painted.tint, painted.is_mirrored) = (tint, is_mirrored(transform));
+        for &(mesh, paint, flips) in &painted.meshes {
+            if let Ok(mut material) = meshes.get_mut(mesh) {
+                material.0 = library.materials.tinted(paint, *tint, flips != painted.is_mirrored, &mut store);
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! What is handed to Bevy's renderer. These need no graphics adapter.
+
+use bevy::mesh::skinning::SkinnedMesh;
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::settings::WgpuSettings;
+use tickwork::Plain;
+use tickwork::content::Scene;
+use tickwork_bevy::prelude::*;
+
+use crate::support::{Act, Rig, TICK, YARD, sandbox, scene};
+
+fn drawing(plugin: TickworkPlugin) -> Rig {
+    let renderer =
+        RenderPlugin { render_creation: WgpuSettings { backends: None, ..default() }.into(), ..default() };
+    let plugins = DefaultPlugins.set(renderer).disable::<bevy::log::LogPlugin>();
+    #[cfg(feature = "window")]
+    let plugins = plugins.disable::<bevy::winit::WinitPlugin>();
+    // With no backend, Bevy leaves this out, and then panics when a light or a camera is despawned.
+    Rig::with((plugins, bevy::render::sync_world::SyncWorldPlugin, plugin))
+}
+
+/// The yard and more objects.
+fn yard(more: &str) -> Rig {
+    drawing(TickworkPlugin::new(sandbox, scene(&format!("{YARD}\n{more}"))))
+}
+
+/// A scene that can use the arena's robot.
+fn with_robot(text: &str) -> Rig {
+    let mut files = tickwork_arena::files();
+    files.add_file("test.toml", text.as_bytes().to_vec());
+    drawing(TickworkPlugin::new(Plain, Scene::load(&files.find("test.toml", None).unwrap(), &files).unwrap()))
+}
+
+fn below<T: Component + Clone>(rig: &Rig, entity: Entity) -> Vec<(Entity, T)> {
+    let own = rig.world().get::<T>(entity).map(|it| (entity, it.clone()));
+    let children = rig.world().get::<Children>(entity).into_iter().flatten();
+    own.into_iter().chain(children.flat_map(|&child| below(rig, child))).collect()
+}
+
+fn material(rig: &Rig, name: &str) -> (Handle<StandardMaterial>, StandardMaterial) {
+    let handle = below::<MeshMaterial3d<StandardMaterial>>(rig, rig.entity(name)).remove(0).1.0;
+    (handle.clone(), rig.world().resource::<Assets<StandardMaterial>>().get(&handle).unwrap().clone())
+}
+
+/// The corners of an entity's rigid meshes, in world space.
+fn bounds(rig: &Rig, entity: Entity) -> [Vec3; 2] {
+    let corners = below::<Mesh3d>(rig, entity).into_iter().flat_map(|(entity, mesh)| {
+        let (mesh, place) = (
+            rig.world().resource::<Assets<Mesh>>().get(&mesh).unwrap(),
+            *rig.world().get::<GlobalTransform>(entity).unwrap(),
+        );
+        mesh.attribute(Mesh::ATTRIBUTE_POSITION)
+            .unwrap()
+            .as_float3()
+            .unwrap()
+            .iter()
+            .map(move |&it| place.transform_point(it.into()))
+    });
+    corners.fold([Vec3::MAX, Vec3::MIN], |[low, high], corner| [low.min(corner), high.max(corner)])
+}
+
+/// Every joint of `name`'s model is where `expected` has it, in the model's space.
+fn assert_joints(rig: &Rig, name: &str, expected: &[tickwork::math::Mat4]) {
+    let snapshot = rig.simulation().sim().snapshot();
+    let instance = snapshot.instance(ObjectId::from_bits(rig.id(name))).unwrap();
+    let appearance = &snapshot.content.appearances()[instance.appearance.0 as usize];
+    let place = instance.transform.world_matrix() * appearance.model_offset.world_matrix();
+    let (joints, named) =
+        (&snapshot.content.scene().models[0].rig.joints, below::<Name>(rig, rig.entity(name)));
+    for (joint, matrix) in joints.iter().zip(expected).filter(|(joint, _)| !joint.name.is_empty()) {
+        let (entity, _) = named.iter().skip(1).find(|(_, name)| name.as_str() == joint.name).unwrap();
+        let shown = rig.world().get::<GlobalTransform>(*entity).unwrap().to_matrix();
+        assert!(shown.abs_diff_eq((place * *matrix).to_bevy(), 1e-4), "{}", joint.name);
+    }
+}
+
+#[test]
+fn shapes_have_their_size_and_share_their_assets() {
+    let mut rig = yard("");
+    assert_eq!(bounds(&rig, rig.entity("wall")), [vec3(-2.0, 0.0, -30.5), vec3(2.0, 2.0, -29.5)]);
+    let [feet, head] = bounds(&rig, rig.entity("hero"));
+    assert!(feet.y.abs() < 1e-4 && (head.y - 1.8).abs() < 1e-4);
+    assert_eq!(
+        below::<Mesh3d>(&rig, rig.entity("wall"))[0].1,
+        below::<Mesh3d>(&rig, rig.entity("floor"))[0].1
+    );
+    assert_eq!(material(&rig, "wall").0, material(&rig, "floor").0);
+
+    rig.act(Act::Redden(rig.id("wall")));
+    assert_eq!(material(&rig, "wall").1.base_color.to_linear(), LinearRgba::RED);
+    assert_eq!(material(&rig, "floor").1.base_color.to_linear(), LinearRgba::gray(0.55));
+}
+
+#[test]
+fn a_look_can_take_the_place_of_a_shape() {
+    let mut rig = yard("");
+    rig.replace_look("spark", |_: In<Entity>| {}).add_look("ember", |_: In<Entity>| {});
+    let before = rig.count::<Mesh3d>();
+    rig.act(Act::Spawn("spark".into()));
+    assert_eq!(rig.count::<Mesh3d>(), before);
+    rig.act(Act::Spawn("ember".into()));
+    assert_eq!(rig.count::<Mesh3d>(), before + 1);
+}
+
+#[test]
+fn a_scene_has_its_own_lights_or_a_sun() {
+    let mut rig = yard("");
+    assert_eq!(rig.count::<DirectionalLight>(), 1);
+    let lamp = "[[object]]\nname = 'lamp'\nlight = { kind = 'spot', cone = 40, range = 12 }";
+    rig.request(MatchRequest::Start(Match::new(scene(&format!("{YARD}{lamp}")))));
+    let spot = below::<SpotLight>(&rig, rig.entity("lamp")).remove(0).1;
+    assert_eq!(
+        (rig.count::<DirectionalLight>(), spot.range, spot.outer_angle),
+        (0, 12.0, 20_f32.to_radians())
+    );
+}
+
+#[test]
+fn the_camera_is_the_players_and_gives_way_to_the_apps() {
+    let mut rig = yard("[[object]]\nname = 'side'\nposition = [9, 3, 0]\ncamera = { fov = 30 }");
+    let eye = |rig: &mut Rig| {
+        let world = rig.world_mut();
+        *world.query_filtered::<&Transform, With<Camera3d>>().single(world).unwrap()
+    };
+    rig.input().seat(0).turn(0.0, 0.0);
+    rig.ticks(2);
+    rig.input().seat(0).turn(90_f32.to_radians(), 0.0);
+    rig.frame(TICK / 4);
+    let seen = eye(&mut rig);
+    assert!(seen.translation.xz() == Vec2::ZERO && seen.translation.y > 1.5);
+    assert!(seen.forward().abs_diff_eq(Vec3::Z, 1e-4), "it turns before the next tick");
+
+    let own = rig.world_mut().spawn(SimCamera::Named("side".into())).id();
+    rig.ticks(1);
+    assert_eq!(eye(&mut rig).translation, vec3(9.0, 3.0, 0.0));
+    let Some(Projection::Perspective(lens)) = rig.world().get(own) else { panic!("it has no lens") };
+    assert_eq!(lens.fov, 30_f32.to_radians());
+}
+
+#[test]
+fn a_skeleton_takes_the_sims_pose() {
+    let mut rig = with_robot(
+        "[[object]]\nname = 'runner'\nposition = [1, 2, 3]\nmodel = 'models/robot.gltf'\nanimation = { play = 'Run' }",
+    );
+    rig.ticks(7);
+    rig.request(MatchRequest::Step);
+    let (snapshot, mut posed, mut rest) = (rig.simulation().sim().snapshot(), Vec::new(), Vec::new());
+    let model = &snapshot.content.scene().models[0].rig;
+    model.pose(snapshot.clips_of(&snapshot.instances[0]), &mut posed);
+    model.pose(&[], &mut rest);
+    assert!(posed != rest && rig.count::<SkinnedMesh>() > 0);
+    assert_joints(&rig, "runner", &posed);
+}
