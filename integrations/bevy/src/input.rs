@@ -30,7 +30,7 @@ impl LocalInput {
     /// One of the players at this app, counted from 0. In a local match that is the player's number; online, it is
     /// whichever player GGRS or the server made them. A player joins when their seat is first used.
     pub fn seat(&mut self, seat: u8) -> &mut Seat {
-        self.seats.entry(seat).or_insert_with(Seat::new)
+        self.seats.entry(seat).or_default()
     }
 
     /// Queues a command with no sender, which a game takes as the host's. Online, this app is not the host, and the
@@ -62,7 +62,7 @@ impl LocalInput {
     pub(crate) fn forget_match(&mut self) {
         self.from_host.clear();
         for seat in self.seats.values_mut() {
-            *seat = Seat { held: seat.held, turning: seat.turning.map(|_| Vec2::ZERO), ..Seat::new() };
+            *seat = Seat { held: seat.held, turning: seat.turning.map(|_| Vec2::ZERO), ..default() };
         }
     }
 
@@ -128,7 +128,7 @@ impl std::fmt::Debug for LocalInput {
 }
 
 /// One player at this app.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Seat {
     held: PlayerInput,
     /// The buttons that went down in this frame.
@@ -146,11 +146,23 @@ pub struct Seat {
     commands: Vec<Command>,
 }
 
-impl Seat {
-    fn new() -> Self {
-        Self { held: PlayerInput::idle(), ..default() }
+/// A player who is there and does nothing.
+impl Default for Seat {
+    fn default() -> Self {
+        Self {
+            held: PlayerInput::idle(),
+            pressed: 0,
+            owed: default(),
+            down: 0,
+            turning: None,
+            aim: Vec2::ZERO,
+            aimed: None,
+            commands: Vec::new(),
+        }
     }
+}
 
+impl Seat {
     /// Says what the player is doing now, which holds until the next call. A button that goes down is pressed on one
     /// tick, even if it is up again by then. `PlayerInput::default()` leaves the match.
     pub fn set(&mut self, input: PlayerInput) -> &mut Self {

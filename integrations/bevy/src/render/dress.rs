@@ -1,5 +1,7 @@
 //! Spawns each object's meshes as its children, which leaves its own entity free for the app's.
 
+use std::sync::Arc;
+
 use bevy::camera::visibility::NoFrustumCulling;
 use bevy::light::NotShadowCaster;
 use bevy::mesh::morph::MeshMorphWeights;
@@ -7,7 +9,6 @@ use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 
 use super::library::{Kit, Library, Stores};
-use super::materials::Paint;
 use super::pose::Skeleton;
 use crate::mirror::OwnLook;
 use crate::{SimObject, Tint, ToBevy};
@@ -15,15 +16,16 @@ use crate::{SimObject, Tint, ToBevy};
 /// What an object's meshes were last painted for.
 #[derive(Component)]
 pub(super) struct Painted {
-    /// Each with whether it is mirrored within the object.
-    meshes: Vec<(Entity, Paint, bool)>,
+    kit: Arc<Kit>,
+    /// By piece.
+    meshes: Vec<Entity>,
     tint: Tint,
     is_mirrored: bool,
 }
 
 impl Painted {
     pub fn has(&self, mesh: Entity) -> bool {
-        self.meshes.iter().any(|own| own.0 == mesh)
+        self.meshes.contains(&mesh)
     }
 }
 
@@ -46,26 +48,16 @@ pub(super) fn dress(
         };
         let (root, joints) =
             if kit.is_jointed { spawn_joints(&mut commands, entity, &kit) } else { (entity, Vec::new()) };
-        let mut painted = Painted { meshes: Vec::new(), tint, is_mirrored: is_mirrored(transform) };
+        let mut painted =
+            Painted { kit: kit.clone(), meshes: Vec::new(), tint, is_mirrored: is_mirrored(transform) };
         let mut morphing = Vec::new();
         for piece in &kit.pieces {
-            let flips = piece.place.determinant() < 0.0;
-            let material = library.materials.tinted(
-                piece.paint,
-                *tint,
-                flips != painted.is_mirrored,
-                &mut stores.materials,
-            );
+            let finish = library.finish(piece, *tint, painted.is_mirrored, &mut stores);
             let (parent, place) = match piece.joint.and_then(|joint| joints.get(joint)) {
                 Some(&joint) => (joint, Transform::IDENTITY),
                 None => (entity, Transform::from_matrix(piece.place)),
             };
-            let mut mesh = commands.spawn((
-                Mesh3d(piece.mesh.clone()),
-                MeshMaterial3d(material),
-                place,
-                ChildOf(parent),
-            ));
+            let mut mesh = commands.spawn((finish, place, ChildOf(parent)));
             if let Some((skin, binds)) = &piece.skin {
                 let joints = kit.model.skins[*skin].joints.iter().map(|&joint| joints[joint]).collect();
                 // Bevy culls by the bounds at rest, and a ragdoll's limbs may be anywhere.
@@ -81,7 +73,7 @@ pub(super) fn dress(
             if !kit.casts_shadows {
                 mesh.insert(NotShadowCaster);
             }
-            painted.meshes.push((mesh.id(), piece.paint, flips));
+            painted.meshes.push(mesh.id());
         }
         commands.entity(entity).insert(painted);
         if kit.is_jointed {
@@ -106,18 +98,20 @@ type Altered = Or<(Changed<Tint>, Changed<Transform>)>;
 
 pub(super) fn repaint(
     mut objects: Query<(&Transform, &Tint, &mut Painted), Altered>,
-    mut meshes: Query<&mut MeshMaterial3d<StandardMaterial>>,
+    mut meshes: Query<(&mut Mesh3d, &mut MeshMaterial3d<StandardMaterial>)>,
     mut library: ResMut<Library>,
-    mut store: ResMut<Assets<StandardMaterial>>,
+    mut stores: Stores,
 ) {
     for (transform, &tint, mut painted) in &mut objects {
         if (painted.tint, painted.is_mirrored) == (tint, is_mirrored(transform)) {
             continue;
         }
         (painted.tint, painted.is_mirrored) = (tint, is_mirrored(transform));
-        for &(mesh, paint, flips) in &painted.meshes {
-            if let Ok(mut material) = meshes.get_mut(mesh) {
-                material.0 = library.materials.tinted(paint, *tint, flips != painted.is_mirrored, &mut store);
+        for (&entity, piece) in painted.meshes.iter().zip(&painted.kit.pieces) {
+            if let Ok((mut mesh, mut material)) = meshes.get_mut(entity) {
+                let finish = library.finish(piece, *tint, painted.is_mirrored, &mut stores);
+                mesh.set_if_neq(finish.0);
+                material.set_if_neq(finish.1);
             }
         }
     }

@@ -77,12 +77,21 @@ pub(super) struct Library {
     kits: HashMap<AppearanceId, Option<Arc<Kit>>>,
     shapes: HashMap<Form, Option<Arc<Model>>>,
     meshes: HashMap<MeshKey, Handle<Mesh>>,
+    turned_over: HashMap<AssetId<Mesh>, Handle<Mesh>>,
 }
 
 impl Library {
     pub fn new(content: Arc<Content>, assets: tickwork::content::Assets) -> Self {
         assets.warnings().iter().for_each(|warning| warn!("{warning}"));
-        Self { content, assets, materials: default(), kits: default(), shapes: default(), meshes: default() }
+        Self {
+            content,
+            assets,
+            materials: default(),
+            kits: default(),
+            shapes: default(),
+            meshes: default(),
+            turned_over: default(),
+        }
     }
 
     pub fn kit(&mut self, id: AppearanceId, stores: &mut Stores) -> Option<Arc<Kit>> {
@@ -92,6 +101,29 @@ impl Library {
             self.kits.insert(id, kit.map(Arc::new));
         }
         self.kits[&id].clone()
+    }
+
+    /// What to draw a piece with, on an object of this tint that may be mirrored.
+    pub fn finish(
+        &mut self,
+        piece: &Piece,
+        tint: LinearRgba,
+        is_mirrored: bool,
+        stores: &mut Stores,
+    ) -> (Mesh3d, MeshMaterial3d<StandardMaterial>) {
+        let mut mesh = piece.mesh.clone();
+        // A mirror turns triangles over, which Bevy does not allow for when it culls and lights their backs.
+        if is_mirrored != (piece.place.determinant() < 0.0) {
+            let turn = || {
+                stores
+                    .meshes
+                    .get(&piece.mesh)
+                    .map(meshes::turned_over)
+                    .map_or(mesh, |it| stores.meshes.add(it))
+            };
+            mesh = self.turned_over.entry(piece.mesh.id()).or_insert_with(turn).clone();
+        }
+        (Mesh3d(mesh), MeshMaterial3d(self.materials.tinted(piece.paint, tint, &mut stores.materials)))
     }
 
     /// The model, or else the shape, or else the box around a model that is missing.

@@ -41,8 +41,7 @@ pub(super) struct Materials {
     paints: Vec<StandardMaterial>,
     flipbooks: Vec<(Paint, Flipbook)>,
     images: HashMap<Picture, (Handle<Image>, Alpha)>,
-    /// By paint, tint, and whether what it is on is mirrored.
-    tinted: HashMap<(Paint, [u32; 4], bool), Handle<StandardMaterial>>,
+    tinted: HashMap<(Paint, [u32; 4]), Handle<StandardMaterial>>,
     /// The size of `tinted` at which the unused are dropped: a game that fades a tint makes one on every tick.
     sweep_at: usize,
 }
@@ -107,7 +106,6 @@ impl Materials {
         &mut self,
         paint: Paint,
         tint: LinearRgba,
-        is_mirrored: bool,
         store: &mut Assets<StandardMaterial>,
     ) -> Handle<StandardMaterial> {
         if self.tinted.len() >= self.sweep_at {
@@ -122,14 +120,9 @@ impl Materials {
             if tint.alpha < 1.0 {
                 material.alpha_mode = AlphaMode::Blend;
             }
-            // A mirror turns triangles over.
-            material.cull_mode = material.cull_mode.map(|back| if is_mirrored { Face::Front } else { back });
             store.add(material)
         };
-        self.tinted
-            .entry((paint, tint.to_f32_array().map(f32::to_bits), is_mirrored))
-            .or_insert_with(make)
-            .clone()
+        self.tinted.entry((paint, tint.to_f32_array().map(f32::to_bits))).or_insert_with(make).clone()
     }
 }
 

@@ -177,6 +177,16 @@ pub(super) fn convert(
     made
 }
 
+/// A copy whose triangles run the other way round.
+pub(super) fn turned_over(mesh: &Mesh) -> Mesh {
+    let mut corners: Vec<u32> = match mesh.indices() {
+        Some(indices) => indices.iter().map(|corner| corner as u32).collect(),
+        None => (0..mesh.count_vertices() as u32).collect(),
+    };
+    corners.chunks_exact_mut(3).for_each(<[u32]>::reverse);
+    mesh.clone().with_inserted_indices(Indices::U32(corners))
+}
+
 /// An attribute of the corners in `order`; zeros if the mesh lacks it.
 fn picked<T: Copy + Default, U>(order: &[usize], list: &[T], convert: impl Fn(T) -> U) -> Vec<U> {
     order.iter().map(|&corner| convert(list.get(corner).copied().unwrap_or_default())).collect()

@@ -1,5 +1,7 @@
 //! What is handed to Bevy's renderer. These need no graphics adapter.
 
+use bevy::mesh::VertexAttributeValues;
+use bevy::mesh::morph::MeshMorphWeights;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
@@ -25,9 +27,15 @@ fn yard(more: &str) -> Rig {
     drawing(TickworkPlugin::new(sandbox, scene(&format!("{YARD}\n{more}"))))
 }
 
-/// A scene that can use the arena's robot.
-fn with_robot(text: &str) -> Rig {
+/// A scene that can use the arena's robot, two triangles and a picture of four texels.
+fn with_files(text: &str) -> Rig {
     let mut files = tickwork_arena::files();
+    files.add_file("low.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    files.add_file("tall.obj", b"v 0 0 0\nv 1 0 0\nv 0 3 0\nf 1 2 3\n");
+    files.add_file(
+        "grey.tga",
+        [&[0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 2, 0, 24, 0][..], &[99; 12]].concat(),
+    );
     files.add_file("test.toml", text.as_bytes().to_vec());
     drawing(TickworkPlugin::new(Plain, Scene::load(&files.find("test.toml", None).unwrap(), &files).unwrap()))
 }
@@ -36,6 +44,10 @@ fn below<T: Component + Clone>(rig: &Rig, entity: Entity) -> Vec<(Entity, T)> {
     let own = rig.world().get::<T>(entity).map(|it| (entity, it.clone()));
     let children = rig.world().get::<Children>(entity).into_iter().flatten();
     own.into_iter().chain(children.flat_map(|&child| below(rig, child))).collect()
+}
+
+fn mesh<'a>(rig: &'a Rig, name: &str) -> &'a Mesh {
+    rig.world().resource::<Assets<Mesh>>().get(&below::<Mesh3d>(rig, rig.entity(name))[0].1).unwrap()
 }
 
 fn material(rig: &Rig, name: &str) -> (Handle<StandardMaterial>, StandardMaterial) {
@@ -139,8 +151,50 @@ fn the_camera_is_the_players_and_gives_way_to_the_apps() {
 }
 
 #[test]
+fn a_mirrored_shape_still_faces_outward() {
+    let rig = yard("[[object]]\nname = 'twin'\nscale = [-1, 1, 1]\nshape = { box = [1, 1, 1] }");
+    for triangle in mesh(&rig, "twin").triangles().unwrap() {
+        let [a, b, c] = triangle.vertices.map(|corner| corner * vec3(-1.0, 1.0, 1.0));
+        assert!((b - a).cross(c - a).dot(a) > 0.0);
+    }
+}
+
+#[test]
+fn a_texture_is_wrapped_with_no_seam_and_a_flipbook_plays_by_the_tick() {
+    let mut rig = with_files(
+        "object = [
+            { name = 'globe', shape = { sphere = 1 }, texture = 'grey.tga', wrap = 'sphere' },
+            { name = 'screen', shape = { sphere = 1 }, texture = 'grey.tga', flipbook = { columns = 2, rows = 2, fps = 10 } },
+        ]",
+    );
+    let Some(VertexAttributeValues::Float32x2(uvs)) = mesh(&rig, "globe").attribute(Mesh::ATTRIBUTE_UV_0)
+    else {
+        panic!("it has no coordinates")
+    };
+    assert!(uvs.chunks(3).all(|corners| corners.iter().all(|uv| (uv[0] - corners[0][0]).abs() < 0.04)));
+    let image =
+        rig.world().resource::<Assets<Image>>().get(&material(&rig, "globe").1.base_color_texture.unwrap());
+    assert_eq!(image.unwrap().data, Some([99, 99, 99, 255].repeat(5)), "four texels, and their average");
+
+    rig.ticks(12);
+    assert_eq!(material(&rig, "screen").1.uv_transform.transform_point2(Vec2::ONE), vec2(0.5, 1.0));
+}
+
+#[test]
+fn a_model_morphs_into_another() {
+    let rig = with_files(
+        "[[object]]\nname = 'sail'\nmodel = 'low.obj'\nanimation = { morph_to = 'tall.obj', morphs = [0.25] }",
+    );
+    let moves: Vec<_> =
+        mesh(&rig, "sail").morph_targets().unwrap().iter().map(|corner| corner.position).collect();
+    assert_eq!(moves, [Vec3::ZERO, Vec3::ZERO, Vec3::Y * 2.0]);
+    let shown = below::<MeshMorphWeights>(&rig, rig.entity("sail")).remove(0).1;
+    assert!(matches!(shown, MeshMorphWeights::Value { weights } if weights == [0.25]));
+}
+
+#[test]
 fn a_skeleton_takes_the_sims_pose() {
-    let mut rig = with_robot(
+    let mut rig = with_files(
         "[[object]]\nname = 'runner'\nposition = [1, 2, 3]\nmodel = 'models/robot.gltf'\nanimation = { play = 'Run' }",
     );
     rig.ticks(7);
