@@ -153,9 +153,11 @@ impl Stream {
     }
 
     pub fn is_due(&self, now: Duration, log: &Log, pace: Pace) -> bool {
+        // Counted from the start of the log, so that a server sends to all on the same tick, while its caches are warm.
+        let batch = |records: u64| records / u64::from(pace.batch.max(1));
         let pause = match log.end() - self.sent[0] {
             0 => LONGEST_GAP,
-            1..PIECE if log.records - self.sent_records < pace.batch.into() => LONGEST_WAIT,
+            1..PIECE if batch(log.records) == batch(self.sent_records) => LONGEST_WAIT,
             _ => SHORTEST_GAP,
         };
         now - self.sent_at >= pause
