@@ -113,7 +113,8 @@ fn they_do_so_when_ggrs_itself_times_the_peer_out() {
 }
 
 #[test]
-fn disconnecting_a_peer_in_full_flow_strands_survivors_or_lets_them_on_but_never_panics_or_parts_them() {
+fn disconnecting_a_peer_in_full_flow_strands_survivors_or_lets_them_on_but_never_panics_or_parts_them_unawares()
+ {
     let (before, mut stranded) = (panics(), 0);
     for mut rng in seeds(24) {
         let mut game = generated(&mut rng, NEVER);
@@ -122,11 +123,10 @@ fn disconnecting_a_peer_in_full_flow_strands_survivors_or_lets_them_on_but_never
         game.peers[kicker].ggrs.disconnect_player(1).unwrap();
         let awake: &[usize] = if rng.chance(0.5) { &[0, 1, 2, 3] } else { &[0, 2, 3] };
         (0..80).for_each(|_| game.round(awake, restless));
-        for peer in [0, 2, 3].map(|at| &game.peers[at]) {
-            assert!(matches!(peer.failure, None | Some(SessionError::Stranded)), "{:?}", peer.failure);
-            assert!(peer.session.confirmed_sim().is_ok(), "there is a state to start again from");
-        }
-        match [0, 2, 3].iter().any(|&at| game.peers[at].failure.is_some()) {
+        let survivors = [0, 2, 3].map(|at| &game.peers[at]);
+        assert!(survivors.iter().all(|peer| peer.session.confirmed_sim().is_ok()), "they can start again");
+        // One who is stranded had confirmed inputs that the others never play, and they may have seen its checksum.
+        match survivors.iter().any(|peer| matches!(peer.failure, Some(SessionError::Stranded))) {
             true => stranded += 1,
             false => assert_play_on(&mut game),
         }
