@@ -46,15 +46,21 @@ fn main() {
     })
     .expect("the match has characters");
     let (bare, served) = timed(&sim);
-    println!("bare step and checksum  {bare:.3} ms");
-    println!("server's tick           {served:.3} ms, {:.2}×", served / bare);
-    // What a server does for its clients is in `served` already, and again in each of these.
-    let (_, counted_twice) = timed(&empty());
-    for (name, options) in
-        [("with UDP on loopback", options()), ("and with `every_tick`", options().every_tick(true))]
-    {
-        let whole = served - counted_twice + over_udp(options);
-        println!("{name:23} {whole:.3} ms, {:.2}×", whole / bare);
+    println!(
+        "back to back: bare step and checksum {bare:.3} ms, server's tick {served:.3} ms, {:.2}×",
+        served / bare
+    );
+    // What a server does because its scene is not empty, such as saving its past.
+    let (bare_empty, served_empty) = timed(&empty());
+    let keeping = (served - bare - (served_empty - bare_empty)).max(0.0);
+    for (name, every_tick) in [("over UDP", false), ("with `every_tick`", true)] {
+        let (step, socket) = over_udp(&sim, options().every_tick(every_tick));
+        let added = socket + keeping;
+        println!(
+            "{name}, in real time: bare {step:.3} ms, the server adds {added:.3} ms, {:.2}×; {:.2}× if added to back-to-back steps",
+            1.0 + added / step,
+            1.0 + added / bare
+        );
     }
     println!(
         "to the client that gets most, and the ticks by which clients trail the server: hands, then noise"
@@ -107,6 +113,12 @@ fn serve(server: &mut Server, packets: &Packets, mut send: impl FnMut(usize, &[u
     server.take_events();
 }
 
+fn last_frame(server: &Server) -> InputFrame {
+    let (mut frame, world) = (InputFrame::default(), server.sim().world());
+    frame.players.extend(world.players().map(|player| world.input(player)));
+    frame
+}
+
 /// Plays a match with `lag` ticks each way.
 fn play(sim: &Sim, hands: Hands, lag: usize, loss: f32) -> Played {
     let mut trail = 0;
@@ -148,9 +160,7 @@ fn timed(sim: &Sim) -> (f64, f64) {
             let (tick, started) = (server.sim().tick(), Instant::now());
             serve(&mut server, packets, |_, packet| _ = std::hint::black_box(packet));
             times[1] += if tick >= WARM_UP { started.elapsed() } else { Duration::ZERO };
-            let (mut frame, world) = (InputFrame::default(), server.sim().world());
-            frame.players.extend(world.players().map(|player| world.input(player)));
-            frames.extend((world.tick() > tick).then_some(frame));
+            frames.extend((server.sim().tick() > tick).then(|| last_frame(&server)));
         }
         for frame in &frames {
             let (tick, started) = (bare.tick(), Instant::now());
@@ -160,25 +170,38 @@ fn timed(sim: &Sim) -> (f64, f64) {
         }
     }
     assert!(bare.checksum() == server.sim().checksum() && bare.world().players().count() == PLAYERS);
-    times.map(|time| time.as_secs_f64() * 1e3 / (TICKS - WARM_UP) as f64).into()
+    times.map(per_tick).into()
 }
 
-/// Mean milliseconds a tick that a server of an empty scene spends in its socket's updates, in real time.
-fn over_udp(options: ServerOptions) -> f64 {
+/// Mean milliseconds a tick in real time, where each starts after a sleep with cold caches: of a bare step and checksum,
+/// and of all the updates of a server's socket. That server has an empty scene, because 16 clients who roll the real one
+/// back would need more cores than the server, and `sim` steps its frames straight after it.
+fn over_udp(sim: &Sim, options: ServerOptions) -> (f64, f64) {
     let mut server = Server::new(empty(), options).expect("the options are within the limits");
     let mut socket = ServerSocket::loopback(([127, 0, 0, 1], 0).into()).expect("loopback has a free port");
     let connect = || ClientSocket::loopback(socket.address()).expect("loopback has a free port");
     let mut clients: Vec<_> =
         (0..PLAYERS).map(|_| (Client::new(empty(), ClientOptions::default()), connect())).collect();
-    let mut time = Duration::ZERO;
+    let (mut bare, mut times) = (sim.fork(), [Duration::ZERO; 2]);
     while server.sim().tick() < TICKS {
         socket.wait(&server);
         let (is_warm, started) = (server.sim().tick() >= WARM_UP, Instant::now());
         socket.update(&mut server).expect("no tick fails");
-        time += if is_warm { started.elapsed() } else { Duration::ZERO };
+        times[1] += if is_warm { started.elapsed() } else { Duration::ZERO };
+        let (frame, started) = (last_frame(&server), Instant::now());
+        while bare.tick() < server.sim().tick() {
+            bare.step(&frame).expect("no tick fails");
+            std::hint::black_box(bare.checksum());
+        }
+        times[0] += if is_warm { started.elapsed() } else { Duration::ZERO };
         for (at, (client, socket)) in clients.iter_mut().enumerate() {
             socket.update(client, |tick, _| hands(at, tick)).expect("no client is dropped");
         }
     }
+    assert_eq!(bare.world().players().count(), PLAYERS);
+    times.map(per_tick).into()
+}
+
+fn per_tick(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3 / (TICKS - WARM_UP) as f64
 }
