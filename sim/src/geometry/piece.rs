@@ -189,15 +189,40 @@ impl<'a> Piece<'a> {
     /// The point of the core that is farthest along `direction`.
     #[inline]
     pub fn support(&self, direction: DVec3) -> DVec3 {
+        self.farthest(direction).0
+    }
+
+    /// The same, with its number if it is a corner.
+    #[inline(always)]
+    pub fn farthest(&self, direction: DVec3) -> (DVec3, u8) {
+        let toward = self.along_axes(direction);
         match self.core {
-            Core::Point => self.center,
-            Core::Segment => self.to_world(sides(self.along_axes(direction))),
-            Core::Triangle => self.center + self.axes.col(self.along_axes(direction).max_position()),
             Core::Form(form) => {
-                let toward = self.along_axes(direction) * self.scale;
-                self.to_world(with_form!(form, it => it.support(toward)))
+                let (point, number) = with_form!(form, it => it.support(toward * self.scale));
+                (self.to_world(point), number)
             }
+            Core::Triangle => {
+                (self.center + self.axes.col(toward.max_position()), toward.max_position() as u8)
+            }
+            Core::Segment => (self.to_world(sides(toward)), u8::from(toward.y < 0.0)),
+            Core::Point => (self.center, 0),
         }
+    }
+
+    /// The corner of a number, or of the nearest that there is; `None` for a curve.
+    #[inline]
+    pub fn corner(&self, number: u8) -> Option<DVec3> {
+        match self.core {
+            Core::Form(form) => with_form!(form, it => it.corner(number)).map(|point| self.to_world(point)),
+            Core::Triangle => Some(self.center + self.axes.col(number.min(2).into())),
+            Core::Segment => Some(self.to_world(if number == 0 { DVec3::Y } else { DVec3::NEG_Y })),
+            Core::Point => Some(self.center),
+        }
+    }
+
+    #[inline]
+    pub fn has_corners(&self) -> bool {
+        !matches!(self.core, Core::Form(_)) || self.is_polyhedron()
     }
 
     /// How far the whole piece reaches along a unit direction.
@@ -224,7 +249,7 @@ impl<'a> Piece<'a> {
     }
 
     /// How far the point that is farthest along `direction` runs across it while the piece makes a small `turn`.
-    /// Only the curve of an oval has such a point.
+    /// Only an oval or a rim has such a point.
     #[inline]
     pub fn run(&self, direction: DVec3, turn: DVec3) -> DVec3 {
         let Core::Form(form) = self.core else { return DVec3::ZERO };

@@ -1,51 +1,114 @@
 //! The point of a segment, a triangle or a tetrahedron that is nearest the origin.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+/// The corners of two pieces, by number, that spanned their nearest features. GJK is done in a step or two if it starts
+/// from those of a moment ago.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Seed {
+    corners: [[u8; 2]; 3],
+    len: u8,
+}
+
+impl Seed {
+    pub const NONE: Self = Self { corners: [[0; 2]; 3], len: 0 };
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+}
 
 /// Up to four differences between a point of one core and a point of the other.
 #[derive(Default)]
 pub(super) struct Simplex {
     differences: [DVec3; 4],
     theirs: [DVec3; 4],
+    /// The numbers of those points, where they are corners.
+    corners: [[u8; 2]; 4],
     weights: [f64; 4],
     len: usize,
+    /// Its point that is nearest the origin, unless it is empty.
+    pub nearest: DVec3,
 }
 
 impl Simplex {
-    /// Adds a corner, and drops those that the point nearest the origin doesn't need. Returns that point, or `None` if
-    /// the origin is enclosed.
+    /// The one of a seed, given where two corners are now. It is empty if they are not corners.
     #[inline]
-    pub fn add(&mut self, difference: DVec3, theirs: DVec3) -> Option<DVec3> {
-        (self.differences[self.len & 3], self.theirs[self.len & 3]) = (difference, theirs);
+    pub fn grown(seed: &Seed, place: impl Fn([u8; 2]) -> Option<(DVec3, DVec3)>) -> Self {
+        let mut it = Self::default();
+        for &corners in seed.corners.iter().take(seed.len.into()) {
+            let Some((ours, theirs)) = place(corners) else { return Self::default() };
+            it.push(ours - theirs, theirs, corners);
+        }
+        if it.len > 0 {
+            it.reduce();
+        }
+        it
+    }
+
+    #[inline]
+    pub fn seed(&self) -> Seed {
+        let mut seed = Seed { len: self.len.min(3) as u8, ..Seed::default() };
+        (0..3).filter(|&at| at < self.len).for_each(|at| seed.corners[at] = self.corners[at]);
+        seed
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline]
+    pub fn push(&mut self, difference: DVec3, theirs: DVec3, corners: [u8; 2]) {
+        let at = self.len & 3;
+        (self.differences[at], self.theirs[at], self.corners[at], self.len) =
+            (difference, theirs, corners, at + 1);
+    }
+
+    /// Finds the nearest point, and drops the corners that it doesn't need. Returns false if the origin is enclosed.
+    #[inline]
+    pub fn reduce(&mut self) -> bool {
         let [a, b, c, _] = self.differences;
         let weights = match self.len {
-            0 => [1.0, 0.0, 0.0, 0.0],
-            1 => {
+            1 => [1.0, 0.0, 0.0, 0.0],
+            2 => {
                 let along = nearest_on_segment(a, b);
                 [1.0 - along, along, 0.0, 0.0]
             }
-            2 => {
+            3 => {
                 let [a, b, c] = nearest_on_triangle([a, b, c]);
                 [a, b, c, 0.0]
             }
-            _ => nearest_on_tetrahedron(self.differences)?,
+            _ => match nearest_on_tetrahedron(self.differences) {
+                Some(weights) => weights,
+                None => return false,
+            },
         };
         self.len = 0;
-        for (at, weight) in weights.into_iter().enumerate().filter(|&(_, weight)| weight > 0.0) {
+        // Which are kept cannot be foreseen, so each is copied without a branch.
+        for (at, weight) in weights.into_iter().enumerate() {
             let to = self.len & 3;
             (self.differences[to], self.theirs[to]) = (self.differences[at], self.theirs[at]);
-            (self.weights[to], self.len) = (weight, self.len + 1);
+            (self.corners[to], self.weights[to]) = (self.corners[at], weight);
+            self.len += usize::from(weight > 0.0);
         }
-        let [a, b, c, _] = self.differences;
-        Some(match self.len {
-            2 => a * self.weights[0] + b * self.weights[1],
+        let [a, b, ..] = self.differences;
+        self.nearest = match self.plane() {
             // The weighted sum cancels badly near the origin, where its direction matters most. A plane does not.
-            3 => {
-                let normal = (b - a).cross(c - a);
-                normal * (normal.dot(a) / normal.length_squared())
-            }
-            _ => a,
-        })
+            Some(normal) => normal * (normal.dot(a) / normal.length_squared()),
+            None if self.len == 2 => a * self.weights[0] + b * self.weights[1],
+            None => a,
+        };
+        true
+    }
+
+    /// If it is a triangle, a normal of any length and either side.
+    #[inline]
+    pub fn plane(&self) -> Option<DVec3> {
+        let [a, b, c, _] = self.differences;
+        (self.len == 3).then(|| (b - a).cross(c - a))
     }
 
     /// The point of the other core that the nearest point comes from.

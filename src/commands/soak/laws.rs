@@ -16,8 +16,9 @@ const GAP: f32 = 0.01;
 const DRIFT: f32 = 0.01;
 /// How far apart a joint's anchors may be, in metres, and how far past a limit it may go, in metres or radians.
 const SLACK: (f32, f32) = (0.03, 0.1);
-/// A change of velocity that is more than a graze, in metres a second.
-const STRUCK: f32 = 0.5;
+/// A blow is more than a graze if it changes the velocity by so many metres a second, and the path that the body had
+/// goes so many metres into the level.
+const STRUCK: (f32, f32) = (0.5, 0.002);
 
 /// A law that was broken, and how.
 pub(super) type Breach = (&'static str, String);
@@ -119,8 +120,8 @@ impl Subject {
         world.velocity(self.id).map_or(Vec3::ZERO, |now| now.linear - self.velocity.linear - fall)
     }
 
-    /// No contact acts across a gap: what was knocked is near the level, or came near it on the path that it had.
-    fn was_near(&self, world: &World, now: &Transform) -> bool {
+    /// Whether it is within a gap of the level, or came that near on the path that it had.
+    fn was_near(&self, world: &World, now: &Transform, gap: f32) -> bool {
         let (dt, gravity) = (world.dt(), world.content().settings().gravity);
         let reach = self
             .parts
@@ -139,7 +140,7 @@ impl Subject {
         [*now]
             .into_iter()
             .chain((0..=steps as u32).map(flown))
-            .any(|pose| self.touches(world, &pose, |_| GAP))
+            .any(|pose| self.touches(world, &pose, |_| gap))
     }
 }
 
@@ -153,9 +154,9 @@ pub(super) struct Watch {
     /// The ceiling when it last fell by as much as a millimetre's drop gives, and the seconds since.
     mark: f64,
     pub idle: f32,
-    /// When it was first touched, and first struck, and its velocity after that.
+    /// When it was first touched, and the same if that was a blow.
     pub touched: Option<u64>,
-    pub struck: Option<(u64, Vec3)>,
+    pub struck: Option<u64>,
     /// It has gone to sleep, or left the world.
     pub over: bool,
 }
@@ -228,15 +229,19 @@ impl Watch {
             }
             let knock = it.knock(world).length();
             if self.is_lone && knock > 1e-3 + 1e-5 * it.velocity.linear.length() {
-                if !it.was_near(world, &now) {
+                if !it.was_near(world, &now, GAP) {
                     return Ok(Some((
                         "no contact acts across a gap",
                         format!("{} was knocked by {knock} m/s in the air", name()),
                     )));
                 }
                 self.touched = self.touched.or(Some(world.tick()));
-                self.struck =
-                    self.struck.or((knock > STRUCK).then_some((world.tick(), world.velocity(it.id)?.linear)));
+                if self.touched == Some(world.tick())
+                    && knock > STRUCK.0
+                    && it.was_near(world, &now, -STRUCK.1)
+                {
+                    self.struck = self.touched;
+                }
             }
             it.note(world)?;
         }

@@ -215,16 +215,14 @@ impl Round {
 /// Holds the cases at `throws` of a finished play against their twins. One blow later the two may differ by any amount,
 /// as tumbling does; so they must meet the level at the same moment, and each must rest where the other does.
 fn compare(first: &Play, throws: &[usize], mut twin: Play) -> Vec<Finding> {
-    twin.run(|_, watch, seconds| (watch.struck.is_some() || seconds > TWIN.0).then_some(None));
+    twin.run(|_, watch, seconds| (watch.touched.is_some() || seconds > TWIN.0).then_some(None));
     let (mut findings, limit) = (Vec::new(), twin.sim.world().ticks(TWIN.0) - 1);
     let mut resting = Vec::new();
     for (&at, theirs) in throws.iter().zip(&twin.watches) {
         let ours = &first.watches[at];
-        for (struck, touched) in [(ours, theirs), (theirs, ours)]
-            .map(|(a, b)| (a.struck.filter(|it| Some(it.0) == a.touched), b.touched))
-        {
-            if let Some((tick, _)) =
-                struck.filter(|it| it.0 < limit && touched.is_none_or(|touched| touched > it.0 + 1))
+        for (struck, touched) in [(ours.struck, theirs.touched), (theirs.struck, ours.touched)] {
+            if let Some(tick) =
+                struck.filter(|&it| it < limit && touched.is_none_or(|touched| touched > it + 1))
             {
                 findings.push((
                     at,

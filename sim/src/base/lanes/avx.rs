@@ -18,7 +18,8 @@ pub(super) fn run<K: Kernel>(kernel: K) -> Result<K::Output, K> {
 
 // SAFETY, for every block below: the intrinsics touch no memory and need only AVX. The type is private, and
 // only the function above hands it out, where AVX2 was detected.
-#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 struct Avx(__m256);
 
 macro_rules! operators {
@@ -112,8 +113,8 @@ impl Lanes for Avx {
     }
 
     #[inline(always)]
-    fn any(self) -> bool {
-        unsafe { _mm256_movemask_ps(self.0) != 0 }
+    fn bits(self) -> u8 {
+        unsafe { _mm256_movemask_ps(self.0) as u8 }
     }
 
     #[inline(always)]

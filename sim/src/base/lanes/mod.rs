@@ -38,7 +38,7 @@ pub(crate) trait Lanes:
     + Send
     + Sync
     + 'static
-    + bytemuck::Zeroable
+    + bytemuck::Pod
     + Add<Output = Self>
     + Sub<Output = Self>
     + Mul<Output = Self>
@@ -61,8 +61,8 @@ pub(crate) trait Lanes:
     fn above(self, other: Self) -> Self;
     /// For a mask: `yes` where it is set, and `no` elsewhere.
     fn choose(self, yes: Self, no: Self) -> Self;
-    /// For a mask: whether any lane is set.
-    fn any(self) -> bool;
+    /// For a mask: a bit for each lane, the first lowest.
+    fn bits(self) -> u8;
     /// Turns a row of four numbers for each lane into four registers.
     fn gather(row: impl Fn(usize) -> f32x4) -> [Self; 4];
     /// The inverse of [`gather`](Self::gather).
@@ -79,6 +79,31 @@ pub(crate) trait Lanes:
         let mut rows = [f32x4::ZERO; MAX_WIDTH];
         Self::scatter([self; 4], |lane, row| rows[lane] = f32x4::splat(function(row.as_array()[0])));
         Self::gather(|lane| rows[lane])[0]
+    }
+
+    /// For a mask: whether any lane is set.
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.bits() != 0
+    }
+
+    /// The inverse of [`bits`](Self::bits).
+    #[inline(always)]
+    fn mask(bits: u8) -> Self {
+        if bits == 0 {
+            return Self::zero();
+        }
+        Self::gather(|lane| f32x4::splat((bits >> lane & 1).into()))[0].above(Self::zero())
+    }
+
+    #[inline(always)]
+    fn numbers(&self) -> &[f32] {
+        bytemuck::cast_slice(std::slice::from_ref(self))
+    }
+
+    #[inline(always)]
+    fn numbers_mut(&mut self) -> &mut [f32] {
+        bytemuck::cast_slice_mut(std::slice::from_mut(self))
     }
 
     /// `1 / self`, or 0 where `self` is not above `least`.
@@ -106,14 +131,23 @@ impl Lanes for f32x4 {
         self.sqrt()
     }
 
+    // On x86-64 the quick forms are defined as exactly the compare and select that the trait asks for.
     #[inline(always)]
     fn larger(self, other: Self) -> Self {
-        self.simd_gt(other).select(self, other)
+        if cfg!(target_arch = "x86_64") {
+            self.fast_max(other)
+        } else {
+            self.simd_gt(other).select(self, other)
+        }
     }
 
     #[inline(always)]
     fn smaller(self, other: Self) -> Self {
-        self.simd_lt(other).select(self, other)
+        if cfg!(target_arch = "x86_64") {
+            self.fast_min(other)
+        } else {
+            self.simd_lt(other).select(self, other)
+        }
     }
 
     #[inline(always)]
@@ -127,8 +161,8 @@ impl Lanes for f32x4 {
     }
 
     #[inline(always)]
-    fn any(self) -> bool {
-        self.to_bitmask() != 0
+    fn bits(self) -> u8 {
+        self.to_bitmask() as u8
     }
 
     #[inline(always)]
@@ -181,6 +215,22 @@ impl<L: Lanes> Wide3<L> {
     #[inline(always)]
     pub fn splat(vector: Vec3) -> Self {
         Self { x: L::splat(vector.x), y: L::splat(vector.y), z: L::splat(vector.z) }
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> Vec3 {
+        Vec3::new(self.x.numbers()[lane], self.y.numbers()[lane], self.z.numbers()[lane])
+    }
+
+    /// See [`Lanes::choose`].
+    #[inline(always)]
+    pub fn choose(mask: L, yes: Self, no: Self) -> Self {
+        Self { x: mask.choose(yes.x, no.x), y: mask.choose(yes.y, no.y), z: mask.choose(yes.z, no.z) }
+    }
+
+    #[inline(always)]
+    pub fn sum(self) -> L {
+        self.x + self.y + self.z
     }
 
     #[inline(always)]

@@ -7,9 +7,10 @@
 
 use glam::DVec3;
 
+use crate::geometry::gjk::Reach;
 use crate::geometry::piece::{Core, Piece};
 use crate::geometry::shapes::{Form, sides};
-use crate::geometry::simplex::{areas, nearest_on_triangle};
+use crate::geometry::simplex::{Seed, areas, nearest_on_triangle};
 
 /// By how much another direction must beat a face's, in metres. Smaller: the normal under a resting box
 /// flickers. Larger: corners dip into each other before they are seen to.
@@ -28,25 +29,32 @@ pub(super) struct Axis {
     pub separation: f64,
     /// A point of the first's core at which they are that near, if one is known.
     pub witness: Option<DVec3>,
+    /// What GJK found it from, if it was asked.
+    pub seed: Seed,
 }
 
 /// What helps a search for an axis along.
 #[derive(Clone, Copy)]
 pub(super) struct Hints<'a> {
-    /// Pieces that are farther apart than this are of no interest.
-    pub reach: f64,
+    pub reach: &'a Reach,
     /// Unit directions that were the best a moment ago.
     pub guesses: &'a [DVec3],
+    pub seed: Seed,
     /// The best way out of an overlap that is no deeper than this lies near any other that is.
     pub shallow: f64,
 }
 
 impl Axis {
-    const NONE: Self = Self { normal: DVec3::Y, separation: f64::MIN, witness: None };
+    const NONE: Self = Self { normal: DVec3::Y, separation: f64::MIN, witness: None, seed: Seed::NONE };
 
     #[inline]
     pub fn along(a: &Piece<'_>, b: &Piece<'_>, normal: DVec3) -> Self {
-        Self { normal, separation: -a.height(-normal) - b.height(normal), witness: None }
+        Self { normal, separation: -a.height(-normal) - b.height(normal), ..Axis::NONE }
+    }
+
+    #[inline]
+    pub fn exceeds(&self, reach: &Reach) -> bool {
+        reach.is_exceeded(self.normal, self.separation)
     }
 
     /// Takes on the other if it is better by more than `lead`.
@@ -58,12 +66,12 @@ impl Axis {
     }
 }
 
-/// The best axis; `None` if the two are out of reach.
+/// The best axis, or any that shows the two to be out of reach.
 #[inline]
-pub(super) fn find(a: &Piece<'_>, b: &Piece<'_>, hints: Hints<'_>) -> Option<Axis> {
+pub(super) fn find(a: &Piece<'_>, b: &Piece<'_>, hints: Hints<'_>) -> Axis {
     use Core::{Point, Triangle};
     let with_witness = |normal| Axis { witness: Some(a.center), ..Axis::along(a, b, normal) };
-    let axis = match (a.core, b.core) {
+    match (a.core, b.core) {
         (Core::Form(Form::Cuboid(_)), Core::Form(Form::Cuboid(_))) => box_and_box(a, b, hints.reach),
         (Core::Form(Form::Cuboid(_)), Triangle) => box_and_triangle(a, b, hints.reach),
         (Core::Form(Form::Cuboid(_)), Point) => Axis::along(a, b, -away_from_box(a, b.center)),
@@ -71,8 +79,7 @@ pub(super) fn find(a: &Piece<'_>, b: &Piece<'_>, hints: Hints<'_>) -> Option<Axi
         (Point, Triangle) => with_witness(away_from_triangle(b, a.center)),
         (Point, Point) => with_witness((a.center - b.center).normalize_or(DVec3::Y)),
         _ => any_two(a, b, hints),
-    };
-    (axis.separation <= hints.reach).then_some(axis)
+    }
 }
 
 /// The direction from a box to a point, or the nearest way out for a point inside.
@@ -95,17 +102,17 @@ fn away_from_triangle(triangle: &Piece<'_>, point: DVec3) -> DVec3 {
 #[inline]
 fn best_face(cuboid: &Piece<'_>, separations: DVec3, toward: DVec3) -> Axis {
     let at = separations.max_position();
-    Axis { normal: cuboid.axes.col(at) * sides(toward)[at], separation: separations[at], witness: None }
+    Axis { normal: cuboid.axes.col(at) * sides(toward)[at], separation: separations[at], ..Axis::NONE }
 }
 
-fn box_and_box(a: &Piece<'_>, b: &Piece<'_>, reach: f64) -> Axis {
+fn box_and_box(a: &Piece<'_>, b: &Piece<'_>, reach: &Reach) -> Axis {
     // The second's axes and the way from it to the first, along the first's axes.
     let turn = a.axes.transpose() * b.axes;
     let apart = a.along_axes(a.center - b.center);
     let (spread, apart_in_b) = (turn.abs(), turn.mul_transpose_vec3(apart));
     let mut best = best_face(b, apart_in_b.abs() - b.scale - spread.mul_transpose_vec3(a.scale), apart_in_b);
     best.consider(best_face(a, apart.abs() - a.scale - spread * b.scale, apart), PREFER_FACE * 0.25);
-    if best.separation > reach {
+    if best.exceeds(reach) {
         return best;
     }
     let mut edges = Axis { separation: best.separation + PREFER_FACE, ..best };
@@ -131,15 +138,15 @@ fn try_edges(cuboid: &Piece<'_>, edge: DVec3, gaps: DVec3, toward: DVec3, best: 
         if square > PARALLEL && gap * gap.abs() > best.separation * best.separation.abs() * square {
             let scale = 1.0 / square.sqrt();
             let normal = cuboid.axes * (DVec3::AXES[at].cross(edge) * (sides(toward)[at] * scale));
-            *best = Axis { normal, separation: gap * scale, witness: None };
+            *best = Axis { normal, separation: gap * scale, ..Axis::NONE };
         }
     }
 }
 
-fn box_and_triangle(cuboid: &Piece<'_>, triangle: &Piece<'_>, reach: f64) -> Axis {
+fn box_and_triangle(cuboid: &Piece<'_>, triangle: &Piece<'_>, reach: &Reach) -> Axis {
     let mut best = Axis::along(cuboid, triangle, triangle.normal_toward(cuboid.center));
     let is_plain = || is_over_face(triangle, best.normal, cuboid.support(-best.normal));
-    if best.separation > reach || best.separation > -RESTING && is_plain() {
+    if best.exceeds(reach) || best.separation > -RESTING && is_plain() {
         return best;
     }
     let [p, q, r] = triangle.corners().map(|corner| cuboid.along_axes(corner - cuboid.center));
@@ -147,7 +154,7 @@ fn box_and_triangle(cuboid: &Piece<'_>, triangle: &Piece<'_>, reach: f64) -> Axi
     let span = |low: DVec3, high: DVec3| (low.max(-high), -(low + high));
     let (gaps, toward) = span(p.min(q).min(r), p.max(q).max(r));
     best.consider(best_face(cuboid, gaps - cuboid.scale, toward), PREFER_FACE * 0.25);
-    if best.separation > reach {
+    if best.exceeds(reach) {
         return best;
     }
     let mut edges = Axis { separation: best.separation + PREFER_FACE, ..best };
@@ -187,10 +194,10 @@ pub(super) fn faces_toward(piece: &Piece<'_>, point: DVec3) -> impl Iterator<Ite
     normals.into_iter().take(count)
 }
 
-fn any_two(a: &Piece<'_>, b: &Piece<'_>, Hints { reach, guesses, shallow }: Hints<'_>) -> Axis {
+fn any_two(a: &Piece<'_>, b: &Piece<'_>, Hints { reach, guesses, seed, shallow }: Hints<'_>) -> Axis {
     let (mut face, middles) = (Axis::NONE, (a.middle(), b.middle()));
     faces_toward(b, middles.0).for_each(|normal| face.consider(Axis::along(a, b, normal), 0.0));
-    if face.separation > reach {
+    if face.exceeds(reach) {
         return face;
     }
     // Most contacts are of something that stands well inside a face of the level.
@@ -198,19 +205,32 @@ fn any_two(a: &Piece<'_>, b: &Piece<'_>, Hints { reach, guesses, shallow }: Hint
         return Axis { witness: Some(a.support(-face.normal)), ..face };
     }
     faces_toward(a, middles.1).for_each(|normal| face.consider(Axis::along(a, b, -normal), 0.0));
-    let mut best = face;
-    guesses.iter().for_each(|&guess| best.consider(Axis::along(a, b, guess), 0.0));
-    let gap = if best.separation > reach {
-        return best;
-    } else if best.separation > -shallow {
-        a.gap_near(b, best.normal, best.separation)
+    let again = if seed.is_empty() { None } else { a.gap_again(b, &seed, reach, shallow) };
+    let gap = if let Some(gap) = again {
+        gap
     } else {
-        a.gap_from(b, if guesses.is_empty() { middles.0 - middles.1 } else { best.normal }, reach)
+        let mut best = face;
+        // Most triangles that are near are beside the body, and the way from one to its middle shows that.
+        let beside = (b.is_triangle() && seed.is_empty()).then(|| away_from_triangle(b, middles.0));
+        for &guess in beside.iter().chain(guesses) {
+            let axis = Axis::along(a, b, guess);
+            if axis.exceeds(reach) {
+                return axis;
+            }
+            best.consider(axis, 0.0);
+        }
+        match best.separation {
+            _ if best.exceeds(reach) => return best,
+            apart if apart + a.radius + b.radius > RESTING => a.gap_from(b, best.normal, reach),
+            apart if apart > -shallow => a.gap_near(b, best.normal, apart, seed),
+            _ => a.gap_from(b, if guesses.is_empty() { middles.0 - middles.1 } else { best.normal }, reach),
+        }
     };
-    let witness = Some(gap.point + gap.normal * (gap.distance + a.radius));
+    let (witness, seed) = (Some(gap.point + gap.normal * (gap.distance + a.radius)), gap.seed);
     // An iteration only approaches a face's normal, so the face wins if it is all but as good.
-    if face.normal.dot(gap.normal) > 0.9995 && face.separation > gap.distance - PREFER_FACE * 0.25 {
-        return Axis { witness, ..face };
+    let is_face = face.normal.dot(gap.normal) > 0.9995 && face.separation > gap.distance - PREFER_FACE * 0.25;
+    if is_face && !reach.is_exceeded(gap.normal, gap.distance) {
+        return Axis { witness, seed, ..face };
     }
-    Axis { normal: gap.normal, separation: gap.distance, witness }
+    Axis { normal: gap.normal, separation: gap.distance, witness, seed }
 }

@@ -63,7 +63,11 @@ impl Clipper {
         let (oval, side) = if facing[1] > FLUSH { (a, -1.0) } else { (b, 1.0) };
         if (facing[0] > FLUSH || facing[1] > FLUSH) && !oval.is_polyhedron() {
             let run = oval.run(normal * side, (turn * (-0.5 * side)).clamp_length_max(FARTHEST_TURN));
-            self.points.iter_mut().for_each(|point| point.0 += run);
+            // Of a cap, only the lowest point runs, round the rim; and that jumps across when the cap drops level.
+            let is_cap = facing[usize::from(side > 0.0)] > 0.0;
+            let runs =
+                |gap: f64| !is_cap || gap < axis.separation + 1e-6 && run.length() < 0.4 * oval.scale.x.abs();
+            self.points.iter_mut().filter(|point| runs(point.1)).for_each(|point| point.0 += run);
         }
         (a.is_polyhedron() || facing[0] > 0.9999) && (b.is_polyhedron() || facing[1] > 0.9999)
     }

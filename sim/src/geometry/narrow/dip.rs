@@ -3,6 +3,8 @@
 use super::axis::{self, Hints};
 use super::pairs::{Approach, Mover};
 use super::toi::Target;
+use crate::geometry::gjk::Reach;
+use crate::geometry::simplex::Seed;
 
 /// How deep one piece may go into another.
 #[derive(Clone, Copy)]
@@ -27,12 +29,16 @@ impl Allowance {
 /// If the body goes deeper into the other than it may, the share of the tick at which to stop it.
 pub(crate) fn first_dip(body: &Mover<'_>, other: &Mover<'_>, allowance: Allowance) -> Option<f32> {
     let (approach, mut first) = (Approach::of(body, other), None::<f64>);
-    let reach = f64::from(approach.travel.length() + approach.swing);
     approach.each_pair(body, other, 0.0, |sweep, sources| {
         let thickness = approach.thickness(body, other, &sources);
         let allowed = f64::from(allowance.depth(thickness as f32));
-        let hints = Hints { reach: reach - allowed, guesses: &[], shallow: 0.5 * thickness };
-        let Some(start) = axis::find(&sweep.ours.piece, &sweep.theirs.piece, hints) else { return };
+        let near = f64::from(approach.swing) - allowed;
+        let reach = &Reach { near, travel: approach.travel.as_dvec3(), most: f64::MAX };
+        let hints = Hints { reach, guesses: &[], seed: Seed::NONE, shallow: 0.5 * thickness };
+        let start = axis::find(&sweep.ours.piece, &sweep.theirs.piece, hints);
+        if start.exceeds(reach) {
+            return;
+        }
         let until = |gap: f64| {
             let outcome = sweep.run(
                 start,

@@ -32,12 +32,15 @@ use self::clip::Clipper;
 pub(crate) use self::dip::{Allowance, first_dip};
 use self::groups::{ALIKE, Groups};
 pub(crate) use self::manifold::{ContactPoint, MAX_POINTS, Manifold};
-use self::pairs::{Approach, Source};
+use self::pairs::Approach;
 pub(crate) use self::pairs::{Mover, Radii};
 pub(crate) use self::toi::Path;
 use self::toi::{Outcome, Sweep, Target};
+use super::Solid;
+use super::gjk::Reach;
 use super::piece::{Core, Piece};
 use super::shapes::Form;
+pub(crate) use super::simplex::Seed;
 use crate::math::{Vec3, max, min};
 
 /// Points this far apart are kept even at rest, in metres. Smaller: a body that is knocked within a tick
@@ -68,6 +71,8 @@ pub(crate) struct Setting {
     /// Against gravity; zero without it.
     pub up: Vec3,
     pub dt: f32,
+    /// The most that gravity adds to a body's travel in a tick.
+    pub fall: f32,
 }
 
 /// Two pieces that come near each other within the tick.
@@ -170,27 +175,42 @@ impl<'a> Search<'_, 'a> {
         self.phase.planes.push(Plane { normal, height: normal.dot(point), is_face: true, passed: f64::MAX });
     }
 
-    /// Adds a solid that the body may meet. `guesses` are the normals that they had a tick ago.
-    pub fn add(&mut self, pair: u32, body: &'a Mover<'a>, other: &'a Mover<'a>, guesses: &[DVec3]) {
-        let approach = Approach::of(body, other);
+    /// Adds a solid that the body may meet. `guesses` are the normals that they had a tick ago. Two that are one piece
+    /// each may start from the seed that this returned then.
+    pub fn add(
+        &mut self,
+        pair: u32,
+        [body, other]: [&'a Mover<'a>; 2],
+        guesses: &[DVec3],
+        seed: Seed,
+    ) -> Seed {
+        let (approach, mut next) = (Approach::of(body, other), Seed::NONE);
         let (near, travel) = (MARGIN + approach.swing, approach.travel.as_dvec3());
-        let reach = f64::from(near) + travel.length();
+        // A blow elsewhere may tip the body onto one of several pieces that it would have stopped short of.
+        let is_whole =
+            [body, other].iter().all(|it| !matches!(it.solid, Solid::Mesh(_) | Solid::Compound(_)));
+        let (lead, seed) = if is_whole { (0.0, seed) } else { (1.0, Seed::NONE) };
+        let reach = &Reach { near: near.into(), travel: travel * (1.0 + lead), most: travel.length() };
         approach.each_pair(body, other, MARGIN, |sweep, sources| {
             let thickness = approach.thickness(body, other, &sources);
-            let hints = Hints { reach, guesses, shallow: 0.5 * thickness };
-            let Some(start) = axis::find(&sweep.ours.piece, &sweep.theirs.piece, hints) else { return };
-            let closing = max(-travel.dot(start.normal) as f32, 0.0);
-            if start.separation as f32 > near + 2.0 * closing {
+            let hints = Hints { reach, guesses, seed, shallow: 0.5 * thickness };
+            let start = axis::find(&sweep.ours.piece, &sweep.theirs.piece, hints);
+            next = start.seed;
+            if start.exceeds(reach) {
                 return;
             }
             let target =
                 Target { gap: 0.0, tolerance: scaled(SLOP, thickness), miss: scaled(MISS, thickness) };
-            let outcome = sweep.run(start, target, hints.shallow);
-            // A blow elsewhere may tip the body onto a piece that it would have stopped short of.
-            let within =
-                if matches!(sources, [Source::Whole, Source::Whole]) { MARGIN } else { MARGIN + closing };
-            if outcome.clearance.is_some_and(|least| outcome.time > 0.0 || least as f32 > within) {
-                return;
+            let mut outcome = sweep.run(start, target, hints.shallow);
+            next = outcome.axis.seed;
+            if let Some(least) = &mut outcome.clearance {
+                let closing = max(-travel.dot(start.normal) as f32, 0.0);
+                if outcome.time > 0.0 || *least as f32 > MARGIN + lead as f32 * closing {
+                    return;
+                }
+                // What was taken to be supported may fall after all, and must not meet a plane that it is only passing.
+                let fall = max(self.setting.up.dot(start.normal.as_vec3()), 0.0) * self.setting.fall;
+                *least += if start.separation as f32 > MARGIN { fall.into() } else { 0.0 };
             }
             let normal = outcome.axis.normal;
             self.encounters.push(Encounter {
@@ -206,6 +226,7 @@ impl<'a> Search<'_, 'a> {
                     || sources[0].buries(&sweep.ours, -normal, outcome.time, &sweep.theirs.piece),
             });
         });
+        if is_whole { next } else { Seed::NONE }
     }
 
     /// Makes the manifolds. Returns whether the body may run into something that has none.
@@ -259,11 +280,10 @@ impl<'a> Search<'_, 'a> {
             return;
         };
         self.doubtful |= clearance.is_none();
-        let along = |time: f64, ours: &Piece<'_>, theirs: &Piece<'_>, normal: DVec3| {
-            let axis = Axis::along(ours, theirs, normal);
-            let clearance =
-                clearance.map(|least| if axis.separation < least { axis.separation } else { least });
-            Outcome { time, axis, clearance }
+        let along = |time: f64, ours: &Piece<'_>, theirs: &Piece<'_>, normal: DVec3| Outcome {
+            time,
+            axis: Axis::along(ours, theirs, normal),
+            clearance,
         };
         if !self.add_points(it, &ours, &theirs, along(time, &ours, &theirs, normal), false)
             && clearance.is_none()
@@ -323,7 +343,7 @@ impl<'a> Search<'_, 'a> {
         let mut flat = phase.clipper.touch(ours, theirs, &axis, it.turns[0] - it.turns[1]);
         if phase.clipper.points.is_empty() && is_own && clearance.is_none() && (time > 0.0 || !flat) {
             // Corners that meet have no faces in common.
-            let gap = ours.gap_near(theirs, normal, axis.separation);
+            let gap = ours.gap_near(theirs, normal, axis.separation, axis.seed);
             axis.witness = Some(gap.point + gap.normal * (gap.distance + ours.radius));
             flat = phase.clipper.touch(ours, theirs, &axis, it.turns[0] - it.turns[1]);
         }

@@ -88,8 +88,8 @@ impl Pair {
         let body = Mover { solid: place(0, Vec3::ZERO), path, radii: Some(Radii { inner, outer, relief }) };
         let other = Mover { solid: place(1, self.apart), path: Path::default(), radii: None };
         let mut phase = NarrowPhase::default();
-        let mut search = phase.search(Setting { up: Vec3::ZERO, dt: 0.01 });
-        search.add(0, &body, &other, &[]);
+        let mut search = phase.search(Setting { up: Vec3::ZERO, dt: 0.01, fall: 0.0 });
+        search.add(0, [&body, &other], &[], Seed::NONE);
         search.finish();
         phase.manifolds().to_vec()
     }

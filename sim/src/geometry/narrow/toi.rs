@@ -8,6 +8,7 @@
 use glam::{DQuat, DVec3};
 
 use super::axis::{self, Axis, Hints};
+use crate::geometry::gjk::Reach;
 use crate::geometry::piece::{Core, Piece};
 use crate::math::Vec3;
 
@@ -128,8 +129,8 @@ impl Sweep<'_> {
                 Err(least) => return Outcome { time, axis, clearance: Some(least) },
             };
             let (ours, theirs) = (self.ours.at(time), self.theirs.at(time));
-            let hints = Hints { reach: f64::MAX, guesses: &[axis.normal], shallow };
-            axis = axis::find(&ours, &theirs, hints).unwrap_or(axis);
+            let hints = Hints { reach: &Reach::ALL, guesses: &[axis.normal], seed: axis.seed, shallow };
+            axis = axis::find(&ours, &theirs, hints);
         }
         Outcome { time, axis, clearance: None }
     }

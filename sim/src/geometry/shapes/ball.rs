@@ -37,8 +37,8 @@ impl Ball {
 
 impl ConvexForm for Ball {
     #[inline]
-    fn support(&self, toward: DVec3) -> DVec3 {
-        toward.normalize_or(DVec3::Y)
+    fn support(&self, toward: DVec3) -> (DVec3, u8) {
+        (toward.normalize_or(DVec3::Y), 0)
     }
 
     fn feature(&self, piece: &Piece<'_>, direction: DVec3, out: &mut Polygon) {

@@ -35,8 +35,8 @@ impl Capsule {
 
 impl ConvexForm for Capsule {
     #[inline]
-    fn support(&self, toward: DVec3) -> DVec3 {
-        toward.normalize_or(DVec3::Y) + DVec3::Y * (f64::from(self.reach) * sides(toward).y)
+    fn support(&self, toward: DVec3) -> (DVec3, u8) {
+        (toward.normalize_or(DVec3::Y) + DVec3::Y * (f64::from(self.reach) * sides(toward).y), 0)
     }
 
     fn feature(&self, piece: &Piece<'_>, direction: DVec3, out: &mut Polygon) {

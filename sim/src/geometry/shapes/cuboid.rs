@@ -28,8 +28,13 @@ fn corners(frame: &Transform) -> [Vec3; 8] {
 
 impl ConvexForm for Cuboid {
     #[inline]
-    fn support(&self, toward: DVec3) -> DVec3 {
-        sides(toward)
+    fn support(&self, toward: DVec3) -> (DVec3, u8) {
+        (sides(toward), toward.cmpge(DVec3::ZERO).bitmask() as u8)
+    }
+
+    #[inline]
+    fn corner(&self, number: u8) -> Option<DVec3> {
+        Some(DVec3::from([0, 1, 2].map(|bit| if number >> bit & 1 == 0 { -1.0 } else { 1.0 })))
     }
 
     #[inline]

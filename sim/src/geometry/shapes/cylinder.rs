@@ -26,8 +26,8 @@ pub(crate) struct Cylinder;
 
 impl ConvexForm for Cylinder {
     #[inline]
-    fn support(&self, toward: DVec3) -> DVec3 {
-        toward.with_y(0.0).normalize_or_zero().with_y(sides(toward).y)
+    fn support(&self, toward: DVec3) -> (DVec3, u8) {
+        (toward.with_y(0.0).normalize_or_zero().with_y(sides(toward).y), 0)
     }
 
     /// A line down its side, or an octagon in a cap, with a corner at the cap's lowest point unless it is level.
@@ -74,6 +74,6 @@ impl ConvexForm for Cylinder {
     }
 
     fn rocker(&self, scale: DVec3, toward: DVec3) -> Option<DVec3> {
-        (scale.x != scale.z && toward.y.abs() < FRAC_1_SQRT_2).then_some(scale.with_y(0.0))
+        (toward.with_y(0.0).length() > LEVEL).then_some(scale.with_y(0.0))
     }
 }

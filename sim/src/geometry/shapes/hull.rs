@@ -11,7 +11,7 @@ use crate::geometry::mass::Moments;
 use crate::geometry::piece::{FACE_CORNERS, Piece, Polygon};
 use crate::geometry::wireframe::Pen;
 use crate::geometry::{Mesh, quickhull};
-use crate::math::{Mat3, Vec3};
+use crate::math::{Mat3, Vec3, max};
 use crate::{Aabb, Transform};
 
 /// Corners this near a face's plane, as a share of the hull's size, are on it. Smaller: rounding splits flat faces.
@@ -69,25 +69,25 @@ impl Hull {
 
     /// The number of a corner that is farthest along `toward`.
     #[inline]
-    fn farthest(&self, toward: DVec3) -> usize {
+    fn farthest(&self, toward: DVec3) -> u8 {
+        /// From here on, a whole number is in the low bits of an `f32`.
+        const WHOLE: f32 = 8_388_608.0;
         let toward = Wide3::splat(toward.as_vec3());
         let (mut highest, mut best) = (f32x4::splat(f32::MIN), f32x4::ZERO);
-        let mut numbers = f32x4::from([0.0, 1.0, 2.0, 3.0]);
+        let mut numbers = f32x4::from([0.0, 1.0, 2.0, 3.0]) + WHOLE;
         for corners in &self.packed {
             let heights = corners.dot(toward);
-            best = heights.above(highest).choose(numbers, best);
+            best = (heights.above(highest) & numbers).larger(best);
             (highest, numbers) = (heights.larger(highest), numbers + 4.0);
         }
-        // Which lane wins cannot be foreseen, so it is found without a branch.
+        // Which lane wins cannot be foreseen, so it is found without a branch. The first of equals is no repeat.
         let [a, b, c, d] = highest.to_array();
-        let (left, right) = (usize::from(b > a), 2 + usize::from(d > c));
-        let is_right = usize::from(crate::math::max(c, d) > crate::math::max(a, b));
-        let lane = left + is_right * (right - left);
-        (best.to_array()[lane] as usize).min(self.fans.len() - 1)
+        let lane = highest.simd_eq(f32x4::splat(max(max(a, b), max(c, d)))).bits().trailing_zeros();
+        best.as_array()[lane as usize & 3].to_bits() as u8
     }
 
     #[inline]
-    fn corner(&self, number: usize) -> DVec3 {
+    fn point(&self, number: usize) -> DVec3 {
         self.mesh.points()[number].as_dvec3()
     }
 }
@@ -137,23 +137,29 @@ fn outline(mut points: Vec<(DVec2, u8)>) -> impl Iterator<Item = u8> {
 
 impl ConvexForm for Hull {
     #[inline]
-    fn support(&self, toward: DVec3) -> DVec3 {
-        self.corner(self.farthest(toward))
+    fn support(&self, toward: DVec3) -> (DVec3, u8) {
+        let number = self.farthest(toward);
+        (self.point(number.into()), number)
+    }
+
+    #[inline]
+    fn corner(&self, number: u8) -> Option<DVec3> {
+        Some(self.point(usize::from(number).min(self.fans.len() - 1)))
     }
 
     /// A face with very many corners keeps an even spread of them.
     fn feature(&self, piece: &Piece<'_>, direction: DVec3, out: &mut Polygon) {
         let local = piece.along_axes(direction);
-        let (top, inverse) = (self.farthest(local * piece.scale), piece.scale.recip());
+        let (top, inverse) = (usize::from(self.farthest(local * piece.scale)), piece.scale.recip());
         let mut best = (f64::MIN, None);
         for face in self.fans[top].iter().map(|&face| &self.faces[usize::from(face)]) {
             let normal = face.normal * inverse;
             let facing = normal.dot(local) * normal.dot(local).abs() / normal.length_squared();
             best = if facing > best.0 { (facing, Some(face)) } else { best };
         }
-        let Some(face) = best.1 else { return out.set(DVec3::ZERO, [piece.to_world(self.corner(top))]) };
+        let Some(face) = best.1 else { return out.set(DVec3::ZERO, [piece.to_world(self.point(top))]) };
         let ring = &self.rings[face.ring.clone()];
-        let place = |corner: u8| piece.to_world(self.corner(corner.into()));
+        let place = |corner: u8| piece.to_world(self.point(corner.into()));
         let normal = piece.axes * (face.normal * inverse).normalize_or_zero();
         if ring.len() <= FACE_CORNERS {
             return out.set(normal, ring.iter().copied().map(place));
@@ -165,7 +171,7 @@ impl ConvexForm for Hull {
 
     fn contains(&self, point: Vec3) -> bool {
         self.mesh.indices().iter().all(|face| {
-            let [a, b, c] = face.map(|corner| self.corner(corner as usize));
+            let [a, b, c] = face.map(|corner| self.point(corner as usize));
             (b - a).cross(c - a).dot(point.as_dvec3() - a) <= 0.0
         })
     }
@@ -178,7 +184,7 @@ impl ConvexForm for Hull {
                 (low, high) = (heights.smaller(low), heights.larger(high));
             }
             bounds.min[axis] = low.to_array().into_iter().fold(0.0, crate::math::min);
-            bounds.max[axis] = high.to_array().into_iter().fold(0.0, crate::math::max);
+            bounds.max[axis] = high.to_array().into_iter().fold(0.0, max);
         }
         Aabb::new(bounds.min + axes * self.center, bounds.max + axes * self.center)
     }

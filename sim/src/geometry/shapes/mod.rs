@@ -25,8 +25,13 @@ use crate::{Aabb, Transform};
 
 /// What a convex shape must tell. Points and directions are in its own, unscaled space unless a frame is given.
 pub(super) trait ConvexForm {
-    /// A point that is farthest along `toward`.
-    fn support(&self, toward: DVec3) -> DVec3;
+    /// A point that is farthest along `toward`, and its number if it is a corner.
+    fn support(&self, toward: DVec3) -> (DVec3, u8);
+
+    /// For a polyhedron: the corner of a number, or some corner if there is none such.
+    fn corner(&self, _number: u8) -> Option<DVec3> {
+        None
+    }
 
     /// The flat part of `piece` that looks most nearly along the world's `direction`, and holds its farthest point.
     fn feature(&self, piece: &Piece<'_>, direction: DVec3, out: &mut Polygon);
@@ -61,7 +66,7 @@ pub(super) trait ConvexForm {
         Vec3::ZERO
     }
 
-    /// The radii of the oval on which it rocks when its side `toward` lies on a plane; `None` if that is flat or round.
+    /// The radii of the oval on which it rocks or rolls when its side `toward` lies on a plane; `None` if that is flat.
     fn rocker(&self, _scale: DVec3, _toward: DVec3) -> Option<DVec3> {
         None
     }

@@ -46,6 +46,9 @@ pub(crate) struct BodyEnd {
     /// The shortest turn that leads there.
     pub turn: Vec3,
     pub velocity: Velocity,
+    /// Under a constraint, a substep's velocity is half a substep ahead of its position. This much energy, for each
+    /// kilogram, only seems to have been lost by that.
+    pub stagger: f32,
     /// Whether that is not where its contacts think it is.
     pub displaced: bool,
     /// The share of its path that it was stopped short by.
@@ -80,6 +83,16 @@ impl RigidBody {
     #[inline]
     pub fn inverse_inertia(&self, rotation: Quat) -> Mat3 {
         self.mass.inverse_inertia(rotation, self.turns) * self.inverse_mass
+    }
+
+    /// For each kilogram, its mean inertia about the axes that are square to an arm, as it is at the start of the tick.
+    #[inline]
+    pub fn inertia_across(&self, arm: Vec3) -> f32 {
+        if self.mass.even {
+            return self.mass.inertia.x_axis.x;
+        }
+        let along = self.mass.spin_energy(self.rotation, arm) / max(arm.length_squared(), f32::MIN_POSITIVE);
+        0.5 * (self.mass.inertia.diagonal().element_sum() - along)
     }
 
     #[inline]

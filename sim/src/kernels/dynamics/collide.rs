@@ -7,12 +7,13 @@
 use std::ops::Range;
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::contact::{Contact, ContactConstraint};
 use super::{Fixture, FixtureKind, RigidBody, reserve, turned};
 use crate::geometry::Geometry;
-use crate::geometry::narrow::{MARGIN, Manifold, Mover, NarrowPhase, Setting};
+use crate::geometry::narrow::{MARGIN, Manifold, Mover, NarrowPhase, Seed, Setting};
 use crate::math::{Quat, Vec3, max, min};
 use crate::{ObjectId, Threads};
 
@@ -35,14 +36,22 @@ pub(crate) struct Run {
     pub others: Range<u32>,
 }
 
+/// Where the narrow phase left off with two bodies that are near each other, whether or not they touch.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct PairSeed {
+    pub pair: (ObjectId, ObjectId),
+    seed: Seed,
+}
+
 /// What a search for contacts reads. Runs are in the order of their ids, and so are the others within each.
 #[derive(Clone, Copy)]
 pub(crate) struct Scene<'a> {
     pub geometry: &'a Geometry,
     pub fixtures: &'a [Fixture],
     pub others: &'a [u32],
-    /// The last tick's contacts, sorted by pair.
+    /// The last tick's, sorted by pair.
     pub old: &'a [Contact],
+    pub seeds: &'a [PairSeed],
     pub setting: Setting,
 }
 
@@ -51,6 +60,7 @@ pub(crate) struct Scene<'a> {
 pub(crate) struct ContactList {
     pub contacts: Vec<Contact>,
     pub constraints: Vec<ContactConstraint>,
+    pub seeds: Vec<PairSeed>,
     /// Bodies that may run into something with which they have no contact.
     doubtful: Vec<u32>,
     /// For all of a fixture's obstacles together, and for one other body at a time.
@@ -72,12 +82,14 @@ pub(crate) fn collide(
     threads.for_each(runs, lists, RUNS_PER_JOB, |list, runs| {
         let first = scene.fixtures[runs[0].fixture as usize].id;
         let mut old = &scene.old[scene.old.partition_point(|contact| contact.body < first)..];
-        runs.iter().for_each(|run| list.add(run, &mut old, scene));
+        let mut seeds = &scene.seeds[scene.seeds.partition_point(|it| it.pair.0 < first)..];
+        runs.iter().for_each(|run| list.add(run, &mut old, &mut seeds, scene));
     });
     let Some((all, rest)) = lists.split_first_mut() else { return };
     for more in rest {
         all.contacts.extend_from_slice(&more.contacts);
         all.constraints.extend_from_slice(&more.constraints);
+        all.seeds.extend_from_slice(&more.seeds);
         all.doubtful.extend_from_slice(&more.doubtful);
     }
     all.doubtful.iter().for_each(|&body| bodies[body as usize].doubtful = true);
@@ -98,6 +110,13 @@ fn take_pair<'a>(sorted: &mut &'a [Contact], pair: (ObjectId, ObjectId)) -> &'a 
     let taken;
     (taken, *sorted) = sorted[from..].split_at(count);
     taken
+}
+
+/// The same for a pair's seed.
+#[inline]
+fn take_seed(sorted: &mut &[PairSeed], pair: (ObjectId, ObjectId)) -> Seed {
+    *sorted = &sorted[sorted.iter().take_while(|it| it.pair < pair).count()..];
+    sorted.first().filter(|it| it.pair == pair).map_or(Seed::NONE, |it| it.seed)
 }
 
 /// Whether the two have moved so little, and will, that the points of their `old` contacts still serve.
@@ -136,6 +155,7 @@ impl ContactList {
     fn make_room(&mut self, bodies: usize) {
         reserve(&mut self.contacts, 4, bodies);
         reserve(&mut self.constraints, 4, bodies);
+        reserve(&mut self.seeds, 4, bodies);
         reserve(&mut self.doubtful, 1, bodies);
         self.level.reserve();
         self.single.reserve();
@@ -144,6 +164,7 @@ impl ContactList {
     fn clear(&mut self) {
         self.contacts.clear();
         self.constraints.clear();
+        self.seeds.clear();
         self.doubtful.clear();
     }
 
@@ -156,21 +177,29 @@ impl ContactList {
         setting: Setting,
     ) -> bool {
         self.single.reserve();
-        self.search_pair(&body.mover(geometry), &other.mover(geometry), &[], setting);
+        self.search_pair([&body.mover(geometry), &other.mover(geometry)], &[], Seed::NONE, setting);
         !self.single.manifolds().is_empty()
     }
 
     #[inline]
     fn search_pair(
         &mut self,
-        body: &Mover<'_>,
-        other: &Mover<'_>,
+        movers: [&Mover<'_>; 2],
         old: &[Contact],
+        seed: Seed,
         setting: Setting,
-    ) -> bool {
+    ) -> Seed {
         let mut search = self.single.search(setting);
-        search.add(0, body, other, &guesses(old));
-        search.finish()
+        let seed = search.add(0, movers, &guesses(old), seed);
+        search.finish();
+        seed
+    }
+
+    #[inline]
+    fn keep_seed(&mut self, pair: (ObjectId, ObjectId), seed: Seed) {
+        if !seed.is_empty() {
+            self.seeds.push(PairSeed { pair, seed });
+        }
     }
 
     /// Searches all the obstacles of a run together, since they shadow each other.
@@ -196,14 +225,16 @@ impl ContactList {
                     body.path.pivot + point.anchor - contact.normal * point.separation,
                 );
             }
-            fresh.iter().for_each(|(at, theirs, old)| search.add(*at, ours, theirs, &guesses(old)));
+            fresh
+                .iter()
+                .for_each(|(at, theirs, old)| _ = search.add(*at, [ours, theirs], &guesses(old), Seed::NONE));
         }
         if search.finish() {
             self.doubtful.push(body.body);
         }
     }
 
-    fn add(&mut self, run: &Run, old: &mut &[Contact], scene: &Scene<'_>) {
+    fn add(&mut self, run: &Run, old: &mut &[Contact], seeds: &mut &[PairSeed], scene: &Scene<'_>) {
         let body = &scene.fixtures[run.fixture as usize];
         let (mut ours, mut searched, mut next) = (None, false, 0);
         for at in run.others.clone() {
@@ -213,7 +244,9 @@ impl ContactList {
             if other.kind == FixtureKind::Obstacle && !std::mem::replace(&mut searched, true) {
                 self.search_level(run, rest, scene);
             }
+            let pair = (body.id, other.id);
             if can_keep(body, other, old) {
+                self.keep_seed(pair, take_seed(seeds, pair));
                 let aged = AGEING * fresh_slack(body, other);
                 self.contacts.extend(old.iter().map(|old| Contact { slack: old.slack - aged, ..*old }));
                 self.constraints.extend(old.iter().map(|old| constraint(fixtures, old, 0.0, scene)));
@@ -227,7 +260,13 @@ impl ContactList {
                 &[]
             } else {
                 let ours = ours.get_or_insert_with(|| body.mover(scene.geometry));
-                self.search_pair(ours, &other.mover(scene.geometry), old, scene.setting);
+                let seed = self.search_pair(
+                    [ours, &other.mover(scene.geometry)],
+                    old,
+                    take_seed(seeds, pair),
+                    scene.setting,
+                );
+                self.keep_seed(pair, seed);
                 self.single.manifolds()
             };
             // A character rides what it stands on, so that must be free to rise under it.
@@ -295,5 +334,6 @@ fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_
         time,
         gap: contact.separation(),
         impulse: 0.0,
+        loss: 0.0,
     }
 }

@@ -158,6 +158,7 @@ pub(crate) struct ContactConstraint {
     pub time: f32,
     /// The least gap at the start of the tick.
     pub gap: f32,
-    /// The result: the normal impulse over the whole tick.
+    /// The results: the normal impulse over the whole tick, and the energy that rolling has taken.
     pub impulse: f32,
+    pub loss: f32,
 }

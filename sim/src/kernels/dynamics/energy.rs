@@ -2,7 +2,8 @@
 //!
 //! Exact constraints do no work. But the solver makes only a pass or two over them, starting from the last substep's
 //! impulses, and after a hard landing those are too large: now and then some of the excess is left as a pop. So each
-//! island's energy is added up, and any gain is taken out of its bodies' motion.
+//! island's energy is added up, and any gain is taken out of its bodies' motion. What rolling has taken counts as a gain
+//! if the energy has not fallen by it, so that nothing rolls for ever on the solver's errors.
 
 use super::contact::{Contact, ContactConstraint};
 use super::islands::Islands;
@@ -13,9 +14,13 @@ use crate::math::{Vec3, max, min};
 
 /// A gain of less than this share of the motion is rounding.
 const ROUNDING: f32 = 1e-5;
-/// Rising out of an overlap costs nothing within this of the surface, in metres. Smaller: what glides is slowed by its
-/// contacts' trembling. Larger: what rocks never stops.
+/// What glides rises out of an overlap for nothing within this of the surface, in metres. Smaller: it is slowed by its
+/// contacts' trembling.
 const SETTLED: f32 = 5e-4;
+/// A body glides if its turning moves it by less than this share of its travel. Larger: what rocks never stops.
+const GLIDING: f32 = 0.05;
+/// The share of what rolling has taken that the energy must fall by. Larger: the solver's errors slow a ball.
+const OWED: f32 = 0.5;
 
 /// Sums over an island, in joules where they are energies.
 #[derive(Clone, Copy, Default)]
@@ -39,24 +44,24 @@ struct Ledger {
 #[derive(Default)]
 pub(crate) struct EnergyLimit {
     ledgers: Vec<Ledger>,
-    /// By body: whether its own energy has grown.
-    gained: Vec<bool>,
+    /// By body: how much its own energy has grown.
+    gains: Vec<f32>,
 }
 
 impl EnergyLimit {
-    /// `bodies` are the rigid ones alone, and `substep` is the length of a plain one.
+    /// `bodies` are the rigid ones alone.
     pub fn apply(
         &mut self,
         bodies: &mut [RigidBody],
         fixtures: &[Fixture],
         (contacts, constraints): (&[Contact], &[ContactConstraint]),
         joints: &[JointConstraint],
-        (islands, substep): (&Islands, f32),
+        islands: &Islands,
     ) {
         reserve(&mut self.ledgers, 1, bodies.len());
-        reserve(&mut self.gained, 1, bodies.len());
-        self.gained.clear();
-        self.gained.resize(bodies.len(), false);
+        reserve(&mut self.gains, 1, bodies.len());
+        self.gains.clear();
+        self.gains.resize(bodies.len(), 0.0);
         self.ledgers.clear();
         self.ledgers.resize(islands.list().len(), Ledger::default());
         for (contact, constraint) in contacts.iter().zip(constraints).filter(|it| it.1.impulse > 0.0) {
@@ -67,6 +72,9 @@ impl EnergyLimit {
                 ledger.anchored = true;
             }
             ledger.constrained = true;
+            if constraint.loss > 0.0 {
+                self.gains[constraint.bodies[0] as usize] += OWED * constraint.loss;
+            }
             if constraint.gap < 0.0 {
                 ledger.recovered += max(min(contact.separation(), 0.0) - max(constraint.gap, -SETTLED), 0.0);
             }
@@ -80,13 +88,13 @@ impl EnergyLimit {
         for (index, body) in (0..).zip(&*bodies) {
             let ledger = &mut self.ledgers[islands.of(index) as usize];
             if ledger.constrained && !ledger.driven {
-                self.gained[index as usize] = ledger.add(body, substep);
+                ledger.add(body, &mut self.gains[index as usize]);
             }
         }
         for (index, body) in (0..).zip(bodies) {
             let ledger = &self.ledgers[islands.of(index) as usize];
             // Where nothing holds the island, all its bodies pay alike, which keeps its momentum.
-            let pays = !ledger.anchored || self.gained[index as usize];
+            let pays = !ledger.anchored || is_suspect(body, self.gains[index as usize]);
             if pays && !ledger.driven && ledger.gain > ROUNDING * ledger.motion {
                 let mean = if ledger.anchored { Vec3::ZERO } else { ledger.momentum / ledger.mass };
                 let spare = if ledger.anchored {
@@ -102,30 +110,30 @@ impl EnergyLimit {
     }
 }
 
+/// Whether a body must pay for a gain. Jointed ones are slowed together, or they would come apart.
+#[inline]
+fn is_suspect(body: &RigidBody, gain: f32) -> bool {
+    gain > 0.0 || body.jointed
+}
+
 impl Ledger {
-    /// Says whether the body is one that must pay for a gain.
+    /// Adds to a body's `gain`, and that to the island's.
     #[inline]
-    fn add(&mut self, body: &RigidBody, substep: f32) -> bool {
+    fn add(&mut self, body: &RigidBody, gain: &mut f32) {
         let (mass, end, pull) = (1.0 / body.inverse_mass, &body.end, body.acceleration.linear);
         let motion = |rotation, it: &Velocity| {
             0.5 * (it.linear.length_squared() + body.mass.spin_energy(rotation, it.spin))
         };
         let (after, lifted) = (motion(end.rotation, &end.velocity), -pull.dot(end.shift));
-        // What rolls on a rim dips a little at every tick, and would run for ever on being lifted.
-        let is_level = end.turn.length() * body.mass.outer < SETTLED;
+        let glides = end.turn.length() * body.mass.outer <= GLIDING * end.shift.length();
         let free =
-            if is_level { min(max(lifted, 0.0), self.recovered * pull.abs().element_sum()) } else { 0.0 };
-        // A substep's velocity is half a substep ahead of its position, which shows as energy that comes and goes.
-        let stagger = 0.5 * substep * pull.dot(end.velocity.linear - body.velocity.linear).abs();
-        let gain = mass * (after - motion(body.rotation, &body.velocity) + lifted - free - stagger);
-        // Jointed bodies are slowed together, or they would come apart.
-        let is_suspect = gain > 0.0 || body.jointed;
-        (self.gain, self.suspect) =
-            (self.gain + gain, self.suspect + if is_suspect { mass * after } else { 0.0 });
+            if glides { min(max(lifted, 0.0), self.recovered * pull.abs().element_sum()) } else { 0.0 };
+        *gain += mass * (after - motion(body.rotation, &body.velocity) + lifted - free + end.stagger);
+        self.gain += *gain;
+        self.suspect += if is_suspect(body, *gain) { mass * after } else { 0.0 };
         (self.motion, self.mass) = (self.motion + mass * after, self.mass + mass);
         self.momentum += end.velocity.linear * mass;
         self.driven |= body.acceleration.spin != Vec3::ZERO;
         self.anchored |= body.moves != Vec3::ONE;
-        is_suspect
     }
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::contact::{Contact, ContactConstraint};
 use super::joint::JointConstraint;
+use super::mechanisms::Mechanisms;
 use super::substeps::{self, Estimator, MOST_REFINEMENT};
 use super::{NO_BODY, RigidBody, reserve};
 use crate::base::sets;
@@ -52,6 +53,7 @@ pub(crate) struct Islands {
     /// By body: its place in its sorted list.
     places: Vec<u32>,
     estimator: Estimator,
+    pub(super) mechanisms: Mechanisms,
 }
 
 impl Islands {
@@ -76,7 +78,9 @@ impl Islands {
         );
         constraints.iter().for_each(|it| self.list[self.of[it.bodies[0] as usize] as usize].counts[1] += 1);
         joints.iter().for_each(|it| self.list[self.of[it.bodies[0] as usize] as usize].counts[2] += 1);
-        self.estimator.refine(&mut self.list, &self.of, bodies, (contacts, constraints), joints, setting);
+        self.mechanisms.build(bodies, joints);
+        let joints_of = (joints, &self.mechanisms);
+        self.estimator.refine(&mut self.list, &self.of, bodies, (contacts, constraints), joints_of, setting);
         self.deal();
         self.sort(0, 0..bodies.len() as u32);
         self.sort(1, constraints.iter().map(|it| it.bodies[0]));

@@ -11,8 +11,9 @@ use crate::math::{Quat, Vec3};
 /// Stands for no limit, on a position or a force. Its products with masses and rates stay finite.
 pub(crate) const UNLIMITED: f32 = 1e18;
 
-/// How far a tick may leave a joint from where it should be, in metres and in radians. Smaller: more are [projected](super::rejoin).
-pub(super) const TOLERANCE: (f32, f32) = (0.01, 0.02);
+/// How far a joint may be from where it should be, in metres and in radians, before its mechanism is solved directly.
+/// Smaller: slower.
+pub(super) const TOLERANCE: (f32, f32) = (0.01, 0.05);
 
 /// What the main freedom of a joint measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,16 +62,11 @@ impl Freedom {
         }
     }
 
-    /// How many of the rows, from the first, it has any use for.
+    /// Whether all that it does is hold the anchors together.
     #[inline]
-    pub(super) fn rows(&self) -> usize {
-        let is_plain = self.limits == [-UNLIMITED, UNLIMITED]
-            && self.motor_force + self.frequency + self.friction == 0.0;
-        match self.swing {
-            Some(cone) if cone < UNLIMITED => 7,
-            Some(_) if is_plain && self.main == MainAxis::Twist => 3,
-            _ => 6,
-        }
+    pub(super) fn is_point(&self) -> bool {
+        (self.main, self.swing, self.limits) == (MainAxis::Twist, Some(UNLIMITED), [-UNLIMITED, UNLIMITED])
+            && self.motor_force + self.frequency + self.friction == 0.0
     }
 }
 
@@ -86,8 +82,8 @@ pub(crate) struct JointMemory {
     /// On the first body, as the mean over the tick: newtons, and newton-metres.
     pub force: Vec3,
     pub torque: Vec3,
-    /// Whether the solver left it past the [`TOLERANCE`].
-    pub strained: bool,
+    /// Whether it was being solved directly.
+    pub direct: bool,
 }
 
 /// A joint for one tick. Vectors and rotations are the world's, at the start of the tick.

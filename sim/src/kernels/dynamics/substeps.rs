@@ -7,14 +7,15 @@
 //!   length, so shorter ones make the dent shallower in step.
 //! - A standing stack of thin or narrow things, which would sag by a good part of their thickness, or buckle as a
 //!   slender column does under its own weight.
-//! - A joint that whirls, or is under a load that would stretch it, or make its body whip from side to side faster than a substep.
+//! - A joint that whirls, or a short rope under load. In a net, which cannot be solved directly, also a joint whose load would
+//!   stretch it, or make its body whip from side to side faster than a substep.
 
 use std::f32::consts::TAU;
 
 use super::contact::{Contact, ContactConstraint};
 use super::islands::Island;
 use super::joint::{JointConstraint, MainAxis};
-use super::rejoin::MOST_JOINTS;
+use super::mechanisms::Mechanisms;
 use super::solver::{CONTACT_STIFFNESS, JOINT_STIFFNESS};
 use super::{NO_BODY, RigidBody, reserve};
 use crate::math::{Vec2, Vec3, max, min};
@@ -38,13 +39,15 @@ const BUCKLING_BUDGET: f32 = 4096.0;
 /// An island stands if its bodies' velocities are within about this of each other, in metres a second.
 const STANDING: f32 = 0.5;
 /// How far a joint may stretch, as a share of the size of its bodies.
-const STRETCH: f32 = 0.01;
+const STRETCH: f32 = 0.02;
 
 /// The square of an anchor's distance from a body's centre, over that of its radius of gyration, in a limb or a link.
 const USUAL_LEVER: f32 = 5.0;
 
 /// How far a jointed body may turn in a substep, in radians. Larger: what whirls loses its energy.
 const WIDEST_TURN: f32 = 0.04;
+/// The most joints in an island that is refined for that. In a pile of ragdolls some limb is always whirling.
+const MOST_WHIRLING: u32 = 64;
 
 /// What is the same for every island.
 #[derive(Clone, Copy)]
@@ -59,7 +62,6 @@ pub(crate) struct Setting {
 struct Load {
     /// Masks of the axes along which it is pushed forward, and back.
     pushed: [u8; 2],
-    joints: u8,
 }
 
 impl Load {
@@ -117,24 +119,28 @@ impl Survey {
 
 /// The substeps a second that a joint needs under the force that it bore on the last tick; and by how many times
 /// more than usual a body gives at its anchor, because that is far from its centre.
-fn joint_rate(joint: &JointConstraint, bodies: &[RigidBody], loads: &[Load]) -> (f32, f32) {
-    let mut lever = 1.0;
-    let (force, mut give, mut size, mut whip) = (joint.memory.force.length(), 0.0, 0.0, 0.0);
+fn joint_rate(joint: &JointConstraint, bodies: &[RigidBody], mechanisms: &Mechanisms) -> (f32, f32) {
+    let (is_in_net, spans) =
+        (mechanisms.number(joint.bodies[0]).is_none(), joint.freedom.main == MainAxis::Distance);
+    if !(is_in_net || spans) {
+        return (0.0, 1.0);
+    }
+    let (force, mut give, mut size, mut whip, mut lever) = (joint.memory.force.length(), 0.0, 0.0, 0.0, 1.0);
     for (index, anchor) in joint.bodies.into_iter().zip(joint.anchors).filter(|it| it.0 != NO_BODY) {
         let (body, arm) = (&bodies[index as usize], anchor.length());
         (give, size) = (give + body.inverse_mass, size + max(arm, body.mass.outer));
-        if loads[index as usize].joints > 1 && arm > 0.0 {
-            let along = body.mass.spin_energy(body.rotation, anchor) / (arm * arm);
-            let across = 0.5 * (body.mass.inertia.diagonal().element_sum() - along);
-            whip = max(whip, 2.0 * force * arm * body.inverse_mass / across);
-            lever = max(lever, arm * arm / (USUAL_LEVER * across));
+        if is_in_net && mechanisms.joints_of(index) > 1 && arm > 0.0 {
+            let reach = arm / body.inertia_across(anchor);
+            (whip, lever) =
+                (max(whip, 2.0 * force * body.inverse_mass * reach), max(lever, arm * reach / USUAL_LEVER));
         }
     }
-    if joint.freedom.main == MainAxis::Distance {
+    if spans {
         // A short rope under load is a stiff spring across its length.
         whip = max(whip, 4.0 * USUAL_LEVER * force * give / max(joint.memory.position, STRETCH * size));
     }
-    let stretch = (force * give / (STRETCH * size)).sqrt() / (TAU * JOINT_STIFFNESS);
+    let stretch =
+        if is_in_net { (force * give / (STRETCH * size)).sqrt() / (TAU * JOINT_STIFFNESS) } else { 0.0 };
     (max(stretch, whip.sqrt()), lever)
 }
 
@@ -153,16 +159,16 @@ impl Estimator {
         of: &[u32],
         bodies: &[RigidBody],
         contacts: (&[Contact], &[ContactConstraint]),
-        joints: &[JointConstraint],
+        (joints, mechanisms): (&[JointConstraint], &Mechanisms),
         setting: Setting,
     ) {
-        self.weigh(bodies, contacts, joints);
+        self.weigh(bodies, contacts);
         reserve(&mut self.surveys, 1, bodies.len());
         self.surveys.clear();
         self.surveys.resize(islands.len(), Survey::default());
         let up = -setting.gravity.normalize_or(Vec3::Y);
         let across = up.any_orthonormal_pair();
-        for ((body, load), &number) in bodies.iter().zip(&self.loads).zip(of) {
+        for (index, ((body, load), &number)) in (0..).zip(bodies.iter().zip(&self.loads).zip(of)) {
             let (island, it) = (&mut islands[number as usize], &mut self.surveys[number as usize]);
             island.refinement = island.refinement.max(body.refinement);
             if island.counts[0] == 1 {
@@ -172,14 +178,19 @@ impl Estimator {
             let (place, velocity) =
                 (body.center - first.center, body.velocity.linear - first.velocity.linear);
             let (height, flat) = (place.dot(up), Vec2::new(place.dot(across.0), place.dot(across.1)));
-            let give = |is_between: bool| if is_between { body.inverse_mass } else { 0.0 };
+            // The parts of a mechanism bear each other's loads, and what presses on one presses it against its joints.
+            let mechanism = mechanisms.number(index).map(|number| mechanisms.get(number));
+            let inverse_mass = mechanism.map_or(body.inverse_mass, |it| 1.0 / it.mean_mass());
+            let is_squeezed =
+                load.pushed[0] & load.pushed[1] != 0 || mechanism.is_some() && load.pushed != [0; 2];
+            let give = |is_between: bool| if is_between { inverse_mass } else { 0.0 };
             // What lies on its thinnest side stands on the other two.
             let width = max(body.mass.inner, body.mass.inner * body.mass.width() / body.half_height);
             *it = Survey {
-                heaviest: max(it.heaviest, 1.0 / max(body.inverse_mass, f32::MIN_POSITIVE)),
+                heaviest: max(it.heaviest, 1.0 / max(inverse_mass, f32::MIN_POSITIVE)),
                 give: (
-                    max(it.give.0, give(load.pushed[0] & load.pushed[1] != 0)),
-                    max(it.give.1, give(load.joints > 1)),
+                    max(it.give.0, give(is_squeezed)),
+                    max(it.give.1, give(mechanism.is_none() && mechanisms.joints_of(index) > 1)),
                 ),
                 heights: (min(it.heights.0, height), max(it.heights.1, height)),
                 half_height: it.half_height + body.half_height,
@@ -195,17 +206,11 @@ impl Estimator {
         }
         for joint in joints {
             let it = &mut self.surveys[of[joint.bodies[0] as usize] as usize];
-            let (rate, lever) = joint_rate(joint, bodies, &self.loads);
+            let (rate, lever) = joint_rate(joint, bodies, mechanisms);
             (it.rate, it.lever) = (max(rate, it.rate), max(lever, it.lever));
-            // One that came apart all the same asks for twice what it had.
-            let island = &islands[of[joint.bodies[0] as usize] as usize];
-            if island.counts[2] <= MOST_JOINTS {
-                let doubled =
-                    2.0 * setting.rate * f32::from(island.refinement * u8::from(joint.memory.strained));
-                let spins = joint
-                    .bodies
-                    .map(|at| bodies.get(at as usize).map_or(0.0, |it| it.velocity.spin.length()));
-                it.rate = max(it.rate, max(doubled, max(spins[0], spins[1]) / WIDEST_TURN));
+            if islands[of[joint.bodies[0] as usize] as usize].counts[2] <= MOST_WHIRLING {
+                let spin = |at: u32| bodies.get(at as usize).map_or(0.0, |it| it.velocity.spin.length());
+                it.rate = max(it.rate, max(spin(joint.bodies[0]), spin(joint.bodies[1])) / WIDEST_TURN);
             }
         }
         for (island, it) in islands.iter_mut().zip(&self.surveys) {
@@ -223,18 +228,10 @@ impl Estimator {
         }
     }
 
-    fn weigh(
-        &mut self,
-        bodies: &[RigidBody],
-        (contacts, constraints): (&[Contact], &[ContactConstraint]),
-        joints: &[JointConstraint],
-    ) {
+    fn weigh(&mut self, bodies: &[RigidBody], (contacts, constraints): (&[Contact], &[ContactConstraint])) {
         reserve(&mut self.loads, 1, bodies.len());
         self.loads.clear();
         self.loads.resize(bodies.len(), Load::default());
-        for &body in joints.iter().flat_map(|joint| &joint.bodies).filter(|&&body| body != NO_BODY) {
-            self.loads[body as usize].joints = self.loads[body as usize].joints.saturating_add(1);
-        }
         if bodies.iter().all(|body| body.inverse_mass == bodies[0].inverse_mass) {
             return;
         }

@@ -11,7 +11,7 @@ use super::obstacles::{self, is_driven};
 use super::parts::owner;
 use super::{Body, stages};
 use crate::geometry::narrow::{MARGIN, Radii};
-use crate::kernels::dynamics::collide::ContactList;
+use crate::kernels::dynamics::collide::{ContactList, PairSeed};
 use crate::kernels::dynamics::contact::{Contact, ContactConstraint, MAX_POINTS};
 use crate::kernels::dynamics::islands::Islands;
 use crate::kernels::dynamics::joint::JointConstraint;
@@ -56,6 +56,9 @@ pub(super) struct Bodies {
     /// The contacts of awake bodies and of sleeping ones, each sorted by pair.
     pub awake: Vec<Contact>,
     asleep: Vec<Contact>,
+    /// Of the awake pairs, sorted.
+    #[serde(default)]
+    pub seeds: Vec<PairSeed>,
     /// Sorted by body.
     sleepers: Vec<Sleeper>,
     /// What sleepers touch or did, so that a change to anything else needs no search of their contacts: the
@@ -68,7 +71,7 @@ pub(super) struct Bodies {
     pub stirred: Vec<ObjectId>,
 }
 
-reusing_clone!(Bodies { awake, asleep, sleepers, floors, supports, disturbed, stirred });
+reusing_clone!(Bodies { awake, asleep, seeds, sleepers, floors, supports, disturbed, stirred });
 
 impl Bodies {
     pub fn check(&self) -> Checked {
@@ -80,6 +83,7 @@ impl Bodies {
             }
         }
         if self.sleepers.is_sorted_by_key(|it| it.body)
+            && self.seeds.is_sorted_by_key(|it| it.pair)
             && self.floors.is_sorted()
             && self.supports.is_sorted_by_key(|it| it.id)
         {
@@ -95,6 +99,7 @@ impl Bodies {
     pub fn make_room(&mut self, bodies: usize) {
         reserve(&mut self.awake, 4, bodies);
         reserve(&mut self.asleep, 4, bodies);
+        reserve(&mut self.seeds, 4, bodies);
         reserve(&mut self.sleepers, 1, bodies);
         reserve(&mut self.supports, 1, bodies);
         for ids in [&mut self.floors, &mut self.disturbed, &mut self.stirred] {

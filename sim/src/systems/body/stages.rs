@@ -10,8 +10,8 @@ use crate::geometry::narrow::Setting;
 use crate::kernels::dynamics::collide::{ContactList, Scene, collide};
 use crate::kernels::dynamics::continuous::Continuous;
 use crate::kernels::dynamics::energy::EnergyLimit;
+use crate::kernels::dynamics::hold_back::hold_back;
 use crate::kernels::dynamics::islands::Islands;
-use crate::kernels::dynamics::rejoin::{Rejoin, hold_back};
 use crate::kernels::dynamics::solver::{Problem, Solver};
 use crate::kernels::dynamics::substeps;
 use crate::{Result, World};
@@ -36,14 +36,14 @@ struct Buffers {
     islands: Islands,
     solver: Solver,
     energy: EnergyLimit,
-    rejoin: Rejoin,
     continuous: Continuous,
     write_back: WriteBack,
     sleep: Sleep,
 }
 
 pub(super) fn setting(world: &World) -> Setting {
-    Setting { up: -world.content.settings().gravity.normalize_or_zero(), dt: world.dt() }
+    let (gravity, dt) = (world.content.settings().gravity, world.dt());
+    Setting { up: -gravity.normalize_or_zero(), dt, fall: gravity.length() * dt * dt }
 }
 
 pub(crate) fn step(world: &mut World) -> Result {
@@ -75,6 +75,7 @@ impl Buffers {
         state.disturbed.clear();
         if awake.members.is_empty() {
             state.awake.clear();
+            state.seeds.clear();
             return Ok(false);
         }
         let bodies = awake.members.len() + state.sleeping();
@@ -99,10 +100,16 @@ impl Buffers {
 
     /// Finds where each awake body ends.
     fn solve(&mut self, world: &mut World, state: &Bodies) {
-        let Self { awake, joints, pairs, lists, islands, solver, energy, rejoin, continuous, .. } = self;
+        let Self { awake, joints, pairs, lists, islands, solver, energy, continuous, .. } = self;
         let (geometry, fixtures) = (&world.content.geometry, &awake.fixtures[..]);
-        let scene =
-            Scene { geometry, fixtures, others: &pairs.others, old: &state.awake, setting: setting(world) };
+        let scene = Scene {
+            geometry,
+            fixtures,
+            others: &pairs.others,
+            old: &state.awake,
+            seeds: &state.seeds,
+            setting: setting(world),
+        };
         collide(&scene, &mut pairs.runs, &mut awake.bodies, lists, &world.threads);
         world.timers.lap("narrow_phase");
 
@@ -126,14 +133,7 @@ impl Buffers {
         };
         solver.solve(problem, &world.threads);
         let rigid = &mut awake.bodies[..awake.members.len()];
-        energy.apply(
-            rigid,
-            fixtures,
-            (contacts, constraints),
-            &joints.constraints,
-            (islands, dt / substeps as f32),
-        );
-        rejoin.project(rigid, &joints.constraints, islands, dt);
+        energy.apply(rigid, fixtures, (contacts, constraints), &joints.constraints, islands);
         world.timers.lap("solver");
 
         let mut bodies = std::mem::take(&mut awake.bodies);
@@ -152,7 +152,7 @@ impl Buffers {
             (&obstacles, pairs.any_driven, dt),
             &world.threads,
         );
-        hold_back(rigid, &joints.constraints, dt);
+        hold_back(rigid, &joints.constraints);
         awake.bodies = bodies;
         world.timers.lap("continuous");
     }
@@ -166,6 +166,7 @@ impl Buffers {
         let displaced = awake.members.iter().zip(&awake.bodies).filter(|(_, body)| body.end.displaced);
         state.disturbed.extend(displaced.map(|(member, _)| member.id));
         std::mem::swap(&mut state.awake, &mut lists[0].contacts);
+        std::mem::swap(&mut state.seeds, &mut lists[0].seeds);
         sleep.settle(world, state, awake, islands, (&lists[0].constraints, &joints.constraints));
         write_back::publish(world, awake);
     }

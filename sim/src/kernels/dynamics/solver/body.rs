@@ -1,5 +1,6 @@
 //! A body as the solver steps it.
 
+use glam::DMat3;
 use wide::f32x4;
 
 use super::Step;
@@ -41,6 +42,18 @@ impl Motion {
         Vec3::from_slice(&tidy(self.spin))
     }
 
+    #[inline]
+    pub fn to_array(self) -> [f64; 6] {
+        let ([x, y, z, _], [u, v, w, _]) = (tidy(self.linear), tidy(self.spin));
+        [x, y, z, u, v, w].map(f64::from)
+    }
+
+    #[inline]
+    pub fn from_array(numbers: [f64; 6]) -> Self {
+        let [x, y, z, u, v, w] = numbers.map(|it| it as f32);
+        Self::new(Vec3::new(x, y, z), Vec3::new(u, v, w))
+    }
+
     /// `self + other * scale`.
     #[inline]
     pub fn plus(self, other: Self, scale: f32) -> Self {
@@ -69,11 +82,23 @@ impl Inertia {
         }
     }
 
+    #[inline]
+    fn angular(&self) -> Mat3 {
+        let ([xx, yy, zz, _], [yz, xz, xy, _]) = (self.diagonal.to_array(), self.across.to_array());
+        Mat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz])
+    }
+
+    /// The inverse mass and the inverse inertia.
+    #[inline]
+    pub fn matrices(&self) -> (DMat3, DMat3) {
+        let linear = Vec3::from_slice(self.inverse_mass.as_array()).as_dvec3();
+        (DMat3::from_diagonal(linear), self.angular().as_dmat3())
+    }
+
     /// What an impulse at `arm` from the centre does to the velocity.
     #[inline]
     pub fn response(&self, impulse: Vec3, arm: Vec3) -> Motion {
-        let ([xx, yy, zz, _], [yz, xz, xy, _]) = (self.diagonal.to_array(), self.across.to_array());
-        let spin = Mat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz]) * arm.cross(impulse);
+        let spin = self.angular() * arm.cross(impulse);
         Motion { linear: self.inverse_mass * row(impulse, 0.0), spin: row(spin, 0.0) }
     }
 }
@@ -83,7 +108,8 @@ impl Inertia {
 #[repr(C, align(64))]
 pub(super) struct SolverBody {
     pub velocity: Motion,
-    /// Since the start of the tick: how far it has travelled, and the sum of its turns.
+    /// Since the start of the tick: how far it has travelled, and the sum of its turns. The travel's fourth number is
+    /// what has been added to that for free flight, for each unit of acceleration.
     pub moved: Motion,
     /// The velocity of this substep before any constraint acted.
     unconstrained: Motion,
@@ -152,7 +178,7 @@ impl SolverBody {
         self.moved = self.moved.plus(self.velocity, substep);
         // In free flight it keeps to the true parabola, and so to its energy.
         if self.velocity == self.unconstrained && self.inertia.inverse_mass != f32x4::ZERO {
-            self.moved.linear -= row(self.acceleration, 0.0) * (0.5 * substep * substep);
+            self.moved.linear -= row(self.acceleration, 1.0) * (0.5 * substep * substep);
         }
         let Some(index) = self.jointed else { return };
         let (before, spin) = (self.turn, limited(self.velocity.spin()));
@@ -176,9 +202,15 @@ impl SolverBody {
         self.moved = self.moved.plus(change, -delay);
     }
 
+    /// Keeps an angular impulse that it has been given out of the warm start.
+    #[inline]
+    pub fn forget_torque(&mut self, impulse: Vec3) {
+        self.unconstrained.spin += row(self.inertia.angular() * impulse, 0.0);
+    }
+
     /// Where this has brought its rigid body.
     #[inline]
-    pub fn end(&self, body: &RigidBody, dt: f32) -> BodyEnd {
+    pub fn end(&self, body: &RigidBody, &Step { dt, substep, .. }: &Step) -> BodyEnd {
         let (shift, linear, mut spin) = (self.moved.linear(), self.velocity.linear(), self.velocity.spin());
         let rotation = if body.jointed {
             if self.turn == Quat::IDENTITY { body.rotation } else { (self.turn * body.rotation).normalize() }
@@ -196,7 +228,9 @@ impl SolverBody {
             return BodyEnd { rotation: body.rotation, displaced: true, ..BodyEnd::default() };
         }
         let velocity = Velocity { linear: limited(linear), spin: limited(spin) };
+        let (pull, flown) = (self.acceleration, self.moved.linear.as_array()[3]);
         BodyEnd {
+            stagger: pull.dot((linear - body.velocity.linear) * (0.5 * substep) + pull * flown),
             shift,
             rotation,
             turn: turn_between(body.rotation, rotation),

@@ -9,12 +9,13 @@
 use bytemuck::Zeroable;
 use wide::f32x4;
 
+use super::Step;
 use super::body::tidy;
+use super::direct::ScalarRow;
 use super::friction::FrictionConstraint;
-use super::graph::Edge;
-use super::jacobian::{BodyPair, Ends, Masses};
+use super::jacobian::{BodyPair, Masses};
 use super::normal::{NormalConstraint, Points};
-use super::stages::{Batch, Context};
+use super::stages::{Batch, Constraints, Context, Members};
 use crate::base::lanes::{Lanes, MAX_WIDTH, Wide3, row};
 use crate::kernels::dynamics::contact::MAX_POINTS;
 use crate::math::{Vec3, max};
@@ -22,33 +23,36 @@ use crate::math::{Vec3, max};
 /// Contacts that share no free body, one to a lane.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct ContactBatch<L> {
-    ends: Ends,
-    /// Spare lanes repeat the first contact.
-    contacts: [u32; MAX_WIDTH],
-    len: usize,
+    members: Members,
     rolls: bool,
     masses: Masses<L>,
     normal: NormalConstraint<L>,
     friction: FrictionConstraint<L>,
 }
 
+impl<L: Lanes> Constraints for ContactBatch<L> {
+    fn members(&mut self) -> &mut Members {
+        &mut self.members
+    }
+
+    fn describe(&self, lane: usize, step: &Step, biased: bool, rows: &mut Vec<ScalarRow>) {
+        rows.extend((0..MAX_POINTS).filter_map(|point| self.normal.describe(lane, point, step, biased)));
+    }
+
+    fn adopt(&mut self, lane: usize, slot: usize, impulse: f32, biased: bool) {
+        self.normal.adopt(lane, slot, impulse, biased);
+    }
+}
+
 impl<L: Lanes> Batch<L> for ContactBatch<L> {
-    fn assign(&mut self, members: &[u32], edges: &[Edge]) {
-        (self.ends, self.contacts) = Edge::deal(members, edges);
-        self.len = members.len();
-    }
-
-    #[inline(always)]
-    fn ends(&self) -> &Ends {
-        &self.ends
-    }
-
     #[inline(always)]
     fn prepare(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
-        let (contacts, constraints) =
-            (context.contacts.pick::<L>(&self.contacts), context.constraints.pick::<L>(&self.contacts));
+        let (contacts, constraints) = (
+            context.contacts.pick::<L>(&self.members.indices),
+            context.constraints.pick::<L>(&self.members.indices),
+        );
         let offset = Wide3::gather(|lane| row(contacts[lane].offset, 0.0)).0;
-        let (masses, frame, fixed) = self.ends.inertia(&context.bodies, offset);
+        let (masses, frame, fixed) = self.members.ends.inertia(&context.bodies, offset);
         let [coefficient, rolling_lever, least, count] = L::gather(|lane| {
             let it = constraints[lane];
             f32x4::from([it.friction, it.rolling, it.least_response, f32::from(contacts[lane].count)])
@@ -88,21 +92,22 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
 
     #[inline(always)]
     fn relax(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
-        let moved = self.ends.read(&context.bodies, |body| &body.moved);
+        let moved = self.members.ends.read(&context.bodies, |body| &body.moved);
         self.normal.relax(&self.masses, pair, &moved, context.step);
         self.friction.relax(&self.normal, &self.masses, pair, &moved, self.rolls);
     }
 
     #[inline(always)]
     fn store(&self, context: &Context<'_>) {
-        let moved = self.ends.read::<L>(&context.bodies, |body| &body.moved);
+        let moved = self.members.ends.read::<L>(&context.bodies, |body| &body.moved);
         let (friction, creep) = self.friction.suspend();
         let rolling = if self.rolls { self.friction.suspend_rolling() } else { Wide3::zero() };
-        let [reach, ..] = L::gather(|lane| f32x4::splat(context.constraints.get(self.contacts[lane]).reach));
+        let [reach, ..] =
+            L::gather(|lane| f32x4::splat(context.constraints.get(self.members.indices[lane]).reach));
         let travel = (moved.linear_a - moved.linear_b).length()
             + (moved.spin_a.length() + moved.spin_b.length()) * reach;
 
-        let mut rows = [[f32x4::ZERO; 5]; MAX_WIDTH];
+        let mut rows = [[f32x4::ZERO; 6]; MAX_WIDTH];
         let whole = f32x4::splat(context.step.refinement);
         L::scatter(self.normal.separation, |lane, row| rows[lane][0] = row);
         L::scatter(self.normal.impulse, |lane, row| rows[lane][1] = row * whole);
@@ -110,10 +115,15 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
         (rolling * L::splat(context.step.refinement))
             .scatter(self.normal.total(), |lane, row| rows[lane][3] = row);
         creep.scatter(travel, |lane, row| rows[lane][4] = row);
+        if self.rolls {
+            L::scatter([self.friction.rolling_loss; 4], |lane, row| rows[lane][5] = row);
+        }
         let split = |row: f32x4| (Vec3::from_slice(&tidy(row)), tidy(row)[3]);
-        for (&index, rows) in self.contacts[..self.len].iter().zip(&rows) {
+        for (&index, rows) in self.members.indices().iter().zip(&rows) {
             let ((rolling, impulse), (creep, travel)) = (split(rows[3]), split(rows[4]));
-            context.constraints.update(index, |constraint| constraint.impulse += impulse);
+            context
+                .constraints
+                .update(index, |it| (it.impulse, it.loss) = (it.impulse + impulse, tidy(rows[5])[0]));
             context.contacts.update(index, |contact| {
                 for (point, separation) in contact.points_mut().iter_mut().zip(tidy(rows[0])) {
                     point.separation = separation;

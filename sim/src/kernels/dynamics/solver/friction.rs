@@ -60,6 +60,8 @@ pub(super) struct FrictionConstraint<L> {
     roll_turns: [SpinResponse<L>; 2],
     roll_mass: L,
     roll: Flat<L>,
+    /// The energy that rolling has taken over the tick.
+    pub rolling_loss: L,
 }
 
 impl<L: Lanes> FrictionConstraint<L> {
@@ -140,7 +142,7 @@ impl<L: Lanes> FrictionConstraint<L> {
         let ([u, v], rolls) = (self.tangents, self.rolling_lever.above(L::zero()));
         let turns = [frame.turn(u), frame.turn(v)];
         let response = u.dot(turns[0].a + turns[0].b) + v.dot(turns[1].a + turns[1].b);
-        self.roll_turns = turns;
+        (self.roll_turns, self.rolling_loss) = (turns, L::zero());
         self.roll_mass = rolls & response.inverse_above(L::splat(f32::MIN_POSITIVE));
         self.roll = [rolls & roll.dot(u), rolls & roll.dot(v)];
     }
@@ -234,6 +236,10 @@ impl<L: Lanes> FrictionConstraint<L> {
             self.roll_turns[1].apply(self.roll[1] - old[1], pair);
         }
         let slides = self.resist_sliding(self.slip(pair), load, L::splat(1.0), masses, pair);
+        if rolls {
+            let [u, v] = self.flatten(pair.spin_a - pair.spin_b);
+            self.rolling_loss = self.rolling_loss - (self.roll[0] * u + self.roll[1] * v);
+        }
         let slid = self.slip(moved);
         for at in 0..2 {
             self.first_creep[at] = slides.choose(-slid[at], self.first_creep[at]);

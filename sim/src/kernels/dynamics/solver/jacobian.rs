@@ -118,7 +118,8 @@ impl<L: Lanes> Jacobian<L> {
     }
 }
 
-/// The inverse inertia of one side: a symmetric matrix.
+/// A symmetric matrix, such as the inverse inertia of one side.
+#[derive(Clone, Copy, Zeroable)]
 pub(super) struct Tensor<L> {
     pub diagonal: Wide3<L>,
     /// yz, xz and xy.
@@ -131,6 +132,19 @@ impl<L: Lanes> Tensor<L> {
         Self {
             diagonal: Wide3::gather(|lane| bodies[lane].inertia.diagonal).0,
             across: Wide3::gather(|lane| bodies[lane].inertia.across).0,
+        }
+    }
+
+    /// For an inverse inertia: how an impulse at `arm` changes that point's velocity by turning the body.
+    #[inline(always)]
+    pub fn at(&self, arm: Wide3<L>) -> Self {
+        let (Wide3 { x, y, z }, zero) = (arm, L::zero());
+        let first = self.times(Wide3 { x: zero, y: z, z: -y }).cross(arm);
+        let second = self.times(Wide3 { x: -z, y: zero, z: x }).cross(arm);
+        let third = self.times(Wide3 { x: y, y: -x, z: zero }).cross(arm);
+        Self {
+            diagonal: Wide3 { x: first.x, y: second.y, z: third.z },
+            across: Wide3 { x: second.z, y: first.z, z: first.y },
         }
     }
 

@@ -14,86 +14,49 @@ use wide::f32x4;
 
 use super::Step;
 use super::body::tidy;
-use super::graph::Edge;
-use super::jacobian::{BodyPair, Ends, Masses};
+use super::direct::{Law, ScalarRow};
+use super::jacobian::{BodyPair, Masses};
+use super::joint_laws::{Drives, FRICTION, LIMITS, REDUNDANT, ROW_OF, SLOTS, SPRING, strain};
 use super::joint_rows::{CONE, Kinds, MAIN, Pose, ROWS, Row, SWING, WideQuat};
 use super::normal::entry;
-use super::stages::{Batch, Context};
+use super::stages::{Batch, Constraints, Context, Members};
 use crate::base::lanes::{Lanes, MAX_WIDTH, Wide3, row};
-use crate::kernels::dynamics::joint::{JointConstraint, MainAxis, TOLERANCE, UNLIMITED};
+use crate::kernels::dynamics::joint::{JointConstraint, MainAxis, TOLERANCE};
 use crate::math::Vec3;
 
-/// The fastest that an error is undone, in metres or radians a second. Faster: a joint that starts apart flings its bodies.
-const MENDING_SPEED: f32 = 3.0;
-/// The share of the way to its target that a motor means to go in a second. Higher: it snaps. Lower: it dawdles.
-const EAGERNESS: f32 = 12.0;
-/// The share of its impulse that a motor keeps at each pass. At 1, one that is unlimited and stalled grows without end.
-const MOTOR_KEEPS: f32 = 0.999;
-/// A row that has less than this share of its response left, given the rows before it, repeats them, and is not solved.
-const REDUNDANT: f32 = 1e-6;
 const ENTRIES: usize = ROWS * (ROWS + 1) / 2;
 
-/// Of the current substep, in the order of [`JointMemory::impulses`](crate::kernels::dynamics::joint::JointMemory).
-#[derive(Clone, Copy, Zeroable)]
-struct Impulses<L>([L; 16]);
-
-const SPRING: usize = 6;
-const FRICTION: usize = 9;
-const MOTOR: usize = 12;
-const LIMITS: usize = 13;
-
-impl<L: Lanes> Impulses<L> {
-    /// The sum on each of the first `count` rows.
-    #[inline(always)]
-    fn by_row(&self, count: usize) -> [L; ROWS] {
-        let (it, mut sums) = (&self.0, [L::zero(); ROWS]);
-        sums[..CONE].copy_from_slice(&it[..CONE]);
-        if count > SWING {
-            for at in 0..3 {
-                sums[SWING + at] = sums[SWING + at] + (it[SPRING + at] + it[FRICTION + at]);
-            }
-            sums[MAIN] = sums[MAIN] + (it[MOTOR] + (it[LIMITS] - it[LIMITS + 1]));
-            sums[CONE] = -it[LIMITS + 2];
-        }
-        sums
-    }
-}
-
-/// What acts on the free rows. See [`Freedom`](crate::kernels::dynamics::joint::Freedom).
-#[derive(Clone, Copy, Zeroable)]
-struct Drives<L> {
-    /// Low, high, the cone, and friction's largest impulse.
-    limits: [L; 4],
-    /// Speed, target, whether there is one, and force.
-    motor: [L; 4],
-    /// What a unit of position and of speed give in a substep, and where it pulls to.
-    spring: [L; 4],
+/// Runs a block for each row, so that the indices within it are constants.
+macro_rules! each_row {
+    ($row:ident, $body:block) => {
+        each_row!($row in [0, 1, 2, 3, 4, 5, 6], $body)
+    };
+    ($row:ident in [$($value:literal),*], $body:block) => {{
+        $({ let $row: usize = $value; $body })*
+    }};
 }
 
 /// Joints that share no free body, one to a lane.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct JointBatch<L> {
-    ends: Ends,
-    /// Spare lanes repeat the first joint.
-    joints: [u32; MAX_WIDTH],
-    len: usize,
-    /// How many rows any lane has a use for.
-    count: usize,
+    members: Members,
     kinds: Kinds<L>,
     /// As they are at the start of the tick.
     offset: Wide3<L>,
     anchors: [Wide3<L>; 2],
     frames: [WideQuat<L>; 2],
     masses: Masses<L>,
-    /// What the impulses have done to the velocities in this substep.
-    applied: BodyPair<L>,
+    /// What the warm start lacks because the bodies have turned.
+    correction: BodyPair<L>,
     force: Wide3<L>,
     torque: Wide3<L>,
-    /// Masks of the lanes in which each row is locked.
-    locked: [L; ROWS],
+    /// By slot: the lanes that have a use for it, as a mask and as bits. The first of them are the locked rows.
+    present: [L; SLOTS],
+    users: [u8; SLOTS],
+    /// Of the current substep.
+    impulses: [L; SLOTS],
     /// By row, one over what is left of its response given the locked rows before it; 0 if that is nothing.
     mass: [L; ROWS],
-    impulses: Impulses<L>,
     response: [L; ENTRIES],
     /// Under a locked row, its column of L. Among free rows, their response given the locked ones.
     factors: [L; ENTRIES],
@@ -105,308 +68,303 @@ impl<L: Lanes> JointBatch<L> {
     /// Works out the rows where the bodies are now, and factorises their response.
     #[inline(always)]
     fn refresh(&mut self, context: &Context<'_>) {
-        let (a, b) = (context.bodies.pick::<L>(&self.ends.a), context.bodies.pick::<L>(&self.ends.b));
+        let ends = &self.members.ends;
+        let (a, b) = (context.bodies.pick::<L>(&ends.a), context.bodies.pick::<L>(&ends.b));
         let turns = [WideQuat::<L>::gather(|lane| a[lane].turn), WideQuat::gather(|lane| b[lane].turn)];
         let moved = Wide3::gather(|lane| a[lane].moved.linear - b[lane].moved.linear).0;
-        let (masses, bodies, _) = self.ends.inertia(&context.bodies, self.offset + moved);
+        let (masses, bodies, _) = ends.inertia(&context.bodies, self.offset + moved);
         let anchors = [turns[0].rotate(self.anchors[0]), turns[1].rotate(self.anchors[1])];
         let frames = [turns[0].times(self.frames[0]), turns[1].times(self.frames[1])];
-        let (inverse_mass, inverse_inertia) = (masses.a + masses.b, bodies.a.diagonal + bodies.b.diagonal);
-        Pose { anchors, frames, bodies }.measure(&mut self.rows, self.count, &self.kinds);
+        let (inverse_mass, inverse_inertia) =
+            ((masses.a + masses.b).sum(), (bodies.a.diagonal + bodies.b.diagonal).sum());
+        Pose { anchors, frames, bodies }.measure(&mut self.rows, &self.kinds);
         self.masses = masses;
 
-        let count = self.count;
-        for i in 0..count {
-            for j in 0..=i {
-                self.response[entry(i, j)] = self.rows[i].coupling(&self.rows[j], &masses);
-                self.factors[entry(i, j)] = self.response[entry(i, j)];
+        let (Self { rows, response, factors, mass, present, .. }, mut floors) = (self, [L::zero(); ROWS]);
+        each_row!(i, {
+            for j in 0..i + 1 {
+                let angular = rows[i].angular.coupling(&rows[j].angular);
+                let pushes = Row::<L>::may_push(i) && Row::<L>::may_push(j);
+                let whole =
+                    if pushes { masses.coupling(rows[i].linear, rows[j].linear) + angular } else { angular };
+                (response[entry(i, j)], factors[entry(i, j)]) = (whole, whole);
             }
-        }
-        let sum = |it: Wide3<L>| it.x + it.y + it.z;
-        for j in 0..count {
             // What rounding leaves of a row against a body's locked axes must not be inverted.
-            let is_linear = self.rows[j].linear.dot(self.rows[j].linear).above(L::splat(0.5));
-            let floor =
-                is_linear.choose(sum(inverse_mass), sum(inverse_inertia)) + self.response[entry(j, j)];
-            self.mass[j] = self.factors[entry(j, j)].inverse_above(floor * L::splat(REDUNDANT));
-            let pivot = self.locked[j] & self.mass[j];
-            for i in (j + 1..count).rev() {
-                let scaled = self.factors[entry(i, j)] * pivot;
-                for k in j + 1..=i {
-                    self.factors[entry(i, k)] =
-                        self.factors[entry(i, k)] - scaled * self.factors[entry(k, j)];
+            floors[i] = rows[i].pushes().choose(inverse_mass, inverse_inertia) + factors[entry(i, i)];
+        });
+        each_row!(j, {
+            mass[j] = factors[entry(j, j)].inverse_above(floors[j] * L::splat(REDUNDANT));
+            let pivot = present[j] & mass[j];
+            for back in j + 1..ROWS {
+                let i = ROWS + j - back;
+                let scaled = factors[entry(i, j)] * pivot;
+                for k in j + 1..i + 1 {
+                    factors[entry(i, k)] = factors[entry(i, k)] - scaled * factors[entry(k, j)];
                 }
-                self.factors[entry(i, j)] = self.locked[j].choose(scaled, self.factors[entry(i, j)]);
+                factors[entry(i, j)] = present[j].choose(scaled, factors[entry(i, j)]);
             }
+        });
+    }
+
+    /// The sum of the impulses on each row.
+    #[inline(always)]
+    fn by_row(&self) -> [L; ROWS] {
+        let mut sums = [L::zero(); ROWS];
+        for slot in 0..SLOTS {
+            sums[ROW_OF[slot]] = sums[ROW_OF[slot]] + self.impulses[slot];
         }
+        sums
     }
 
     /// Applies an impulse on each row.
     #[inline(always)]
-    fn apply(&mut self, impulses: &[L; ROWS], pair: &mut BodyPair<L>) {
-        let (mut change, mut linear) = (BodyPair::zeroed(), Wide3::zero());
-        for (row, &impulse) in self.rows.iter().zip(impulses).take(self.count) {
-            linear = linear + row.linear * impulse;
-            row.angular.turn.apply(impulse, &mut change);
-        }
-        self.masses.apply(linear, &mut change);
-        pair.add(&change, L::splat(1.0));
-        self.applied.add(&change, L::splat(1.0));
+    fn apply(&self, impulses: &[L; ROWS], pair: &mut BodyPair<L>) {
+        let mut linear = Wide3::zero();
+        each_row!(at, {
+            if Row::<L>::may_push(at) {
+                linear = linear + self.rows[at].linear * impulses[at];
+            }
+            self.rows[at].angular.turn.apply(impulses[at], pair);
+        });
+        self.masses.apply(linear, pair);
     }
 
-    /// Takes back what the last substep did, which the bodies have just repeated, and does it along today's rows.
     #[inline(always)]
-    fn warm_start(&mut self, pair: &mut BodyPair<L>) {
-        pair.add(&self.applied, L::splat(-1.0));
-        self.applied = BodyPair::zeroed();
-        self.apply(&self.impulses.by_row(self.count), pair);
+    fn rates(&self, pair: &BodyPair<L>) -> [L; ROWS] {
+        let (linear, mut rates) = (pair.linear_a - pair.linear_b, [L::zero(); ROWS]);
+        each_row!(at, {
+            let angular = self.rows[at].angular.rate(pair);
+            rates[at] =
+                if Row::<L>::may_push(at) { self.rows[at].linear.dot(linear) + angular } else { angular };
+        });
+        rates
+    }
+
+    #[inline(always)]
+    fn law(&self, slot: usize, step: &Step, biased: bool) -> Law<L> {
+        self.drives.law(slot, self.rows[ROW_OF[slot]].position, self.factors[entry(MAIN, MAIN)], step, biased)
+    }
+
+    /// Whether a pass has anything to do with a slot. The move carries a spring's impulse through the substep, and
+    /// solving it again afterwards would damp it.
+    #[inline(always)]
+    fn is_due(slot: usize, biased: bool) -> bool {
+        biased || !(SPRING..FRICTION).contains(&slot)
+    }
+
+    /// The speed that the impulses of the locks give a row.
+    #[inline(always)]
+    fn own_rate(&self, row: usize) -> L {
+        let mut sum = L::zero();
+        for lock in 0..SPRING {
+            sum = sum + self.response[entry(row, lock)] * self.impulses[lock];
+        }
+        sum
     }
 
     #[inline(always)]
     fn pass(&mut self, pair: &mut BodyPair<L>, step: &Step, biased: bool) {
-        let (count, before) = (self.count, self.impulses.by_row(self.count));
-        let (mut errors, mut changes) = ([L::zero(); ROWS], [L::zero(); ROWS]);
-        let firmness = L::splat(1.0 / (1.0 + step.joint.give));
-        for i in 0..count {
-            errors[i] = self.rows[i].rate(pair);
-            if biased && i < CONE {
-                let mut own = L::zero();
-                for j in 0..count.min(CONE) {
-                    own = own + self.response[entry(i, j)] * self.impulses.0[j];
-                }
-                let off = if i == MAIN {
-                    self.rows[i].position - self.drives.limits[0]
-                } else {
-                    self.rows[i].position
-                };
-                let soft = firmness * (errors[i] + mending(off, step)) + (L::splat(1.0) - firmness) * own;
-                errors[i] = self.locked[i].choose(soft, errors[i]);
-            }
+        if self.members.is_all_direct() {
+            return;
+        }
+        let (direct, mut errors) = (L::mask(self.members.direct), self.rates(pair));
+        if biased {
+            let firmness = L::splat(1.0 / (1.0 + step.joint.give));
+            each_row!(i in [0, 1, 2, 3, 4, 5], {
+                let rigid = errors[i] + self.law(i, step, true).bias;
+                let soft = firmness * rigid + (L::splat(1.0) - firmness) * self.own_rate(i);
+                errors[i] = self.present[i].choose(soft, errors[i]);
+            });
+        }
+        each_row!(i, {
             for j in 0..i {
-                errors[i] = errors[i] - (self.locked[j] & (self.factors[entry(i, j)] * errors[j]));
+                errors[i] = errors[i] - (self.present[j] & (self.factors[entry(i, j)] * errors[j]));
             }
-        }
-        if count > SWING {
-            self.drive(errors, step, biased);
-            let after = self.impulses.by_row(count);
-            for i in SWING..count {
-                changes[i] = after[i] - before[i];
-            }
-        }
-        for j in (0..count.min(CONE)).rev() {
+        });
+        let mut changes = self.drive(errors, direct, step, biased);
+        each_row!(j in [5, 4, 3, 2, 1, 0], {
             let mut change = -errors[j] * self.mass[j];
-            for i in j + 1..count {
+            for i in j + 1..ROWS {
                 change = change - self.factors[entry(i, j)] * changes[i];
             }
-            changes[j] = self.locked[j].choose(change, changes[j]);
-            self.impulses.0[j] = self.impulses.0[j] + (self.locked[j] & change);
-        }
+            let change = self.present[j] & direct.choose(L::zero(), change);
+            (changes[j], self.impulses[j]) = (changes[j] + change, self.impulses[j] + change);
+        });
         self.apply(&changes, pair);
     }
 
-    /// Solves the free rows, whose `rates` are what they will be once the locked rows are solved.
+    /// Solves the free rows, whose `rates` are what they will be once the locks are solved, and returns the change on each.
     #[inline(always)]
-    fn drive(&mut self, mut rates: [L; ROWS], step: &Step, biased: bool) {
-        let Self { count, locked, mass, impulses: Impulses(impulses), factors, rows, drives, kinds, .. } =
-            self;
-        let ([low, high, cone, grip], one, zero) = (drives.limits, L::splat(1.0), L::zero());
-        // Gives an impulse a new value, in those lanes where its row is free and `present`.
-        macro_rules! set {
-            ($impulse:expr, $row:expr, $sign:expr, $present:expr, $new:expr) => {{
-                let new = locked[$row].choose(zero, $present & mass[$row].above(zero) & $new);
-                let change = (new - std::mem::replace(&mut impulses[$impulse], new)) * L::splat($sign);
-                for other in SWING..*count {
-                    rates[other] = rates[other] + factors[entry(other, $row)] * change;
-                }
-            }};
-        }
-        let all = one.above(zero);
-        let turns_freely = kinds.spans.choose(zero, kinds.swings);
-        for (at, row) in (SWING..=MAIN).enumerate() {
-            let present = if row == MAIN { all } else { turns_freely };
-            // The move carries a spring's impulse through the substep. Solving it again afterwards would damp it.
-            if biased {
-                let [stiffness, damping, rest, _] = drives.spring;
-                let off = if row == MAIN { rows[row].position - rest } else { rows[row].position };
-                let pull =
-                    -mass[row] * (stiffness * off + damping * rates[row]) + damping * impulses[SPRING + at];
-                set!(SPRING + at, row, 1.0, present, pull / (one + damping));
+    fn drive(&mut self, mut rates: [L; ROWS], direct: L, step: &Step, biased: bool) -> [L; ROWS] {
+        let mut changes = [L::zero(); ROWS];
+        for slot in SPRING..SLOTS {
+            if self.users[slot] == 0 || !Self::is_due(slot, biased) {
+                continue;
             }
-            set!(
-                FRICTION + at,
-                row,
-                1.0,
-                present,
-                within(impulses[FRICTION + at] - mass[row] * rates[row], grip)
-            );
+            let (row, old, law) = (ROW_OF[slot], self.impulses[slot], self.law(slot, step, biased));
+            let wanted = (old - self.mass[row] * (rates[row] + law.bias)) / (L::splat(1.0) + law.give);
+            let acts = self.present[slot] & self.mass[row].above(L::zero());
+            self.impulses[slot] = direct.choose(old, acts & wanted.smaller(law.high).larger(law.low));
+            let change = self.impulses[slot] - old;
+            changes[row] = changes[row] + change;
+            for other in SWING..ROWS {
+                rates[other] = rates[other] + self.factors[entry(other, row)] * change;
+            }
         }
+        changes
+    }
 
-        let (position, [speed, target, aims, force]) = (rows[MAIN].position, drives.motor);
-        let way = target - position;
-        // No faster than it can brake from, with room to spare.
-        let braking =
-            (force * factors[entry(MAIN, MAIN)].larger(zero) * way.larger(-way)).root().smaller(speed);
-        let speed = aims
-            .above(zero)
-            .choose(within(way * L::splat(crate::math::min(EAGERNESS, 0.25 * step.rate)), braking), speed);
-        let room = L::splat(0.5 * step.rate);
-        let speed = speed
-            .smaller((high - position).larger(zero) * room)
-            .larger((low - position).smaller(zero) * room);
-        let wanted = impulses[MOTOR] * L::splat(MOTOR_KEEPS) + mass[MAIN] * (speed - rates[MAIN]);
-        set!(MOTOR, MAIN, 1.0, all, within(wanted, force * L::splat(step.substep)));
-
-        let gaps = [
-            (MAIN, 1.0, position - low),
-            (MAIN, -1.0, high - position),
-            (CONE, -1.0, cone - rows[CONE].position),
-        ];
-        for (at, (row, sign, gap)) in gaps.into_iter().enumerate().take(*count - SWING - 1) {
-            let (apart, firmness) =
-                (gap.above(zero), L::splat(if biased { 1.0 / (1.0 + step.joint.give) } else { 1.0 }));
-            let bias = apart.choose(
-                gap.smaller(L::splat(1e6)) * L::splat(step.rate),
-                if biased { mending(gap, step) } else { zero },
-            );
-            let wanted = impulses[LIMITS + at] - mass[row] * (rates[row] * L::splat(sign) + bias);
-            set!(LIMITS + at, row, sign, all, (wanted * apart.choose(one, firmness)).larger(zero));
+    /// How far a row at this position is from where it should be.
+    #[inline(always)]
+    fn off(&self, row: usize, position: L) -> L {
+        let [low, high, cone, _] = self.drives.limits;
+        match row {
+            MAIN => (low - position).larger(position - high),
+            CONE => position - cone,
+            _ => self.present[row] & position.larger(-position),
         }
     }
 
-    /// How far the worst row is from where it should be, in tolerances.
+    /// The impulses of this substep, as a push and a turn of the first body.
     #[inline(always)]
-    fn strain(&self) -> L {
-        let ([low, high, cone, _], mut worst) = (self.drives.limits, L::zero());
-        for (at, row) in self.rows.iter().enumerate().take(self.count) {
-            let off = match at {
-                MAIN => (low - row.position).larger(row.position - high),
-                CONE => row.position - cone,
-                _ => self.locked[at] & row.position.larger(-row.position),
-            };
-            let is_linear = row.linear.dot(row.linear).above(L::splat(0.5));
-            worst = worst
-                .larger(off * is_linear.choose(L::splat(1.0 / TOLERANCE.0), L::splat(1.0 / TOLERANCE.1)));
-        }
-        worst
-    }
-
-    #[inline(always)]
-    fn load(&mut self, joints: &[&JointConstraint; MAX_WIDTH], step: &Step) {
-        let flag = |set: bool| f32::from(u8::from(set));
-        let [slides, spans, swings, position] = L::gather(|lane| {
-            let (it, position) = (&joints[lane].freedom, joints[lane].memory.position);
-            [
-                flag(it.main == MainAxis::Slide),
-                flag(it.main == MainAxis::Distance),
-                flag(it.swing.is_some()),
-                position,
-            ]
-            .into()
+    fn load(&self) -> (Wide3<L>, Wide3<L>) {
+        let (impulses, mut force, mut torque) = (self.by_row(), Wide3::zero(), Wide3::zero());
+        each_row!(at, {
+            let (row, mut turning) = (&self.rows[at], impulses[at]);
+            if Row::<L>::may_push(at) {
+                (force, turning) = (force + row.linear * turning, row.pushes().choose(L::zero(), turning));
+            }
+            torque = torque + row.angular.arm_a * turning;
         });
-        let (zero, all) = (L::zero(), L::splat(1.0).above(L::zero()));
-        self.kinds =
-            Kinds { slides: slides.above(zero), spans: spans.above(zero), swings: swings.above(zero) };
-        self.count = joints.iter().take(L::WIDTH).map(|joint| joint.freedom.rows()).max().unwrap_or(ROWS);
-        self.rows[MAIN].position = position;
-        self.drives.limits = L::gather(|lane| {
-            let it = &joints[lane].freedom;
-            [it.limits[0], it.limits[1], it.swing.unwrap_or(UNLIMITED), it.friction * step.substep].into()
-        });
-        self.drives.motor = L::gather(|lane| {
-            let it = &joints[lane].freedom;
-            [it.motor_speed, it.motor_target.unwrap_or(0.0), flag(it.motor_target.is_some()), it.motor_force]
-                .into()
-        });
-        self.drives.spring = L::gather(|lane| {
-            // Explicit while that is accurate, since it then loses no energy, and implicit once it is stiff.
-            let (it, angle) = (&joints[lane].freedom, joints[lane].freedom.frequency * step.substep);
-            let damping = 2.0 * it.damping * angle + angle * angle * crate::math::min(angle, 1.0);
-            [it.frequency * angle, damping, it.rest, 0.0].into()
-        });
-        let (holds, aligns) = (self.kinds.spans.choose(zero, all), self.kinds.swings.choose(zero, all));
-        let is_rigid = self.drives.limits[1].above(self.drives.limits[0]).choose(zero, all);
-        self.locked = [holds, holds, holds, aligns, aligns, is_rigid, zero];
-        for (at, four) in self.impulses.0.chunks_mut(4).enumerate() {
-            four.copy_from_slice(&L::gather(|lane| {
-                f32x4::from(joints[lane].memory.impulses[at]) * step.share
-            }));
-        }
-        for (impulse, locked) in self.impulses.0.iter_mut().zip(self.locked).take(CONE) {
-            *impulse = locked & *impulse;
-        }
+        (force, torque)
     }
 }
 
-/// The speed at which an error of position is undone.
-#[inline(always)]
-fn mending<L: Lanes>(error: L, step: &Step) -> L {
-    within(error * L::splat(step.joint.recovery), L::splat(MENDING_SPEED))
-}
+impl<L: Lanes> Constraints for JointBatch<L> {
+    fn members(&mut self) -> &mut Members {
+        &mut self.members
+    }
 
-#[inline(always)]
-fn within<L: Lanes>(value: L, limit: L) -> L {
-    value.smaller(limit).larger(-limit)
+    fn describe(&self, lane: usize, step: &Step, biased: bool, rows: &mut Vec<ScalarRow>) {
+        let is_used = |slot: &usize| self.users[*slot] >> lane & 1 == 1 && Self::is_due(*slot, biased);
+        for slot in (0..SLOTS).filter(is_used) {
+            let (Row { linear, angular, .. }, mass) =
+                (&self.rows[ROW_OF[slot]], self.mass[ROW_OF[slot]].numbers()[lane]);
+            let is_spring = (SPRING..FRICTION).contains(&slot);
+            if mass > 0.0 || !is_spring {
+                rows.push(ScalarRow {
+                    slot,
+                    jacobian: [linear.lane(lane), angular.arm_a.lane(lane), angular.arm_b.lane(lane)],
+                    law: L::enabled(
+                        #[inline(always)]
+                        || self.law(slot, step, biased),
+                    )
+                    .lane(lane),
+                    response: is_spring.then(|| 1.0 / mass),
+                    impulse: self.impulses[slot].numbers()[lane],
+                });
+            }
+        }
+    }
+
+    fn adopt(&mut self, lane: usize, slot: usize, impulse: f32, _: bool) {
+        self.impulses[slot].numbers_mut()[lane] = impulse;
+    }
 }
 
 impl<L: Lanes> Batch<L> for JointBatch<L> {
-    fn assign(&mut self, members: &[u32], edges: &[Edge]) {
-        (self.ends, self.joints) = Edge::deal(members, edges);
-        self.len = members.len();
-    }
-
-    #[inline(always)]
-    fn ends(&self) -> &Ends {
-        &self.ends
-    }
-
     #[inline(always)]
     fn prepare(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
-        let joints = context.joints.pick::<L>(&self.joints);
-        self.load(&joints, context.step);
+        let (joints, zero) = (context.joints.pick::<L>(&self.members.indices), L::zero());
+        let [slides, spans, swings, position] = L::gather(|lane| {
+            let JointConstraint { freedom: it, memory, .. } = joints[lane];
+            let [slides, spans] =
+                [MainAxis::Slide, MainAxis::Distance].map(|main| f32::from(it.main == main));
+            [slides, spans, it.swing.is_some().into(), memory.position].into()
+        });
+        self.kinds =
+            Kinds { slides: slides.above(zero), spans: spans.above(zero), swings: swings.above(zero) };
+        (self.rows[MAIN].position, self.drives) = (position, Drives::load(&joints, context.step));
+        self.present = self.drives.present(&self.kinds);
+        for four in 0..SLOTS / 4 {
+            let kept = L::gather(|lane| f32x4::from(joints[lane].memory.impulses[four]) * context.step.share);
+            for at in 0..4 {
+                let slot = 4 * four + at;
+                (self.impulses[slot], self.users[slot]) =
+                    (self.present[slot] & kept[at], self.present[slot].bits());
+            }
+        }
         self.offset = Wide3::gather(|lane| row(joints[lane].offset, 0.0)).0;
         for side in 0..2 {
             self.anchors[side] = Wide3::gather(|lane| row(joints[lane].anchors[side], 0.0)).0;
             self.frames[side] = WideQuat::gather(|lane| joints[lane].frames[side]);
         }
-        (self.applied, self.force, self.torque) = (BodyPair::zeroed(), Wide3::zero(), Wide3::zero());
         self.refresh(context);
-        self.warm_start(pair);
+        self.apply(&self.by_row(), pair);
+        // Each substep counts the load of the one before it, and the first has none.
+        let (force, torque) = self.load();
+        (self.correction, self.force, self.torque) =
+            (BodyPair::zeroed(), Wide3::zero() - force, Wide3::zero() - torque);
     }
 
     #[inline(always)]
     fn solve(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
-        self.warm_start(pair);
+        let (force, torque) = self.load();
+        (self.force, self.torque) = (self.force + force, self.torque + torque);
+        pair.add(&self.correction, L::splat(1.0));
         self.pass(pair, context.step, true);
     }
 
     #[inline(always)]
+    fn inspect(&mut self, pair: &BodyPair<L>, step: &Step) {
+        let (direct, rates, mut worst) = (L::mask(self.members.direct), self.rates(pair), L::zero());
+        each_row!(at, {
+            let Row { position, .. } = self.rows[at];
+            let mut own = L::zero();
+            if self.members.direct != 0 {
+                let limit = match at {
+                    MAIN => self.impulses[LIMITS] + self.impulses[LIMITS + 1],
+                    CONE => self.impulses[LIMITS + 2],
+                    _ => L::zero(),
+                };
+                let lock = if at < SPRING { self.present[at] & self.own_rate(at) } else { L::zero() };
+                own = lock + limit * self.factors[entry(at, at)];
+            }
+            let coming = self.off(at, position + rates[at] * L::splat(step.substep));
+            let strain = strain(direct, self.off(at, position), coming, own.larger(-own), step);
+            let per_tolerance =
+                self.rows[at].pushes().choose(L::splat(1.0 / TOLERANCE.0), L::splat(1.0 / TOLERANCE.1));
+            worst = worst.larger(strain * per_tolerance);
+        });
+        self.members.strained = worst.above(L::splat(1.0)).bits();
+    }
+
+    #[inline(always)]
     fn relax(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
+        let (impulses, mut before, mut after) = (self.by_row(), BodyPair::zeroed(), BodyPair::zeroed());
+        self.apply(&impulses, &mut before);
         self.refresh(context);
+        self.apply(&impulses, &mut after);
+        after.add(&before, L::splat(-1.0));
+        self.correction = after;
         self.pass(pair, context.step, false);
-        for (row, impulse) in self.rows.iter().zip(self.impulses.by_row(self.count)).take(self.count) {
-            let only_turns = L::splat(0.5).above(row.linear.dot(row.linear));
-            self.force = self.force + row.linear * impulse;
-            self.torque = self.torque + row.angular.arm_a * (only_turns & impulse);
-        }
     }
 
     #[inline(always)]
     fn store(&self, context: &Context<'_>) {
         let (mut rows, per_second) = ([[f32x4::ZERO; 6]; MAX_WIDTH], L::splat(1.0 / context.step.dt));
-        for (at, four) in self.impulses.0.as_chunks().0.iter().enumerate() {
+        for (at, four) in self.impulses.as_chunks().0.iter().enumerate() {
             L::scatter(*four, |lane, row| rows[lane][at] = row * context.step.refinement);
         }
-        let position = self
-            .kinds
-            .spans
-            .choose(self.rows[MAIN].position, self.kinds.swings.choose(L::zero(), self.rows[MAIN].position));
-        (self.force * per_second).scatter(position, |lane, row| rows[lane][4] = row);
-        (self.torque * per_second).scatter(self.strain(), |lane, row| rows[lane][5] = row);
-        for (&index, rows) in self.joints[..self.len].iter().zip(rows) {
+        let ((force, torque), position) = (self.load(), self.rows[MAIN].position);
+        let position = self.kinds.spans.choose(position, self.kinds.swings.choose(L::zero(), position));
+        ((self.force + force) * per_second).scatter(position, |lane, row| rows[lane][4] = row);
+        ((self.torque + torque) * per_second).scatter(L::zero(), |lane, row| rows[lane][5] = row);
+        for (lane, (&index, rows)) in self.members.indices().iter().zip(rows).enumerate() {
             let [a, b, c, d, force, torque] = rows.map(tidy);
             context.joints.update(index, |JointConstraint { memory, .. }| {
-                memory.strained = torque[3] > 1.0;
-                (memory.impulses, memory.position) = ([a, b, c, d], force[3]);
+                (memory.impulses, memory.position, memory.direct) =
+                    ([a, b, c, d], force[3], self.members.is_direct(lane));
                 (memory.force, memory.torque) = (Vec3::from_slice(&force), Vec3::from_slice(&torque));
             });
         }

@@ -4,8 +4,9 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use bytemuck::Zeroable;
 
-use super::jacobian::{BodyPair, Frame, Jacobian, Masses};
+use super::jacobian::{Frame, Jacobian};
 use crate::base::lanes::{Lanes, Wide3};
+use crate::math::{Quat, Vec3};
 
 /// Three that hold the anchors together, or on a slider two and the twist; the two swings; the main row; and the cone.
 pub(super) const ROWS: usize = 7;
@@ -22,7 +23,7 @@ pub(super) struct WideQuat<L> {
 
 impl<L: Lanes> WideQuat<L> {
     #[inline(always)]
-    pub fn gather(row: impl Fn(usize) -> crate::math::Quat) -> Self {
+    pub fn gather(row: impl Fn(usize) -> Quat) -> Self {
         let (axis, w) = Wide3::gather(|lane| row(lane).to_array().into());
         Self { axis, w }
     }
@@ -87,15 +88,16 @@ pub(super) struct Row<L> {
 }
 
 impl<L: Lanes> Row<L> {
+    /// Whether the row of this number has a linear part in any kind of joint.
     #[inline(always)]
-    pub fn rate(&self, pair: &BodyPair<L>) -> L {
-        self.linear.dot(pair.linear_a - pair.linear_b) + self.angular.rate(pair)
+    pub fn may_push(number: usize) -> bool {
+        number < SWING || number == MAIN
     }
 
-    /// How much a unit impulse on `other` changes this one's rate.
+    /// A mask of the lanes in which it has one.
     #[inline(always)]
-    pub fn coupling(&self, other: &Self, masses: &Masses<L>) -> L {
-        masses.coupling(self.linear, other.linear) + self.angular.coupling(&other.angular)
+    pub fn pushes(&self) -> L {
+        self.linear.dot(self.linear).above(L::splat(0.5))
     }
 }
 
@@ -116,54 +118,48 @@ pub(super) struct Pose<L> {
     pub bodies: Frame<L>,
 }
 
-#[inline(always)]
-fn choose<L: Lanes>(mask: L, yes: Wide3<L>, no: Wide3<L>) -> Wide3<L> {
-    Wide3 { x: mask.choose(yes.x, no.x), y: mask.choose(yes.y, no.y), z: mask.choose(yes.z, no.z) }
-}
-
 impl<L: Lanes> Pose<L> {
-    /// Works out the first `count` rows. The main row's last position says how many whole turns it has made.
+    /// A row from its direction, the torques that a push along that gives the two bodies, and its position.
     #[inline(always)]
-    pub fn measure(&self, rows: &mut [Row<L>; ROWS], count: usize, kinds: &Kinds<L>) {
+    fn row(&self, linear: Wide3<L>, [a, b]: [Wide3<L>; 2], position: L) -> Row<L> {
+        Row { linear, angular: self.bodies.angular(a, b), position }
+    }
+
+    /// Works out the rows. The main row's last position says how many whole turns it has made.
+    #[inline(always)]
+    pub fn measure(&self, rows: &mut [Row<L>; ROWS], kinds: &Kinds<L>) {
         let ([x, y, z], zero) = (self.frames[1].axes(), Wide3::zero());
+        let ([first, second], own_x) = (self.frames, self.frames[0].axes()[0]);
+        let between = WideQuat { axis: zero - second.axis, w: second.w }.times(first);
+        let sign = L::zero().above(between.w).choose(L::splat(-1.0), L::splat(1.0));
+        let twist = atan2(between.axis.x * sign, between.w * sign) * L::splat(2.0);
+        let (across, cosine) = (x.cross(own_x), x.dot(own_x));
+        let twist_axis = (x + own_x) * (L::splat(1.0) / (L::splat(1.0) + cosine).larger(L::splat(0.1)));
+        let sine = across.length();
+        let (swing, swing_axis) = (atan2(sine, cosine), across * sine.inverse_above(L::splat(1e-12)));
+        rows[SWING] = self.row(zero, [y; 2], swing * swing_axis.dot(y));
+        rows[SWING + 1] = self.row(zero, [z; 2], swing * swing_axis.dot(z));
+        rows[CONE] = self.row(zero, [swing_axis; 2], swing);
+
         let apart = self.bodies.offset + self.anchors[0] - self.anchors[1];
         // A slider's axes belong to the second body, which is therefore pushed where the first's anchor is.
-        let arms = [self.anchors[0], self.anchors[1] + choose(kinds.slides, apart, zero)];
-        // Each is a direction, the torques that a push along it gives the two bodies, and a position.
-        let mut parts = [(zero, [zero; 2], L::zero()); ROWS];
-        for (part, axis) in parts.iter_mut().zip([x, y, z]) {
-            *part = (axis, [arms[0].cross(axis), arms[1].cross(axis)], apart.dot(axis));
+        let [a, b] = [self.anchors[0], self.anchors[1] + Wide3::choose(kinds.slides, apart, zero)];
+        for (at, own) in [(1, y), (2, z)] {
+            let axis = Wide3::choose(kinds.slides, own, Wide3::splat(Vec3::AXES[at]));
+            rows[at] = self.row(axis, [a.cross(axis), b.cross(axis)], apart.dot(axis));
         }
-        if count > SWING {
-            let ([first, second], own_x) = (self.frames, self.frames[0].axes()[0]);
-            let between = WideQuat { axis: zero - second.axis, w: second.w }.times(first);
-            let sign = L::zero().above(between.w).choose(L::splat(-1.0), L::splat(1.0));
-            let twist = atan2(between.axis.x * sign, between.w * sign) * L::splat(2.0);
-            let (across, cosine) = (x.cross(own_x), x.dot(own_x));
-            let twist_axis = (x + own_x) * (L::splat(1.0) / (L::splat(1.0) + cosine).larger(L::splat(0.1)));
-            let sine = across.length();
-            let (swing, swing_axis) = (atan2(sine, cosine), across * sine.inverse_above(L::splat(1e-12)));
-            parts[SWING] = (zero, [y; 2], swing * swing_axis.dot(y));
-            parts[SWING + 1] = (zero, [z; 2], swing * swing_axis.dot(z));
-            parts[CONE] = (zero, [swing_axis; 2], swing);
-
-            let length = apart.length();
-            let line =
-                choose(kinds.spans & length.above(L::splat(1e-6)), apart * (L::splat(1.0) / length), x);
-            let (travel, along) =
-                (kinds.spans.choose(length, parts[0].2), kinds.slides.choose(kinds.slides, kinds.spans));
-            let turns = kinds.swings.choose(twist, unwrap(twist, rows[MAIN].position));
-            let torques = [0, 1].map(
-                #[inline(always)]
-                |side| choose(along, arms[side].cross(line), twist_axis),
-            );
-            parts[MAIN] = (choose(along, line, zero), torques, along.choose(travel, turns));
-            let (axis, [a, b], position) = parts[0];
-            let torques = [choose(along, twist_axis, a), choose(along, twist_axis, b)];
-            parts[0] = (choose(along, zero, axis), torques, along.choose(twist, position));
-        }
-        for (row, (linear, [a, b], position)) in rows.iter_mut().zip(parts).take(count) {
-            *row = Row { linear, angular: self.bodies.angular(a, b), position };
-        }
+        // The first row and the main one are a push and the twist, in one order or the other.
+        let (length, along) = (apart.length(), kinds.slides.choose(kinds.slides, kinds.spans));
+        let is_open = kinds.spans & length.above(L::splat(1e-6));
+        let line = Wide3::choose(is_open, apart * (L::splat(1.0) / length), x);
+        let line = Wide3::choose(along, line, Wide3::splat(Vec3::X));
+        let (torques, travel) = ([a.cross(line), b.cross(line)], kinds.spans.choose(length, apart.dot(line)));
+        let turns = kinds.swings.choose(twist, unwrap(twist, rows[MAIN].position));
+        let main =
+            [Wide3::choose(along, torques[0], twist_axis), Wide3::choose(along, torques[1], twist_axis)];
+        let other =
+            [Wide3::choose(along, twist_axis, torques[0]), Wide3::choose(along, twist_axis, torques[1])];
+        rows[MAIN] = self.row(Wide3::choose(along, line, zero), main, along.choose(travel, turns));
+        rows[0] = self.row(Wide3::choose(along, zero, line), other, along.choose(twist, travel));
     }
 }

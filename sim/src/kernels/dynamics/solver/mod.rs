@@ -3,7 +3,7 @@
 //! A tick is cut into substeps. Each bounces what is about to strike ([`impact`]), adds gravity and the impulses of
 //! the substep before (the warm start), and solves joints and contacts with a bias that undoes their errors like a
 //! heavily damped spring. Then it moves the bodies, and relaxes: it solves again with no bias, which takes back the
-//! speed that the bias gave.
+//! speed that the bias gave. The mechanisms that this would strain are solved [`direct`]ly after each of the two passes.
 //!
 //! The warm start of a body, the sum of what all its constraints did to it in the last substep, is just its velocity
 //! now less what it was before them. So only the first substep has to visit the constraints for it.
@@ -14,19 +14,23 @@
 
 mod body;
 mod contact_batch;
+mod direct;
 mod friction;
 mod graph;
 mod impact;
 mod jacobian;
 mod joint_batch;
+mod joint_laws;
 mod joint_rows;
 mod normal;
+mod point_batch;
 mod shared;
 mod stages;
 
 use std::f32::consts::TAU;
 
 use self::body::{FIXED, SolverBody};
+use self::direct::Direct;
 use self::graph::{Colouring, Edge};
 use self::impact::Impacts;
 use self::shared::Shared;
@@ -173,15 +177,33 @@ impl Solver {
     }
 }
 
+/// A batch of islands while it is solved.
+struct Task<'a, 'p> {
+    batches: &'a mut dyn Batches,
+    bodies: &'a mut [SolverBody],
+    batch: &'a IslandBatch,
+    problem: &'a SharedProblem<'p>,
+    step: &'a Step,
+}
+
+impl Task<'_, '_> {
+    fn run(&mut self, stage: Stage, threads: &Threads) {
+        let (SharedProblem { contacts, constraints, joints, .. }, step) = (self.problem, self.step);
+        let context = Context { bodies: Shared::new(self.bodies), contacts, constraints, joints, step };
+        self.batches.run(stage, &context, threads);
+    }
+}
+
 /// Buffers for solving one batch of islands.
 struct Workspace {
     /// The fixed body, the batch's own, and then one for each constraint with a moving obstacle.
     bodies: Vec<SolverBody>,
-    /// The joints, and then the contacts.
+    /// The plain ball joints, the other joints, and then the contacts.
     edges: Vec<Edge>,
     colouring: Colouring,
     batches: Box<dyn Batches>,
     impacts: Impacts,
+    direct: Direct,
 }
 
 /// Makes a workspace of some width.
@@ -197,6 +219,7 @@ impl Kernel for NewWorkspace {
             colouring: Colouring::default(),
             batches: Box::new(Colours::<L>::default()),
             impacts: Impacts::default(),
+            direct: Direct::default(),
         }
     }
 }
@@ -218,44 +241,46 @@ impl Workspace {
                 *body = SolverBody::new(problem.bodies.get(index), index, step);
             }
         });
-        let joints = self.link(batch, problem, step);
+        let ends = self.link(batch, problem, step);
         self.colouring.paint(&self.edges, self.bodies.len());
-        self.batches.deal(&self.colouring, &self.edges, joints);
-        self.impacts.begin(&self.edges[joints..], problem, self.bodies.len());
+        self.batches.deal(&self.colouring, &self.edges, ends);
 
-        let Self { bodies, batches, impacts, edges, .. } = self;
-        let mut run = |stage: Stage, bodies: &mut [SolverBody]| {
-            let SharedProblem { contacts, constraints, joints, .. } = problem;
-            batches.run(
-                stage,
-                &Context { bodies: Shared::new(bodies), contacts, constraints, joints, step },
-                threads,
-            );
-        };
+        let Self { bodies, batches, impacts, direct, edges, .. } = self;
+        let (contacts, task) =
+            (&edges[ends[1]..], &mut Task { batches: &mut **batches, bodies, batch, problem, step });
+        impacts.begin(contacts, problem, task.bodies.len());
+        let has_mechanisms = ends[1] > 0 && direct.begin(task);
         for substep in 0..step.substeps {
-            impacts.bounce(&edges[joints..], bodies, problem, step);
+            impacts.bounce(contacts, task.bodies, problem, step);
             if substep == 0 {
-                run(Stage::Prepare, bodies);
+                task.run(Stage::Prepare, threads);
             }
-            threads.split(bodies, BODIES_PER_JOB, |bodies| {
+            threads.split(task.bodies, BODIES_PER_JOB, |bodies| {
                 bodies.iter_mut().for_each(|body| body.accelerate(step.substep, substep == 0));
             });
-            run(Stage::Solve, bodies);
-            threads.split(bodies, BODIES_PER_JOB, |bodies| {
+            task.run(Stage::Solve, threads);
+            if has_mechanisms {
+                task.run(Stage::Inspect, threads);
+                direct.solve(task);
+            }
+            threads.split(task.bodies, BODIES_PER_JOB, |bodies| {
                 bodies.iter_mut().for_each(|body| body.advance(step.substep, &problem.bodies));
             });
-            run(Stage::Relax, bodies);
+            task.run(Stage::Relax, threads);
+            if has_mechanisms {
+                direct.relax(task);
+            }
         }
-        run(Stage::Store, bodies);
+        task.run(Stage::Store, threads);
         threads.split_at_offsets(&mut bodies[1..=members.len()], BODIES_PER_JOB, |start, bodies| {
             for (solved, &index) in bodies.iter().zip(&members[start..]) {
-                problem.bodies.update(index, |body| body.end = solved.end(body, step.dt));
+                problem.bodies.update(index, |body| body.end = solved.end(body, step));
             }
         });
     }
 
-    /// Lists the batch's edges, and says how many are joints.
-    fn link(&mut self, batch: &IslandBatch, problem: &SharedProblem<'_>, step: &Step) -> usize {
+    /// Lists the batch's edges, and says where each kind of joint ends.
+    fn link(&mut self, batch: &IslandBatch, problem: &SharedProblem<'_>, step: &Step) -> [usize; 2] {
         let Self { bodies, edges, .. } = self;
         let seat = |body: u32| 1 + problem.islands.seat(batch, body);
         let mut edge = |index: u32, [a, b]: [u32; 2], obstacle: &dyn Fn() -> Option<SolverBody>| {
@@ -267,13 +292,19 @@ impl Workspace {
             Edge { index, a: seat(a), b: other, b_is_free: b != NO_BODY }
         };
         edges.clear();
-        edges.extend(problem.islands.joints(batch).iter().map(|&index| {
-            let &JointConstraint { bodies, velocity, .. } = problem.joints.get(index);
-            edge(index, bodies, &|| {
-                (velocity != Velocity::default()).then(|| SolverBody::obstacle(velocity, Vec3::ZERO, true))
-            })
-        }));
-        let joints = edges.len();
+        let joints = problem.islands.joints(batch);
+        let ends = [true, false].map(|is_point| {
+            let left = if edges.len() == joints.len() { &[] } else { joints };
+            let own = left.iter().filter(|&&index| problem.joints.get(index).freedom.is_point() == is_point);
+            edges.extend(own.map(|&index| {
+                let &JointConstraint { bodies, velocity, .. } = problem.joints.get(index);
+                edge(index, bodies, &|| {
+                    (velocity != Velocity::default())
+                        .then(|| SolverBody::obstacle(velocity, Vec3::ZERO, true))
+                })
+            }));
+            edges.len()
+        });
         edges.extend(problem.islands.contacts(batch).iter().map(|&index| {
             let constraint = problem.constraints.get(index);
             edge(index, constraint.bodies, &|| {
@@ -281,7 +312,7 @@ impl Workspace {
                 theirs.is_moving().then(|| moving_obstacle(problem.contacts.get(index), ours, theirs, step))
             })
         }));
-        joints
+        ends
     }
 }
 

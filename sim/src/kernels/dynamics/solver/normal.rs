@@ -9,6 +9,7 @@
 use bytemuck::Zeroable;
 
 use super::Step;
+use super::direct::{Law, ScalarRow};
 use super::jacobian::{BodyPair, Frame, Jacobian, Masses};
 use crate::base::lanes::{Lanes, Wide3};
 use crate::kernels::dynamics::contact::MAX_POINTS as N;
@@ -188,23 +189,40 @@ impl<L: Lanes> NormalConstraint<L> {
     }
 
     #[inline(always)]
-    fn adopt(&mut self, new: [L; N], masses: &Masses<L>, pair: &mut BodyPair<L>) {
+    fn replace(&mut self, new: [L; N], masses: &Masses<L>, pair: &mut BodyPair<L>) {
         let old = std::mem::replace(&mut self.impulse, new);
         self.apply([new[0] - old[0], new[1] - old[1], new[2] - old[2], new[3] - old[3]], masses, pair);
     }
 
-    /// Before the bodies move: lets gaps just close, and undoes overlap like a heavily damped spring.
+    /// The bias and the give of a point before the bodies move: a gap may just close, and an overlap is undone like a
+    /// heavily damped spring.
+    #[inline(always)]
+    fn pushing(&self, i: usize, step: &Step) -> (L, L) {
+        let (gap, apart) = (self.separation[i], self.separation[i].above(L::zero()));
+        let spring = (gap * self.recovery).larger(L::splat(-PUSH_OUT_SPEED));
+        (apart.choose(gap * L::splat(step.rate), spring), apart.choose(L::zero(), self.give))
+    }
+
+    /// Its bias after they move. One that is still on its way keeps its speed, for the next substep to bounce or stop.
+    #[inline(always)]
+    fn relaxing(&self, i: usize, step: &Step) -> L {
+        let (gap, is_loaded) = (self.separation[i], self.impulse[i].above(L::zero()));
+        let is_coming = gap.above(L::zero()).choose(is_loaded.choose(L::zero(), L::splat(1e6)), L::zero());
+        is_coming + gap.larger(L::zero()) * L::splat(step.rate)
+    }
+
+    /// Before the bodies move.
     #[inline(always)]
     pub fn push_apart(&mut self, masses: &Masses<L>, pair: &mut BodyPair<L>, step: &Step) {
         let (one, mut errors) = (L::splat(1.0), self.rates(pair));
         let (mut give, mut firmness) = ([self.give; N], [one / (one + self.give); N]);
         for i in 0..N {
-            let (gap, apart) = (self.separation[i], self.separation[i].above(L::zero()));
-            let spring = (gap * self.recovery).larger(L::splat(-PUSH_OUT_SPEED));
-            errors[i] = errors[i] + apart.choose(gap * L::splat(step.rate), spring);
-            (give[i], firmness[i]) = (apart.choose(L::zero(), give[i]), apart.choose(one, firmness[i]));
+            let bias;
+            (bias, give[i]) = self.pushing(i, step);
+            (errors[i], firmness[i]) =
+                (errors[i] + bias, self.separation[i].above(L::zero()).choose(one, firmness[i]));
         }
-        self.adopt(self.solve(errors, give, firmness, &self.impulse), masses, pair);
+        self.replace(self.solve(errors, give, firmness, &self.impulse), masses, pair);
     }
 
     /// After the bodies move: takes back the speed that undoing overlap gave them.
@@ -212,17 +230,37 @@ impl<L: Lanes> NormalConstraint<L> {
     pub fn relax(&mut self, masses: &Masses<L>, pair: &mut BodyPair<L>, moved: &BodyPair<L>, step: &Step) {
         let (parted, mut errors) = (self.rates(moved), self.rates(pair));
         for i in 0..N {
-            // A point that is still on its way keeps its speed, for the next substep to bounce or stop.
-            let gap = self.first_separation[i] + parted[i];
-            let is_coming = gap
-                .above(L::zero())
-                .choose(self.impulse[i].above(L::zero()).choose(L::zero(), L::splat(1e6)), L::zero());
-            let allowed = is_coming + gap.larger(L::zero()) * L::splat(step.rate);
-            (self.separation[i], errors[i]) = (gap, errors[i] + allowed);
+            self.separation[i] = self.first_separation[i] + parted[i];
+            errors[i] = errors[i] + self.relaxing(i, step);
         }
-        self.adopt(self.solve(errors, [L::zero(); N], [L::splat(1.0); N], &self.impulse), masses, pair);
+        self.replace(self.solve(errors, [L::zero(); N], [L::splat(1.0); N], &self.impulse), masses, pair);
         for i in 0..N {
             self.struck[i] = self.struck[i] + self.impulse[i];
         }
+    }
+
+    /// One point of one lane, if it has that.
+    pub fn describe(&self, lane: usize, i: usize, step: &Step, biased: bool) -> Option<ScalarRow> {
+        let law = L::enabled(
+            #[inline(always)]
+            || {
+                let (bias, give) =
+                    if biased { self.pushing(i, step) } else { (self.relaxing(i, step), L::zero()) };
+                Law { bias, give, low: L::zero(), high: L::splat(f32::MAX) }
+            },
+        );
+        let Jacobian { arm_a, arm_b, .. } = &self.jacobians[i];
+        (self.mass[i].numbers()[lane] > 0.0).then(|| ScalarRow {
+            slot: i,
+            jacobian: [self.normal.lane(lane), arm_a.lane(lane), arm_b.lane(lane)],
+            law: law.lane(lane),
+            response: Some(self.response[entry(i, i)].numbers()[lane]),
+            impulse: self.impulse[i].numbers()[lane],
+        })
+    }
+
+    pub fn adopt(&mut self, lane: usize, i: usize, impulse: f32, biased: bool) {
+        let old = std::mem::replace(&mut self.impulse[i].numbers_mut()[lane], impulse);
+        self.struck[i].numbers_mut()[lane] += if biased { 0.0 } else { impulse - old };
     }
 }

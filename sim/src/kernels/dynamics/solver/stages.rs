@@ -7,9 +7,11 @@ use bytemuck::Zeroable;
 use super::Step;
 use super::body::SolverBody;
 use super::contact_batch::ContactBatch;
+use super::direct::ScalarRow;
 use super::graph::{Colouring, Edge};
 use super::jacobian::{BodyPair, Ends};
 use super::joint_batch::JointBatch;
+use super::point_batch::PointBatch;
 use super::shared::Shared;
 use crate::Threads;
 use crate::base::lanes::{Lanes, MAX_WIDTH};
@@ -29,46 +31,86 @@ pub(super) struct Context<'a> {
     pub step: &'a Step,
 }
 
+/// The constraints in the lanes of a batch.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct Members {
+    pub ends: Ends,
+    /// Spare lanes repeat the first.
+    pub indices: [u32; MAX_WIDTH],
+    pub len: usize,
+    /// A bit for each lane of joints: whether it is left to the [direct solver](super::direct), and whether it asks to be.
+    pub direct: u8,
+    pub strained: u8,
+}
+
+impl Members {
+    #[inline]
+    fn of(members: &[u32], edges: &[Edge]) -> Self {
+        let indices = [edges[members[0] as usize].index; MAX_WIDTH];
+        let mut it = Self { indices, len: members.len(), ..Self::zeroed() };
+        for (lane, edge) in members.iter().map(|&at| &edges[at as usize]).enumerate() {
+            (it.ends.a[lane], it.ends.b[lane], it.indices[lane]) = (edge.a, edge.b, edge.index);
+        }
+        it
+    }
+
+    #[inline]
+    pub fn indices(&self) -> &[u32] {
+        &self.indices[..self.len]
+    }
+
+    #[inline]
+    pub fn is_direct(&self, lane: usize) -> bool {
+        self.direct >> lane & 1 == 1
+    }
+
+    #[inline]
+    pub fn is_all_direct(&self) -> bool {
+        self.direct.count_ones() as usize == self.len
+    }
+}
+
+/// A batch of any kind and width, one lane at a time.
+pub(super) trait Constraints {
+    fn members(&mut self) -> &mut Members;
+    /// Adds a row for each impulse that a pass, with the bias or without, may change.
+    fn describe(&self, lane: usize, step: &Step, biased: bool, rows: &mut Vec<ScalarRow>);
+    /// Takes on a new value for one of those, which the bodies have been given already.
+    fn adopt(&mut self, lane: usize, slot: usize, impulse: f32, biased: bool);
+}
+
 /// Constraints of one kind that share no free body, one to a lane. `pair` holds their bodies' velocities.
-pub(super) trait Batch<L>: Zeroable + Send {
-    /// Takes on these edges, at most one for each lane.
-    fn assign(&mut self, members: &[u32], edges: &[Edge]);
-    fn ends(&self) -> &Ends;
+pub(super) trait Batch<L>: Constraints + Zeroable + Send {
     /// Loads the constraints, and applies the impulses that the last tick ended with.
     fn prepare(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>);
     /// Before the bodies move, with the bias that undoes errors of position.
     fn solve(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>);
-    /// After they move, without it.
+    /// Once all are solved, notes the joints that are strained.
+    fn inspect(&mut self, _pair: &BodyPair<L>, _step: &Step) {}
+    /// After the bodies move, without the bias.
     fn relax(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>);
     /// Stores what the next tick starts from, and the impulses over this one.
     fn store(&self, context: &Context<'_>);
-}
-
-impl Edge {
-    /// The bodies and the constraint of each lane. Spare lanes repeat the first constraint.
-    #[inline]
-    pub fn deal(members: &[u32], edges: &[Self]) -> (Ends, [u32; MAX_WIDTH]) {
-        let (mut ends, mut indices) = (Ends::zeroed(), [edges[members[0] as usize].index; MAX_WIDTH]);
-        for (lane, edge) in members.iter().map(|&at| &edges[at as usize]).enumerate() {
-            (ends.a[lane], ends.b[lane], indices[lane]) = (edge.a, edge.b, edge.index);
-        }
-        (ends, indices)
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stage {
     Prepare,
     Solve,
+    Inspect,
     Relax,
     Store,
 }
 
 /// Batches of some width.
 pub(super) trait Batches: Send + Sync {
-    /// Deals the edges into batches. The first `joints` of them are joints, and the rest contacts.
-    fn deal(&mut self, colouring: &Colouring, edges: &[Edge], joints: usize);
+    /// Deals the edges into batches. They are plain ball joints up to the first of `ends`, other joints up to the
+    /// second, and then contacts.
+    fn deal(&mut self, colouring: &Colouring, edges: &[Edge], ends: [usize; 2]);
     fn run(&mut self, stage: Stage, context: &Context<'_>, threads: &Threads);
+    /// How many batches there are of joints, which are numbered first, and in all.
+    fn counts(&self) -> [usize; 2];
+    fn get(&mut self, number: usize) -> &mut dyn Constraints;
 }
 
 /// The batches of one kind. The list never shrinks, since a batch is large and is overwritten anyway.
@@ -79,15 +121,17 @@ struct Rack<B> {
 
 /// The constraints of some islands, in lanes of type `L`.
 pub(super) struct Colours<L> {
+    points: Rack<PointBatch<L>>,
     joints: Rack<JointBatch<L>>,
     contacts: Rack<ContactBatch<L>>,
-    /// For each colour, its batches of joints and of contacts.
-    colours: Vec<[Range<usize>; 2]>,
+    /// For each colour, its batches of each of those.
+    colours: Vec<[Range<usize>; 3]>,
 }
 
 impl<L> Default for Colours<L> {
     fn default() -> Self {
         Self {
+            points: Rack { batches: Vec::new(), used: 0 },
             joints: Rack { batches: Vec::new(), used: 0 },
             contacts: Rack { batches: Vec::new(), used: 0 },
             colours: Vec::with_capacity(64),
@@ -105,7 +149,7 @@ impl<B> Rack<B> {
             if self.used == self.batches.len() {
                 self.batches.push(B::zeroed());
             }
-            self.batches[self.used].assign(members, edges);
+            *self.batches[self.used].members() = Members::of(members, edges);
             self.used += 1;
         }
         start..self.used
@@ -123,9 +167,9 @@ fn each<L: Lanes, B: Batch<L>>(
         #[inline(always)]
         || {
             for batch in batches {
-                let mut pair = batch.ends().read(&context.bodies, |body| &body.velocity);
+                let mut pair = batch.members().ends.read(&context.bodies, |body| &body.velocity);
                 work(batch, &mut pair);
-                batch.ends().write(&pair, &context.bodies);
+                batch.members().ends.write(&pair, &context.bodies);
             }
         },
     );
@@ -154,6 +198,15 @@ fn run<L: Lanes, B: Batch<L>>(batches: &mut [B], stage: Stage, context: &Context
             #[inline(always)]
             |batch, pair| batch.relax(pair, context),
         ),
+        Stage::Inspect => L::enabled(
+            #[inline(always)]
+            || {
+                for batch in batches {
+                    let pair = batch.members().ends.read(&context.bodies, |body| &body.velocity);
+                    batch.inspect(&pair, context.step);
+                }
+            },
+        ),
         Stage::Store => L::enabled(
             #[inline(always)]
             || {
@@ -166,22 +219,42 @@ fn run<L: Lanes, B: Batch<L>>(batches: &mut [B], stage: Stage, context: &Context
 }
 
 impl<L: Lanes> Batches for Colours<L> {
-    fn deal(&mut self, colouring: &Colouring, edges: &[Edge], joints: usize) {
-        (self.joints.used, self.contacts.used) = (0, 0);
+    fn deal(&mut self, colouring: &Colouring, edges: &[Edge], ends: [usize; 2]) {
+        (self.points.used, self.joints.used, self.contacts.used) = (0, 0, 0);
         self.colours.clear();
         for group in colouring.groups() {
-            let (of_joints, of_contacts) =
-                group.split_at(group.partition_point(|&at| (at as usize) < joints));
-            self.colours.push([self.joints.deal(of_joints, edges), self.contacts.deal(of_contacts, edges)]);
+            let [points, joints] = ends.map(|end| group.partition_point(|&at| (at as usize) < end));
+            self.colours.push([
+                self.points.deal(&group[..points], edges),
+                self.joints.deal(&group[points..joints], edges),
+                self.contacts.deal(&group[joints..], edges),
+            ]);
         }
     }
 
     fn run(&mut self, stage: Stage, context: &Context<'_>, threads: &Threads) {
-        // Storing writes to no body, so it need not wait for one colour after another.
-        let all = [[0..self.joints.used, 0..self.contacts.used]];
-        for [joints, contacts] in if stage == Stage::Store { &all[..] } else { &self.colours } {
+        // These write to no body, so they need not wait for one colour after another.
+        let contacts = if stage == Stage::Store { self.contacts.used } else { 0 };
+        let all = [[0..self.points.used, 0..self.joints.used, 0..contacts]];
+        let is_in_order = !matches!(stage, Stage::Inspect | Stage::Store);
+        for [points, joints, contacts] in if is_in_order { &self.colours } else { &all[..] } {
+            run(&mut self.points.batches[points.clone()], stage, context, threads);
             run(&mut self.joints.batches[joints.clone()], stage, context, threads);
             run(&mut self.contacts.batches[contacts.clone()], stage, context, threads);
+        }
+    }
+
+    fn counts(&self) -> [usize; 2] {
+        let joints = self.points.used + self.joints.used;
+        [joints, joints + self.contacts.used]
+    }
+
+    fn get(&mut self, number: usize) -> &mut dyn Constraints {
+        let (points, [joints, _]) = (self.points.used, self.counts());
+        match number {
+            _ if number < points => &mut self.points.batches[number],
+            _ if number < joints => &mut self.joints.batches[number - points],
+            _ => &mut self.contacts.batches[number - joints],
         }
     }
 }
