@@ -183,6 +183,9 @@ impl MassProperties {
     /// Twice the energy of a spin, for each kilogram.
     #[inline]
     pub fn spin_energy(&self, rotation: Quat, spin: Vec3) -> f32 {
+        if self.even {
+            return self.inertia.x_axis.x * spin.length_squared();
+        }
         let local = rotation.conjugate() * spin;
         local.dot(self.inertia * local)
     }

@@ -93,7 +93,7 @@ impl Geometry {
     }
 
     /// A convex shape as a form and its frame.
-    #[inline]
+    #[inline(always)]
     fn convex(&self, shape: Shape, transform: &Transform) -> Option<Convex<'_>> {
         let size = transform.scale.abs();
         let (form, scale) = match shape {
@@ -125,6 +125,15 @@ impl Geometry {
             _ => self.convex(shape, transform).map(Convex::simplest),
         };
         solid.unwrap_or(Solid::Sphere { center: transform.position, radius: 0.0 })
+    }
+
+    /// The box of [`place`](Self::place).
+    #[inline]
+    pub fn aabb(&self, shape: Shape, transform: &Transform) -> crate::Aabb {
+        match self.convex(shape, transform) {
+            Some(convex) => convex.simplest().aabb(),
+            None => self.place(shape, transform).aabb(),
+        }
     }
 
     /// How a shape's mass is spread at a scale, along its own axes; `None` if it has no inside.

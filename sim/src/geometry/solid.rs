@@ -44,7 +44,7 @@ pub(crate) struct Convex<'a> {
 
 impl<'a> Convex<'a> {
     /// The same, as a sphere, a capsule or a box if it is one: those have casts in closed form.
-    #[inline]
+    #[inline(always)]
     pub(super) fn simplest(self) -> Solid<'a> {
         let Transform { position: center, rotation, scale } = self.frame;
         let uniform = scale.x == scale.y && scale.y == scale.z;
@@ -57,6 +57,14 @@ impl<'a> Convex<'a> {
             }
             _ => Solid::Convex(self),
         }
+    }
+
+    fn aabb(&self) -> Aabb {
+        let Self { form, frame } = self;
+        let axes = Mat3::from_quat(frame.rotation).mul_diagonal_scale(frame.scale);
+        let bounds = with_form!(form, it => it.bounds(axes));
+        let doubt = slack(frame.position.abs() + bounds.min.abs().max(bounds.max.abs()));
+        Aabb::new(frame.position + bounds.min, frame.position + bounds.max).grown(doubt)
     }
 
     /// How its mass is spread, along its own axes.
@@ -89,21 +97,16 @@ impl<'a> Solid<'a> {
     }
 
     /// Holds the whole shape.
-    #[inline]
+    #[inline(always)]
     pub fn aabb(&self) -> Aabb {
         let around = |center: Vec3, half: Vec3| Aabb::around(center, half + slack(center.abs() + half));
         match *self {
             Self::Sphere { center, radius } => around(center, Vec3::splat(radius)),
             Self::Capsule { a, b, radius } => around((a + b) * 0.5, (b - a).abs() * 0.5 + radius),
             Self::Box { center, rotation, half } => around(center, Mat3::from_quat(rotation).abs() * half),
-            Self::Convex(Convex { form, frame }) => {
-                let axes = Mat3::from_quat(frame.rotation).mul_diagonal_scale(frame.scale);
-                let bounds = with_form!(form, it => it.bounds(axes));
-                let doubt = slack(frame.position.abs() + bounds.min.abs().max(bounds.max.abs()));
-                Aabb::new(frame.position + bounds.min, frame.position + bounds.max).grown(doubt)
-            }
-            Self::Mesh(mesh) => mesh.aabb(),
-            Self::Compound(compound) => compound.aabb(),
+            Self::Convex(ref convex) => convex.aabb(),
+            Self::Mesh(ref mesh) => mesh.aabb(),
+            Self::Compound(ref compound) => compound.aabb(),
         }
     }
 

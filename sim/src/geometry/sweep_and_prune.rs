@@ -3,23 +3,78 @@
 //! The boxes are dealt into strips across one axis and sorted along another, so each is only compared with
 //! the few that start within its own length in its own strip, four at a time. Nothing is kept between calls.
 
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use wide::f32x4;
 
-use crate::Aabb;
 use crate::math::{Vec3, max};
+use crate::{Aabb, Threads};
 
 /// The width of a strip, in average boxes. Narrower: most boxes are in two. Wider: more to compare in each.
 const STRIP_WIDTH: f32 = 3.0;
 const MAX_STRIPS: usize = 1 << 10;
-const INDEX_BITS: u32 = 22;
+/// The fewest boxes that are worth handing to another thread.
+const BOXES_PER_JOB: usize = 384;
 
 /// Buffers for finding overlaps.
 #[derive(Default)]
 pub(crate) struct SweepAndPrune {
-    /// A strip, where the box starts, and its index, from the high bits down.
+    /// The indices of the boxes, strip by strip.
+    members: Vec<u32>,
+    strips: Vec<Strip>,
+    jobs: Vec<Job>,
+}
+
+#[derive(Clone, Default)]
+struct Strip {
+    number: usize,
+    members: Range<usize>,
+}
+
+/// Buffers for one strip at a time, and what has been found in some.
+#[derive(Default)]
+struct Job {
+    /// Where each box starts, and its index, from the high bits down.
     keys: Vec<u64>,
-    /// For one strip, in sorted order: where the boxes start on the sweep's axis, and start and end on the others.
+    /// In sorted order: where the boxes start on the sweep's axis, and start and end on the others.
     columns: [Vec<f32>; 5],
+    pairs: Vec<(u32, u32)>,
+}
+
+/// How the strips lie.
+#[derive(Clone, Copy)]
+struct Layout {
+    along: usize,
+    across: usize,
+    third: usize,
+    start: f32,
+    density: f32,
+    strips: usize,
+}
+
+impl Layout {
+    fn of(boxes: &[Aabb]) -> Self {
+        let starts = Aabb::of(boxes.iter().map(|aabb| aabb.min));
+        let along = starts.size().max_position();
+        let (next, last) = ((along + 1) % 3, (along + 2) % 3);
+        let (across, third) =
+            if starts.size()[next] > starts.size()[last] { (next, last) } else { (last, next) };
+        let mean = boxes.iter().map(Aabb::size).sum::<Vec3>()[across] / boxes.len() as f32;
+        let strips = ((starts.size()[across] / (STRIP_WIDTH * mean)) as usize).clamp(1, MAX_STRIPS);
+        let density = strips as f32 / max(starts.size()[across], f32::EPSILON);
+        Self { along, across, third, start: starts.min[across], density, strips }
+    }
+
+    #[inline]
+    fn strip_at(&self, place: f32) -> usize {
+        (((place - self.start) * self.density) as u16 as usize).min(self.strips - 1)
+    }
+
+    #[inline]
+    fn spanned(&self, aabb: &Aabb) -> Range<usize> {
+        self.strip_at(aabb.min.as_ref()[self.across])..self.strip_at(aabb.max.as_ref()[self.across]) + 1
+    }
 }
 
 /// A number's bits, arranged to sort as the number does.
@@ -32,49 +87,110 @@ impl SweepAndPrune {
     /// Calls `visit` once with the indices of every two boxes that overlap, the lower first, until it returns false.
     /// The order depends on nothing but the boxes.
     pub fn overlaps(&mut self, boxes: &[Aabb], mut visit: impl FnMut(u32, u32) -> bool) {
-        let starts = Aabb::of(boxes.iter().map(|aabb| aabb.min));
-        let along = starts.size().max_position();
-        let (next, last) = ((along + 1) % 3, (along + 2) % 3);
-        let (across, third) =
-            if starts.size()[next] > starts.size()[last] { (next, last) } else { (last, next) };
-        let mean = boxes.iter().map(Aabb::size).sum::<Vec3>()[across] / boxes.len() as f32;
-        let strips = ((starts.size()[across] / (STRIP_WIDTH * mean)) as usize).clamp(1, MAX_STRIPS);
-        let density = strips as f32 / max(starts.size()[across], f32::EPSILON);
-        let strip_of = |place: f32| (((place - starts.min[across]) * density) as u64).min(strips as u64 - 1);
+        let layout = self.deal(boxes);
+        let (members, job) = (&self.members, &mut self.jobs[0]);
+        self.strips.iter().all(|strip| job.sweep(strip, (members, boxes, layout), |_, a, b| visit(a, b)));
+    }
 
-        self.keys.clear();
+    /// Lists those of the same pairs that `keep` takes, in the same order, on any number of threads. `keep` also says
+    /// whether each counts; past the `most` of those, this gives up and returns false.
+    pub fn list(
+        &mut self,
+        boxes: &[Aabb],
+        (pairs, most): (&mut Vec<(u32, u32)>, usize),
+        threads: &Threads,
+        keep: impl Fn(u32, u32) -> Option<bool> + Sync,
+    ) -> bool {
+        /// A job tells the others of its count in steps of this.
+        const STEP: usize = 1024;
+        let (layout, total) = (self.deal(boxes), AtomicUsize::new(0));
+        let grain = (BOXES_PER_JOB * layout.strips).div_ceil(boxes.len().max(1));
+        self.jobs[0].pairs.clear();
+        self.jobs[0].pairs.reserve(pairs.capacity());
+        let jobs = threads.for_each(&mut self.strips, &mut self.jobs, grain, |job, strips| {
+            job.pairs.clear();
+            let mut count = 0;
+            let mut visit = |pairs: &mut Vec<_>, a, b| {
+                let Some(counts) = keep(a, b) else { return true };
+                pairs.push((a, b));
+                count += usize::from(counts);
+                count < STEP || total.fetch_add(std::mem::take(&mut count), Ordering::Relaxed) <= most
+            };
+            strips.iter().all(|strip| job.sweep(strip, (&self.members, boxes, layout), &mut visit));
+            total.fetch_add(count, Ordering::Relaxed);
+        });
+        threads.concat(pairs, jobs, |job| &job.pairs);
+        total.into_inner() <= most
+    }
+
+    /// A counting sort of the boxes into strips.
+    fn deal(&mut self, boxes: &[Aabb]) -> Layout {
+        let layout = Layout::of(boxes);
+        self.strips.clear();
+        self.strips.reserve(MAX_STRIPS.min(boxes.len().max(64)));
+        self.strips.resize(layout.strips, Strip::default());
+        for aabb in boxes {
+            self.strips[layout.spanned(aabb)].iter_mut().for_each(|strip| strip.members.end += 1);
+        }
+        let mut start = 0;
+        for (number, strip) in self.strips.iter_mut().enumerate() {
+            (*strip, start) = (Strip { number, members: start..start }, start + strip.members.end);
+        }
+        self.members.resize(start, 0);
         for (index, aabb) in (0..).zip(boxes) {
-            let key = u64::from(sortable(aabb.min[along])) << INDEX_BITS | index;
-            let spanned = strip_of(aabb.min[across])..strip_of(aabb.max[across]) + 1;
-            self.keys.extend(spanned.map(|strip| strip << (INDEX_BITS + 32) | key));
+            for strip in &mut self.strips[layout.spanned(aabb)] {
+                self.members[strip.members.end] = index;
+                strip.members.end += 1;
+            }
         }
-        self.keys.sort_unstable();
+        self.jobs.resize_with(self.jobs.len().max(1), Job::default);
+        layout
+    }
+}
+
+impl Job {
+    /// Visits the pairs that belong to a strip, and says whether `visit` always returned true.
+    fn sweep(
+        &mut self,
+        strip: &Strip,
+        (members, boxes, layout): (&[u32], &[Aabb], Layout),
+        mut visit: impl FnMut(&mut Vec<(u32, u32)>, u32, u32) -> bool,
+    ) -> bool {
+        let (Self { keys, columns, pairs }, Layout { along, across, third, .. }) = (self, layout);
+        let key = |&index: &u32| {
+            u64::from(sortable(boxes[index as usize].min.as_ref()[along])) << 32 | u64::from(index)
+        };
+        keys.clear();
+        keys.extend(members[strip.members.clone()].iter().map(key));
+        keys.sort_unstable();
+        let sorted = || keys.iter().map(|&key| &boxes[key as u32 as usize]);
+        let sources = [(along, false), (across, false), (across, true), (third, false), (third, true)];
+        for (column, (axis, end)) in columns.iter_mut().zip(sources) {
+            column.clear();
+            column.extend(sorted().map(|aabb| if end { &aabb.max } else { &aabb.min }.as_ref()[axis]));
+            column.extend([f32::INFINITY; 4]);
+        }
         let mut going = true;
-        let index_of = |key: u64| (key & ((1 << INDEX_BITS) - 1)) as u32;
-        for keys in self.keys.chunk_by(|a, b| (a ^ b) >> (INDEX_BITS + 32) == 0) {
-            let members = || keys.iter().map(|&key| &boxes[index_of(key) as usize]);
-            let sources = [(along, false), (across, false), (across, true), (third, false), (third, true)];
-            for (column, (axis, end)) in self.columns.iter_mut().zip(sources) {
-                column.clear();
-                column.extend(members().map(|aabb| if end { aabb.max[axis] } else { aabb.min[axis] }));
-                column.extend([f32::INFINITY; 4]);
-            }
-            for (at, aabb) in members().enumerate() {
-                let limits =
-                    [aabb.max[along], aabb.max[across], aabb.min[across], aabb.max[third], aabb.min[third]];
-                scan(&self.columns, at + 1, limits, |other| {
-                    // A pair that shares several strips belongs to the one where its overlap starts.
-                    if strip_of(max(aabb.min[across], self.columns[1][other])) == keys[0] >> (INDEX_BITS + 32)
-                    {
-                        let (a, b) = (index_of(keys[at]), index_of(keys[other]));
-                        going &= visit(a.min(b), a.max(b));
+        for (at, aabb) in sorted().enumerate() {
+            let (low, high) = (aabb.min.as_ref(), aabb.max.as_ref());
+            // A pair that shares several strips belongs to the one where its overlap starts.
+            let starts_here = layout.strip_at(low[across]) == strip.number;
+            scan(
+                columns,
+                at + 1,
+                [high[along], high[across], low[across], high[third], low[third]],
+                |other| {
+                    if starts_here || layout.strip_at(columns[1][other]) == strip.number {
+                        let (a, b) = (keys[at] as u32, keys[other] as u32);
+                        going &= visit(pairs, a.min(b), a.max(b));
                     }
-                });
-                if !going {
-                    return;
-                }
+                },
+            );
+            if !going {
+                break;
             }
         }
+        going
     }
 }
 
@@ -123,6 +239,11 @@ mod tests {
                 found.push((a as usize, b as usize));
                 true
             });
+            let (mut listed, threads) = (Vec::new(), Threads::new(2).eager());
+            let mut list = |most| SweepAndPrune::default().list(&boxes, (&mut listed, most), &threads, |_, _| Some(true));
+            prop_assert!(found.is_empty() || !list(found.len() - 1));
+            prop_assert!(list(found.len()));
+            prop_assert!(listed.iter().map(|&(a, b)| (a as usize, b as usize)).eq(found.iter().copied()));
             found.sort_unstable();
             let all = (0..boxes.len()).flat_map(|a| (a + 1..boxes.len()).map(move |b| (a, b)));
             prop_assert_eq!(found, all.filter(|&(a, b)| boxes[a].overlaps(&boxes[b])).collect::<Vec<_>>());

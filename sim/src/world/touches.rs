@@ -29,6 +29,11 @@ impl Touches {
         self.list.push(Touch { object, other, contact });
     }
 
+    /// Moves the other's reports to the end of these.
+    pub fn append(&mut self, other: &mut Self) {
+        self.list.append(&mut other.list);
+    }
+
     pub fn as_slice(&self) -> &[Touch] {
         &self.list
     }

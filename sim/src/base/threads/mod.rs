@@ -119,6 +119,28 @@ impl Threads {
         &mut buffers[..used]
     }
 
+    /// Makes `all` the lists that `of` finds in some buffers, one after another.
+    pub(crate) fn concat<T: Copy + Send + Sync, B: Sync>(
+        &self,
+        all: &mut Vec<T>,
+        buffers: &[B],
+        of: impl Fn(&B) -> &[T] + Sync,
+    ) {
+        /// The fewest bytes that are worth copying on another thread.
+        const GRAIN: usize = 1 << 16;
+        let Some(&first) = buffers.iter().flat_map(&of).next() else { return all.clear() };
+        all.resize(buffers.iter().map(|buffer| of(buffer).len()).sum(), first);
+        self.split_at_offsets(all, GRAIN / size_of::<T>(), |mut start, mut piece| {
+            for list in buffers.iter().map(&of) {
+                let from = &list[start.min(list.len())..];
+                let to;
+                (to, piece) = piece.split_at_mut(from.len().min(piece.len()));
+                to.copy_from_slice(&from[..to.len()]);
+                start = start.saturating_sub(list.len());
+            }
+        });
+    }
+
     #[inline]
     fn piece_length(&self, items: usize, grain: usize) -> usize {
         if self.count() == 1 { items.max(1) } else { items.div_ceil(self.pieces(items, grain)).max(1) }

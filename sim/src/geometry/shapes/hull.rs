@@ -177,15 +177,18 @@ impl ConvexForm for Hull {
     }
 
     fn bounds(&self, axes: Mat3) -> Aabb {
-        let (rows, mut bounds) = (axes.transpose(), Aabb::EMPTY);
-        for axis in 0..3 {
-            let (toward, mut low, mut high) = (Wide3::splat(rows.col(axis)), f32x4::ZERO, f32x4::ZERO);
-            for heights in self.packed.iter().map(|corners| corners.dot(toward)) {
-                (low, high) = (heights.smaller(low), heights.larger(high));
+        let (rows, mut spans) = (axes.transpose().to_cols_array_2d(), [[f32x4::ZERO; 2]; 3]);
+        let rows = rows.map(|row| Wide3::splat(row.into()));
+        for corners in &self.packed {
+            for ([low, high], heights) in spans.iter_mut().zip(rows.map(|row| corners.dot(row))) {
+                (*low, *high) = (heights.smaller(*low), heights.larger(*high));
             }
-            bounds.min[axis] = low.to_array().into_iter().fold(0.0, crate::math::min);
-            bounds.max[axis] = high.to_array().into_iter().fold(0.0, max);
         }
+        let side = |end: usize, pick: fn(f32x4, f32x4) -> f32x4| {
+            let [a, b, c, d] = f32x4::transpose([spans[0][end], spans[1][end], spans[2][end], f32x4::ZERO]);
+            Vec3::from_slice(pick(pick(a, b), pick(c, d)).as_array())
+        };
+        let bounds = Aabb::new(side(0, Lanes::smaller), side(1, Lanes::larger));
         Aabb::new(bounds.min + axes * self.center, bounds.max + axes * self.center)
     }
 

@@ -46,9 +46,6 @@ pub(crate) struct BodyEnd {
     /// The shortest turn that leads there.
     pub turn: Vec3,
     pub velocity: Velocity,
-    /// Under a constraint, a substep's velocity is half a substep ahead of its position. This much energy, for each
-    /// kilogram, only seems to have been lost by that.
-    pub stagger: f32,
     /// Whether that is not where its contacts think it is.
     pub displaced: bool,
     /// The share of its path that it was stopped short by.

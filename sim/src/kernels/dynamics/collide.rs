@@ -24,8 +24,9 @@ const SLACK: (f32, f32) = (0.01, 0.02);
 const AGEING: f32 = 1.0 / 128.0;
 /// The cosine of the steepest slope that counts as standing on something.
 pub(crate) const STANDING: f32 = 0.7;
-/// The speed from which a landing is hard, in metres a second. Larger: things hop after it. Smaller: slower.
-const HARD: f32 = 4.0;
+/// The speed from which a landing is hard, in metres a second, and the mass ratio from which that goes for two bodies.
+/// Larger: things hop after it. Smaller: slower.
+const HARD: (f32, f32) = (4.0, 2.0);
 /// The fewest fixtures whose pairs are worth handing to another thread.
 const RUNS_PER_JOB: usize = 48;
 
@@ -63,40 +64,37 @@ pub(crate) struct ContactList {
     pub seeds: Vec<PairSeed>,
     /// Bodies that may run into something with which they have no contact.
     doubtful: Vec<u32>,
+    /// The bodies of each contact that was found afresh and closes within the tick, and when.
+    impacts: Vec<([u32; 2], f32)>,
     /// For all of a fixture's obstacles together, and for one other body at a time.
     level: NarrowPhase,
     single: NarrowPhase,
 }
 
-/// Finds the contacts of `runs` and leaves them in the first of `lists`, which has one for each job.
+/// Finds the contacts of `runs`, and leaves them in `all`. `pieces` are buffers for the jobs.
 pub(crate) fn collide(
     scene: &Scene<'_>,
     runs: &mut [Run],
     bodies: &mut [RigidBody],
-    lists: &mut Vec<ContactList>,
+    (all, pieces): (&mut ContactList, &mut Vec<ContactList>),
     threads: &Threads,
 ) {
-    lists.resize_with(lists.len().max(1), ContactList::default);
-    lists.iter_mut().for_each(ContactList::clear);
-    lists[0].make_room(bodies.len());
-    threads.for_each(runs, lists, RUNS_PER_JOB, |list, runs| {
-        let first = scene.fixtures[runs[0].fixture as usize].id;
-        let mut old = &scene.old[scene.old.partition_point(|contact| contact.body < first)..];
-        let mut seeds = &scene.seeds[scene.seeds.partition_point(|it| it.pair.0 < first)..];
-        runs.iter().for_each(|run| list.add(run, &mut old, &mut seeds, scene));
-    });
-    let Some((all, rest)) = lists.split_first_mut() else { return };
-    for more in rest {
-        all.contacts.extend_from_slice(&more.contacts);
-        all.constraints.extend_from_slice(&more.constraints);
-        all.seeds.extend_from_slice(&more.seeds);
-        all.doubtful.extend_from_slice(&more.doubtful);
+    if threads.pieces(runs.len(), RUNS_PER_JOB) == 1 {
+        all.fill(runs, scene, bodies.len());
+    } else {
+        let pieces =
+            threads.for_each(runs, pieces, RUNS_PER_JOB, |list, runs| list.fill(runs, scene, runs.len()));
+        threads.concat(&mut all.contacts, pieces, |list| &list.contacts);
+        threads.concat(&mut all.constraints, pieces, |list| &list.constraints);
+        threads.concat(&mut all.seeds, pieces, |list| &list.seeds);
+        threads.concat(&mut all.doubtful, pieces, |list| &list.doubtful);
+        threads.concat(&mut all.impacts, pieces, |list| &list.impacts);
     }
     all.doubtful.iter().for_each(|&body| bodies[body as usize].doubtful = true);
-    for constraint in all.constraints.iter().filter(|it| it.time < 1.0) {
-        for index in constraint.bodies {
+    for &(pair, time) in &all.impacts {
+        for index in pair {
             if let Some(body) = bodies.get_mut(index as usize) {
-                body.first_impact = min(body.first_impact, constraint.time);
+                body.first_impact = min(body.first_impact, time);
             }
         }
     }
@@ -152,20 +150,23 @@ fn guesses(old: &[Contact]) -> SmallVec<[DVec3; 3]> {
 }
 
 impl ContactList {
-    fn make_room(&mut self, bodies: usize) {
-        reserve(&mut self.contacts, 4, bodies);
-        reserve(&mut self.constraints, 4, bodies);
-        reserve(&mut self.seeds, 4, bodies);
-        reserve(&mut self.doubtful, 1, bodies);
+    /// Starts afresh with the contacts of some runs, and with room for those of so many bodies.
+    fn fill(&mut self, runs: &[Run], scene: &Scene<'_>, bodies: usize) {
+        fn empty<T>(list: &mut Vec<T>, each: usize, bodies: usize) {
+            list.clear();
+            reserve(list, each, bodies);
+        }
+        empty(&mut self.contacts, 4, bodies);
+        empty(&mut self.constraints, 4, bodies);
+        empty(&mut self.seeds, 4, bodies);
+        empty(&mut self.impacts, 4, bodies);
+        empty(&mut self.doubtful, 1, bodies);
         self.level.reserve();
         self.single.reserve();
-    }
-
-    fn clear(&mut self) {
-        self.contacts.clear();
-        self.constraints.clear();
-        self.seeds.clear();
-        self.doubtful.clear();
+        let Some(first) = runs.first().map(|run| scene.fixtures[run.fixture as usize].id) else { return };
+        let mut old = &scene.old[scene.old.partition_point(|contact| contact.body < first)..];
+        let mut seeds = &scene.seeds[scene.seeds.partition_point(|it| it.pair.0 < first)..];
+        runs.iter().for_each(|run| self.add(run, &mut old, &mut seeds, scene));
     }
 
     /// Whether the two would have a contact.
@@ -276,6 +277,9 @@ impl ContactList {
                     Contact { touching: old.iter().any(|it| it.touching), ..contact(body, other, manifold) };
                 self.constraints.push(constraint(fixtures, &contact, manifold.time, scene));
                 self.contacts.push(contact);
+                if manifold.time < 1.0 {
+                    self.impacts.push(([body.body, other.body], manifold.time));
+                }
             }
             old.iter().for_each(|old| old.bequeath(&mut self.contacts[start..]));
             if other.kind == FixtureKind::Obstacle && other.path.turn != Vec3::ZERO {
@@ -313,6 +317,8 @@ fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_
     let is_free = other.kind != FixtureKind::Obstacle;
     let heavier = if is_free { min(body.inverse_mass, other.inverse_mass) } else { body.inverse_mass };
     let outer = |it: &Fixture| it.radii.map_or(0.0, |radii| radii.outer);
+    let lighter =
+        if other.kind == FixtureKind::Body { max(body.inverse_mass, other.inverse_mass) } else { heavier };
     ContactConstraint {
         bodies: [body.body, other.body],
         fixtures,
@@ -321,19 +327,16 @@ fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_
         rolling: max(body.rolling, other.rolling) * min(2.0 * friction, 1.0),
         least_response: 1e-3 * heavier,
         restitution: surface.restitution,
-        is_hard: !is_free
+        is_hard: (!is_free || lighter >= HARD.1 * heavier)
             && time < 1.0
-            && (other.path.travel - body.path.travel).dot(contact.normal) > HARD * scene.setting.dt,
-        mass_ratio: if other.kind == FixtureKind::Body {
-            max(body.inverse_mass, other.inverse_mass) / heavier
-        } else {
-            1.0
-        },
+            && (other.path.travel - body.path.travel).dot(contact.normal) > HARD.0 * scene.setting.dt,
+        mass_ratio: if lighter > heavier { lighter / heavier } else { 1.0 },
         fall: (other.acceleration - body.acceleration).dot(contact.normal),
         reach: max(outer(body), outer(other)),
         time,
         gap: contact.separation(),
         impulse: 0.0,
         loss: 0.0,
+        end_gap: 0.0,
     }
 }

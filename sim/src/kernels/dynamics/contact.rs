@@ -148,7 +148,7 @@ pub(crate) struct ContactConstraint {
     pub restitution: f32,
     /// Of the heavier to the lighter, if both are bodies.
     pub mass_ratio: f32,
-    /// Whether the body is about to strike an obstacle at speed.
+    /// Whether the body is about to strike at speed an obstacle, or a body of quite another mass.
     pub is_hard: bool,
     /// The acceleration with which gravity closes the gap.
     pub fall: f32,
@@ -158,7 +158,8 @@ pub(crate) struct ContactConstraint {
     pub time: f32,
     /// The least gap at the start of the tick.
     pub gap: f32,
-    /// The results: the normal impulse over the whole tick, and the energy that rolling has taken.
+    /// The results: the normal impulse over the whole tick, the energy that rolling has taken, and the least gap.
     pub impulse: f32,
     pub loss: f32,
+    pub end_gap: f32,
 }

@@ -112,14 +112,14 @@ impl Guard<'_> {
         // A crowd may press one into a moving wall faster than its contact can push back.
         let is_caught = contacts.clone().any(|it| !it.2 && it.1.impulse > 0.0);
         for (contact, constraint, _) in contacts.clone().filter(|it| it.2 && !is_caught) {
-            let excess = -INTO_OBSTACLES.depth(body.mass.inner) - max(constraint.gap, contact.separation());
+            let excess = -INTO_OBSTACLES.depth(body.mass.inner) - max(constraint.gap, constraint.end_gap);
             if excess > 0.0 {
                 body.displace(body.end.shift + contact.normal * body.moves * excess, body.end.rotation);
             }
         }
         // What is pressed into the level is lifted out of it, and so may still slide.
         for (contact, constraint, _) in contacts.filter(|it| !it.2) {
-            let gap = contact.separation() + contact.normal.dot(body.end.shift - solved);
+            let gap = constraint.end_gap + contact.normal.dot(body.end.shift - solved);
             let excess = min(constraint.gap, -0.75 * INTO_OBSTACLES.depth(body.mass.inner)) - gap;
             if excess > 0.0 {
                 body.displace(body.end.shift + contact.normal * body.moves * excess, body.end.rotation);
@@ -170,8 +170,8 @@ impl Continuous {
                 } else {
                     0.5 * body.end.turn.length() * body.radii().swing(body.end.turn)
                 };
-                let is_pressed = |(contact, constraint, _): (&Contact, &ContactConstraint, bool)| {
-                    contact.separation() < -2.0 * trusted
+                let is_pressed = |(_, constraint, _): (&Contact, &ContactConstraint, bool)| {
+                    constraint.end_gap < -2.0 * trusted
                         || fixtures[constraint.fixtures[1] as usize].path.turn != Vec3::ZERO
                 };
                 if body.doubtful

@@ -1,15 +1,14 @@
 //! Rigid-body dynamics. It works on slices, and knows nothing of the world that they came from.
 //!
-//! A tick is six stages. [`collide`] turns pairs of [`Fixture`]s into contacts. [`islands`] groups the bodies that
+//! A tick is five stages. [`collide`] turns pairs of [`Fixture`]s into contacts. [`islands`] groups the bodies that
 //! contacts and joints connect, and [`substeps`] chooses how finely each island is stepped. The [`solver`] moves the
-//! bodies, [`energy`] takes back any that they gained by its errors, and [`continuous`] stops those that went where no
-//! contact foresaw, together with what is jointed to them ([`hold_back`]).
+//! bodies, and [`continuous`] stops those that went where no contact foresaw, together with what is jointed to them
+//! ([`hold_back`]).
 
 pub(crate) mod body;
 pub(crate) mod collide;
 pub(crate) mod contact;
 pub(crate) mod continuous;
-pub(crate) mod energy;
 pub(crate) mod hold_back;
 pub(crate) mod islands;
 pub(crate) mod joint;

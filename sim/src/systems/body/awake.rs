@@ -47,8 +47,8 @@ pub(super) struct AwakeSet {
     pub owned: usize,
     /// How many of those are solids of the broad phase.
     pub solids: usize,
-    /// By the index in an id: its member, if that has this id.
-    slots: Vec<u32>,
+    /// By the index in an id: a member's id and index.
+    slots: Vec<(Option<ObjectId>, u32)>,
 }
 
 type Parts<'a> = (&'a ObjectId, &'a Body, &'a Object, &'a Transform, &'a Velocity, Option<&'a Collider>);
@@ -63,20 +63,17 @@ impl AwakeSet {
     /// The index of an awake body.
     #[inline]
     pub fn index(&self, id: ObjectId) -> Option<u32> {
-        self.slots
-            .get(id.index())
-            .copied()
-            .filter(|&at| self.members.get(at as usize).is_some_and(|it| it.id == id))
+        self.slots.get(id.index()).filter(|slot| slot.0 == Some(id)).map(|slot| slot.1)
     }
 
     /// Lists the members afresh. `disturbed` is sorted.
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId]) {
-        self.members.clear();
+        self.members.drain(..).for_each(|member| self.slots[member.id.index()].0 = None);
         for (&id, &body, object, &transform, &velocity, collider) in
             world.ecs.query_mut::<Parts<'_>>().without::<hecs::Or<&Parent, &Limp>>()
         {
             if self.slots.len() <= id.index() {
-                self.slots.resize(id.index() + 1, 0);
+                self.slots.resize(id.index() + 1, (None, 0));
             }
             if !body.asleep && object.is_active() {
                 let (collider, ghost, grounded) = (collider.copied(), object.ghost, object.grounded);
@@ -95,7 +92,9 @@ impl AwakeSet {
             }
         }
         self.members.sort_unstable_by_key(|member| member.id);
-        (0..).zip(&self.members).for_each(|(at, member)| self.slots[member.id.index()] = at);
+        (0..)
+            .zip(&self.members)
+            .for_each(|(at, member)| self.slots[member.id.index()] = (Some(member.id), at));
 
         let (world, colliders) = (&*world, world.colliders());
         self.bodies.truncate(self.members.len());
@@ -171,7 +170,7 @@ fn enrol(
         collider.collides_with = Layers::NONE;
     }
     let (inverse_mass, (moves, turns)) = (1.0 / body.mass, body.freedom());
-    let aabb = colliders.geometry.place(collider.shape, transform).aabb();
+    let aabb = colliders.geometry.aabb(collider.shape, transform);
     let up = world.content.settings().gravity.abs();
     let mut rigid = RigidBody {
         moves,

@@ -25,7 +25,8 @@ pub(super) enum Standing {
 #[inline]
 pub(super) fn standing(world: &World, awake: &AwakeSet, proxy: &Proxy) -> Standing {
     let body = match proxy.role {
-        Role::Body => Some(proxy.id),
+        Role::Body if awake.index(proxy.id).is_some() => return Standing::Awake,
+        Role::Body => return Standing::Asleep(proxy.id),
         Role::Kinematic if is_on_ragdoll(world, proxy.id) => return Standing::Awake,
         Role::Kinematic => owner(world, proxy.id),
         _ => None,

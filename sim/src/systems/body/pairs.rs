@@ -7,7 +7,7 @@ use crate::kernels::dynamics::collide::Run;
 use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, reserve};
 use crate::math::{Vec3, max};
 use crate::world::broad::{Proxy, Role, Want};
-use crate::{Aabb, Error, ObjectId, Result, World, limits};
+use crate::{Aabb, Error, Layers, ObjectId, Result, World, limits};
 
 /// Pairs of bodies for each body, and beyond those, past which some must have been spawned inside each other.
 const CROWDED: (usize, usize) = (24, 4096);
@@ -93,7 +93,7 @@ impl Pairs {
         }
         if !self.prune(
             awake,
-            search.exclusions,
+            search,
             (CROWDED.0 * awake.owned + CROWDED.1).min(limits::BODY_PAIRS),
             |_, _| true,
         ) {
@@ -118,25 +118,26 @@ impl Pairs {
     fn prune(
         &mut self,
         awake: &AwakeSet,
-        exclusions: &Exclusions,
+        Search { world, exclusions, .. }: Search<'_>,
         most: usize,
-        keep: impl Fn(usize, usize) -> bool,
+        keep: impl Fn(usize, usize) -> bool + Sync,
     ) -> bool {
-        let Self { pruner, boxes, found, with_bystanders, .. } = self;
-        found.clear();
-        with_bystanders.clear();
-        pruner.overlaps(boxes, |a, b| {
-            match (b as usize).checked_sub(awake.owned) {
-                None if may_meet(awake, exclusions, a, b) && keep(a as usize, b as usize) => {
-                    let is_first = awake.fixtures[a as usize].id < awake.fixtures[b as usize].id;
-                    found.push(if is_first { (a, b) } else { (b, a) });
-                }
-                Some(at) if (a as usize) < awake.owned => with_bystanders.push((a, at as u32)),
-                _ => {}
-            }
-            found.len() <= most
+        let (Self { pruner, boxes, found, with_bystanders, .. }, owned) = (self, awake.owned as u32);
+        let fits = pruner.list(boxes, (found, most), &world.threads, |a, b| match b < owned {
+            true => (may_meet(awake, exclusions, a, b) && keep(a as usize, b as usize)).then_some(true),
+            false => (a < owned).then_some(false),
         });
-        found.len() <= most
+        with_bystanders.clear();
+        if boxes.len() > awake.owned {
+            with_bystanders.extend(found.extract_if(.., |pair| pair.1 >= owned).map(|(a, b)| (a, b - owned)));
+        }
+        // The members' own fixtures are in the order of their ids already.
+        for (a, b) in found.iter_mut().filter(|pair| pair.1 as usize >= awake.members.len()) {
+            if awake.fixtures[*b as usize].id < awake.fixtures[*a as usize].id {
+                std::mem::swap(a, b);
+            }
+        }
+        fits
     }
 
     /// Bodies that were spawned at one place all overlap each other. Each keeps only a few of those pairs, by a hash of
@@ -162,7 +163,7 @@ impl Pairs {
                 xxhash_rust::xxh3::xxh3_64_with_seed(&ids[0].min(ids[1]).to_le_bytes(), ids[0].max(ids[1]));
             hash % (3 * inside[a].min(inside[b])).max(1) < PARTNERS || inside[a].min(inside[b]) <= PARTNERS
         };
-        if pairs <= limits::OVERLAPS && self.prune(awake, search.exclusions, limits::BODY_PAIRS, keep) {
+        if pairs <= limits::OVERLAPS && self.prune(awake, search, limits::BODY_PAIRS, keep) {
             return Ok(());
         }
         let (limit, what) = if pairs > limits::OVERLAPS {
@@ -187,6 +188,9 @@ impl Pairs {
                 list.clear();
                 for (at, region) in (start as u32..).zip(&*boxes) {
                     let ours = &owned.fixtures[at as usize];
+                    if ours.collider.collides_with == Layers::NONE {
+                        continue;
+                    }
                     colliders.overlapping_static(region, Want::Solids, |proxy| {
                         let other = obstacles::fixture(proxy, dt);
                         if ours.collider.meets(&proxy.collider)
@@ -265,7 +269,11 @@ impl Pairs {
         }
         let id = |at: u32| awake.fixtures[at as usize].id;
         for Run { others, .. } in &self.runs {
-            self.others[others.start as usize..others.end as usize].sort_unstable_by_key(|&at| id(at));
+            let others = &mut self.others[others.start as usize..others.end as usize];
+            others.sort_unstable();
+            if others.len() > 1 && others[others.len() - 1] as usize >= awake.members.len() {
+                others.sort_unstable_by_key(|&at| id(at));
+            }
         }
         if awake.owned > awake.members.len() {
             self.runs.sort_unstable_by_key(|run| id(run.fixture));

@@ -9,7 +9,6 @@ use super::write_back::{self, WriteBack};
 use crate::geometry::narrow::Setting;
 use crate::kernels::dynamics::collide::{ContactList, Scene, collide};
 use crate::kernels::dynamics::continuous::Continuous;
-use crate::kernels::dynamics::energy::EnergyLimit;
 use crate::kernels::dynamics::hold_back::hold_back;
 use crate::kernels::dynamics::islands::Islands;
 use crate::kernels::dynamics::solver::{Problem, Solver};
@@ -31,11 +30,11 @@ struct Buffers {
     awake: AwakeSet,
     joints: JointStep,
     pairs: Pairs,
-    /// One for each job of the narrow phase; the first ends up with all.
-    lists: Vec<ContactList>,
+    list: ContactList,
+    /// One for each job of the narrow phase.
+    pieces: Vec<ContactList>,
     islands: Islands,
     solver: Solver,
-    energy: EnergyLimit,
     continuous: Continuous,
     write_back: WriteBack,
     sleep: Sleep,
@@ -100,7 +99,7 @@ impl Buffers {
 
     /// Finds where each awake body ends.
     fn solve(&mut self, world: &mut World, state: &Bodies) {
-        let Self { awake, joints, pairs, lists, islands, solver, energy, continuous, .. } = self;
+        let Self { awake, joints, pairs, list, pieces, islands, solver, continuous, .. } = self;
         let (geometry, fixtures) = (&world.content.geometry, &awake.fixtures[..]);
         let scene = Scene {
             geometry,
@@ -110,10 +109,10 @@ impl Buffers {
             seeds: &state.seeds,
             setting: setting(world),
         };
-        collide(&scene, &mut pairs.runs, &mut awake.bodies, lists, &world.threads);
+        collide(&scene, &mut pairs.runs, &mut awake.bodies, (list, pieces), &world.threads);
         world.timers.lap("narrow_phase");
 
-        let (settings, ContactList { contacts, constraints, .. }) = (world.content.settings(), &mut lists[0]);
+        let (settings, ContactList { contacts, constraints, .. }) = (world.content.settings(), list);
         let (dt, substeps) =
             (settings.dt(), (settings.substeps * FULL_RATE).div_ceil(settings.tick_rate.min(FULL_RATE)));
         let setting = substeps::Setting { gravity: settings.gravity, rate: substeps as f32 / dt };
@@ -123,6 +122,7 @@ impl Buffers {
         let bodies = &mut awake.bodies;
         let problem = Problem {
             bodies,
+            rigid: awake.members.len(),
             fixtures,
             contacts,
             constraints,
@@ -132,8 +132,6 @@ impl Buffers {
             substeps,
         };
         solver.solve(problem, &world.threads);
-        let rigid = &mut awake.bodies[..awake.members.len()];
-        energy.apply(rigid, fixtures, (contacts, constraints), &joints.constraints, islands);
         world.timers.lap("solver");
 
         let mut bodies = std::mem::take(&mut awake.bodies);
@@ -158,16 +156,16 @@ impl Buffers {
     }
 
     fn finish(&mut self, world: &mut World, state: &mut Bodies) {
-        let Self { awake, joints, pairs, lists, islands, write_back, sleep, .. } = self;
-        write_back.read_contacts(world, awake, &mut lists[0]);
+        let Self { awake, joints, pairs, list, islands, write_back, sleep, .. } = self;
+        write_back.read_contacts(world, awake, list);
         write_back.shove(world, awake, &pairs.characters);
         joints.store(world, awake);
-        write_back::advance(world, awake, islands);
+        write_back::advance(world, awake, islands, write_back);
         let displaced = awake.members.iter().zip(&awake.bodies).filter(|(_, body)| body.end.displaced);
         state.disturbed.extend(displaced.map(|(member, _)| member.id));
-        std::mem::swap(&mut state.awake, &mut lists[0].contacts);
-        std::mem::swap(&mut state.seeds, &mut lists[0].seeds);
-        sleep.settle(world, state, awake, islands, (&lists[0].constraints, &joints.constraints));
+        std::mem::swap(&mut state.awake, &mut list.contacts);
+        std::mem::swap(&mut state.seeds, &mut list.seeds);
+        sleep.settle(world, state, awake, islands, (&list.constraints, &joints.constraints));
         write_back::publish(world, awake);
     }
 }

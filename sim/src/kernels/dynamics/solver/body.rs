@@ -7,8 +7,9 @@ use super::Step;
 use crate::Velocity;
 use crate::base::lanes::row;
 use crate::kernels::dynamics::body::BodyEnd;
+use crate::kernels::dynamics::joint::TOLERANCE;
 use crate::kernels::dynamics::{NO_BODY, RigidBody, limited, turn_between, turned};
-use crate::math::{Mat3, Quat, Vec3, exp};
+use crate::math::{Mat3, Quat, Vec3, exp, min};
 
 /// The solver body of everything that stands still.
 pub(super) const FIXED: u32 = 0;
@@ -199,7 +200,9 @@ impl SolverBody {
     pub fn strike(&mut self, change: Motion, delay: f32) {
         self.velocity = self.velocity.plus(change, 1.0);
         self.unconstrained = self.unconstrained.plus(change, 1.0);
-        self.moved = self.moved.plus(change, -delay);
+        // What it is jointed to hears of the blow only at the start of the substep.
+        let most = if self.jointed.is_some() { 0.25 * TOLERANCE.0 / change.linear().length() } else { delay };
+        self.moved = self.moved.plus(change, -min(most, delay));
     }
 
     /// Keeps an angular impulse that it has been given out of the warm start.
@@ -208,9 +211,17 @@ impl SolverBody {
         self.unconstrained.spin += row(self.inertia.angular() * impulse, 0.0);
     }
 
+    /// Under a constraint, a substep's velocity is half a substep ahead of its position. This is the energy, for each
+    /// kilogram, that only seems to have been lost by that.
+    #[inline]
+    pub fn stagger(&self, body: &RigidBody, step: &Step) -> f32 {
+        let (pull, flown) = (self.acceleration, self.moved.linear.as_array()[3]);
+        pull.dot((body.end.velocity.linear - body.velocity.linear) * (0.5 * step.substep) + pull * flown)
+    }
+
     /// Where this has brought its rigid body.
     #[inline]
-    pub fn end(&self, body: &RigidBody, &Step { dt, substep, .. }: &Step) -> BodyEnd {
+    pub fn end(&self, body: &RigidBody, dt: f32) -> BodyEnd {
         let (shift, linear, mut spin) = (self.moved.linear(), self.velocity.linear(), self.velocity.spin());
         let rotation = if body.jointed {
             if self.turn == Quat::IDENTITY { body.rotation } else { (self.turn * body.rotation).normalize() }
@@ -228,9 +239,7 @@ impl SolverBody {
             return BodyEnd { rotation: body.rotation, displaced: true, ..BodyEnd::default() };
         }
         let velocity = Velocity { linear: limited(linear), spin: limited(spin) };
-        let (pull, flown) = (self.acceleration, self.moved.linear.as_array()[3]);
         BodyEnd {
-            stagger: pull.dot((linear - body.velocity.linear) * (0.5 * substep) + pull * flown),
             shift,
             rotation,
             turn: turn_between(body.rotation, rotation),

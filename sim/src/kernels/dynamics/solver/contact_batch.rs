@@ -121,16 +121,18 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
         let split = |row: f32x4| (Vec3::from_slice(&tidy(row)), tidy(row)[3]);
         for (&index, rows) in self.members.indices().iter().zip(&rows) {
             let ((rolling, impulse), (creep, travel)) = (split(rows[3]), split(rows[4]));
-            context
-                .constraints
-                .update(index, |it| (it.impulse, it.loss) = (it.impulse + impulse, tidy(rows[5])[0]));
-            context.contacts.update(index, |contact| {
+            let end_gap = context.contacts.update(index, |contact| {
                 for (point, separation) in contact.points_mut().iter_mut().zip(tidy(rows[0])) {
                     point.separation = separation;
                 }
                 (contact.friction, contact.twist) = split(rows[2]);
                 (contact.impulses, contact.rolling, contact.creep) = (tidy(rows[1]), rolling, creep);
                 contact.slack = max(contact.slack - travel, 0.0);
+                contact.separation()
+            });
+            let loss = tidy(rows[5])[0];
+            context.constraints.update(index, |it| {
+                (it.impulse, it.loss, it.end_gap) = (it.impulse + impulse, loss, end_gap)
             });
         }
     }

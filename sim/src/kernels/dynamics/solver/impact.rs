@@ -107,18 +107,31 @@ struct Gauge<'a> {
     parting: (f32, Vec3),
 }
 
+/// One of those two, from the displacements or the velocities of the contact's bodies.
+#[inline(always)]
+fn field(contact: &Contact, a: &Motion, b: &Motion) -> (f32, Vec3) {
+    let (difference, normal) = (a.plus(*b, -1.0), contact.normal);
+    ((difference.linear() - b.spin().cross(contact.offset)).dot(normal), normal.cross(difference.spin()))
+}
+
 impl<'a> Gauge<'a> {
     #[inline]
     fn new(contact: &'a Contact, edge: &Edge, bodies: &[SolverBody]) -> Self {
-        let (a, b, normal) = (&bodies[edge.a as usize], &bodies[edge.b as usize], contact.normal);
-        let field = |a: &Motion, b: &Motion| {
-            let difference = a.plus(*b, -1.0);
-            (
-                (difference.linear() - b.spin().cross(contact.offset)).dot(normal),
-                normal.cross(difference.spin()),
-            )
-        };
-        Self { contact, opened: field(&a.moved, &b.moved), parting: field(&a.velocity, &b.velocity) }
+        let (a, b) = (&bodies[edge.a as usize], &bodies[edge.b as usize]);
+        Self {
+            contact,
+            opened: field(contact, &a.moved, &b.moved),
+            parting: field(contact, &a.velocity, &b.velocity),
+        }
+    }
+
+    /// Whether any point closes fast enough that it might bounce. Most do not, and this is quick to tell.
+    #[inline]
+    fn is_closing(contact: &Contact, edge: &Edge, bodies: &[SolverBody]) -> bool {
+        let (base, slope) =
+            field(contact, &bodies[edge.a as usize].velocity, &bodies[edge.b as usize].velocity);
+        contact.points.iter().fold(0.0, |least, point| min(least, slope.dot(point.anchor))) + base
+            < -0.5 * SLOWEST.0
     }
 
     /// A point's gap, and how fast that closes.
@@ -246,7 +259,11 @@ impl Impacts {
             if round == 0
                 || [edge.a, edge.b].iter().any(|&body| self.struck[body as usize].0 + 1 == self.round)
             {
-                let gauge = Gauge::new(problem.contacts.get(edge.index), edge, bodies);
+                let contact = problem.contacts.get(edge.index);
+                if !Gauge::is_closing(contact, edge, bodies) {
+                    continue;
+                }
+                let gauge = Gauge::new(contact, edge, bodies);
                 if let Some(delay) = gauge.strikes(problem.constraints.get(edge.index), step) {
                     self.listed[at as usize] = self.round;
                     add_rows(&mut self.rows, (at, edge), &gauge, delay, bodies, problem, step);

@@ -4,6 +4,7 @@
 //! the substep before (the warm start), and solves joints and contacts with a bias that undoes their errors like a
 //! heavily damped spring. Then it moves the bodies, and relaxes: it solves again with no bias, which takes back the
 //! speed that the bias gave. The mechanisms that this would strain are solved [`direct`]ly after each of the two passes.
+//! At the end, any [`energy`] that an island has gained by the solver's errors is taken back.
 //!
 //! The warm start of a body, the sum of what all its constraints did to it in the last substep, is just its velocity
 //! now less what it was before them. So only the first substep has to visit the constraints for it.
@@ -15,6 +16,7 @@
 mod body;
 mod contact_batch;
 mod direct;
+mod energy;
 mod friction;
 mod graph;
 mod impact;
@@ -31,6 +33,7 @@ use std::f32::consts::TAU;
 
 use self::body::{FIXED, SolverBody};
 use self::direct::Direct;
+use self::energy::{Account, EnergyLimit};
 use self::graph::{Colouring, Edge};
 use self::impact::Impacts;
 use self::shared::Shared;
@@ -116,6 +119,8 @@ impl Step {
 /// Everything that one tick solves. Each contact has the constraint of the same index.
 pub(crate) struct Problem<'a> {
     pub bodies: &'a mut [RigidBody],
+    /// How many of those are rigid ones. The rest are characters.
+    pub rigid: usize,
     pub fixtures: &'a [Fixture],
     pub contacts: &'a mut [Contact],
     pub constraints: &'a mut [ContactConstraint],
@@ -129,6 +134,7 @@ pub(crate) struct Problem<'a> {
 /// A problem, as the threads share it.
 struct SharedProblem<'a> {
     bodies: Shared<'a, RigidBody>,
+    rigid: usize,
     fixtures: &'a [Fixture],
     contacts: Shared<'a, Contact>,
     constraints: Shared<'a, ContactConstraint>,
@@ -149,11 +155,12 @@ pub(crate) struct Solver {
 impl Solver {
     /// Finds where each body ends, and updates the separations of the contacts and the impulses of all constraints.
     pub fn solve(&mut self, problem: Problem<'_>, threads: &Threads) {
-        let Problem { bodies, fixtures, contacts, constraints, joints, islands, dt, substeps } = problem;
+        let Problem { bodies, rigid, fixtures, contacts, constraints, joints, islands, dt, substeps } =
+            problem;
         let (bodies, joints) = (Shared::new(bodies), Shared::new(joints));
         let (contacts, constraints) = (Shared::new(contacts), Shared::new(constraints));
         let problem =
-            &SharedProblem { bodies, fixtures, contacts, constraints, joints, islands, dt, substeps };
+            &SharedProblem { bodies, rigid, fixtures, contacts, constraints, joints, islands, dt, substeps };
         let work: usize = islands.batches().iter().map(IslandBatch::work).sum();
         if self.workspaces.is_empty() {
             self.workspaces.push(Workspace::default());
@@ -204,6 +211,7 @@ struct Workspace {
     batches: Box<dyn Batches>,
     impacts: Impacts,
     direct: Direct,
+    energy: EnergyLimit,
 }
 
 /// Makes a workspace of some width.
@@ -220,6 +228,7 @@ impl Kernel for NewWorkspace {
             batches: Box::new(Colours::<L>::default()),
             impacts: Impacts::default(),
             direct: Direct::default(),
+            energy: EnergyLimit::default(),
         }
     }
 }
@@ -245,7 +254,7 @@ impl Workspace {
         self.colouring.paint(&self.edges, self.bodies.len());
         self.batches.deal(&self.colouring, &self.edges, ends);
 
-        let Self { bodies, batches, impacts, direct, edges, .. } = self;
+        let Self { bodies, batches, impacts, direct, energy, edges, .. } = self;
         let (contacts, task) =
             (&edges[ends[1]..], &mut Task { batches: &mut **batches, bodies, batch, problem, step });
         impacts.begin(contacts, problem, task.bodies.len());
@@ -272,11 +281,27 @@ impl Workspace {
             }
         }
         task.run(Stage::Store, threads);
-        threads.split_at_offsets(&mut bodies[1..=members.len()], BODIES_PER_JOB, |start, bodies| {
-            for (solved, &index) in bodies.iter().zip(&members[start..]) {
-                problem.bodies.update(index, |body| body.end = solved.end(body, step));
+        energy.reset(members.len());
+        let solved = &task.bodies[1..];
+        threads.split_at_offsets(&mut energy.accounts, BODIES_PER_JOB, |start, accounts| {
+            for ((account, solved), &index) in
+                accounts.iter_mut().zip(&solved[start..]).zip(&members[start..])
+            {
+                let island = problem
+                    .islands
+                    .seat(batch, problem.islands.list()[problem.islands.of(index) as usize].first);
+                *account = problem.bodies.update(index, |body| {
+                    body.end = solved.end(body, step.dt);
+                    let is_rigid = (index as usize) < problem.rigid;
+                    if is_rigid {
+                        Account::of(body, solved.stagger(body, step), island)
+                    } else {
+                        Account::none(island)
+                    }
+                });
             }
         });
+        energy.apply(&edges[..ends[1]], contacts, task);
     }
 
     /// Lists the batch's edges, and says where each kind of joint ends.

@@ -7,7 +7,7 @@ use super::{JointState, Joints, Mooring};
 use crate::kernels::dynamics::joint::{Freedom, JointConstraint, JointMemory, MainAxis};
 use crate::kernels::dynamics::{NO_BODY, limited, reserve, turn_between};
 use crate::math::{Quat, Vec3};
-use crate::systems::body::awake::AwakeSet;
+use crate::systems::body::awake::{AwakeSet, BODIES_PER_JOB};
 use crate::systems::body::obstacles::Exclusions;
 use crate::systems::body::parts::owner;
 use crate::{Detail, EventKind, Layers, Object, ObjectId, Parent, Transform, Velocity, World};
@@ -52,6 +52,12 @@ fn ends(world: &World, awake: &AwakeSet, joint: &JointState) -> Option<[End; 2]>
     Some([end(world, awake, Some(joint.object))?, end(world, awake, joint.other)?])
 }
 
+/// The indices of a joint's two objects, if both are awake bodies themselves, as most are.
+#[inline]
+fn awake_ends(awake: &AwakeSet, joint: &JointState) -> Option<[u32; 2]> {
+    Some([awake.index(joint.object)?, awake.index(joint.other?)?])
+}
+
 /// The hook for a teleport.
 pub(super) fn teleported(world: &mut World, id: ObjectId) {
     let moorings =
@@ -73,6 +79,9 @@ pub(in crate::systems::body) struct JointStep {
 fn refresh(world: &mut World, awake: &AwakeSet, list: &mut Vec<JointState>, disturbed: &[ObjectId]) -> bool {
     let (mut woke, mut jumps) = (false, Vec::new());
     list.retain_mut(|joint| {
+        if awake_ends(awake, joint).is_some() && !joint.resting && joint.mooring.is_none() {
+            return true;
+        }
         let found = ends(world, awake, joint);
         let mut wakes = true;
         if let Some(ends @ [ours, theirs]) = found {
@@ -225,7 +234,6 @@ impl JointStep {
     /// Lists the joints that hold an awake body, and the pairs that they keep from colliding.
     pub fn link(&mut self, world: &World, awake: &mut AwakeSet) {
         let list = &world.resources.get::<Joints>().list;
-        self.constraints.clear();
         self.sources.clear();
         self.exclusions.0.clear();
         if !list.is_empty() {
@@ -234,28 +242,51 @@ impl JointStep {
             reserve(&mut self.exclusions.0, 1, list.len());
         }
         for (at, joint) in (0..).zip(list).filter(|(_, joint)| !joint.resting) {
-            let Some(ends) = ends(world, awake, joint).filter(|[a, b]| a.index != b.index) else { continue };
-            let reversed = ends[0].index == NO_BODY;
-            let constraint = constraint(joint, ends, reversed, awake, world.dt());
-            for index in constraint.bodies.into_iter().filter(|&index| index != NO_BODY) {
-                awake.bodies[index as usize].jointed = true;
-                awake.members[index as usize].restless |= constraint.velocity != Velocity::default();
+            let indices = || Some(ends(world, awake, joint)?.map(|end| end.index));
+            let found = awake_ends(awake, joint).or_else(indices);
+            self.sources.extend(found.filter(|[a, b]| a != b).map(|[first, _]| (at, first == NO_BODY)));
+        }
+        let Some(first) = self.sources.first() else { return self.constraints.clear() };
+        let make = |&(at, reversed): &(u32, bool)| {
+            let joint = &list[at as usize];
+            constraint(
+                joint,
+                ends(world, awake, joint).expect("it was just listed"),
+                reversed,
+                awake,
+                world.dt(),
+            )
+        };
+        self.constraints.resize(self.sources.len(), make(first));
+        world.threads.split_both(
+            &mut self.constraints,
+            &mut self.sources,
+            BODIES_PER_JOB,
+            |_, constraints, sources| {
+                constraints
+                    .iter_mut()
+                    .zip(&*sources)
+                    .for_each(|(constraint, source)| *constraint = make(source));
+            },
+        );
+        for (&(at, _), &JointConstraint { bodies, velocity, .. }) in
+            self.sources.iter().zip(&self.constraints)
+        {
+            let mut are_solid = true;
+            for index in bodies.into_iter().filter(|&index| index != NO_BODY).map(|index| index as usize) {
+                awake.bodies[index].jointed = true;
+                if velocity != Velocity::default() {
+                    awake.members[index].restless = true;
+                }
+                are_solid &= awake.fixtures[index].collider.collides_with != Layers::NONE
+                    || !awake.bodies[index].attached.is_empty();
             }
-            let is_solid = |end: &End| {
-                awake.fixtures.get(end.index as usize).is_none_or(|it| {
-                    end.index == NO_BODY
-                        || it.collider.collides_with != Layers::NONE
-                        || !awake.bodies[end.index as usize].attached.is_empty()
-                })
-            };
-            if let (Some(other), false, true) =
-                (joint.other, joint.settings.collide, ends.iter().all(is_solid))
-            {
-                let (a, b) = (ends[0].body.unwrap_or(joint.object), ends[1].body.unwrap_or(other));
+            let joint = &list[at as usize];
+            if let (true, Some(other), false) = (are_solid, joint.other, joint.settings.collide) {
+                let root = |id| if awake.index(id).is_some() { id } else { owner(world, id).unwrap_or(id) };
+                let (a, b) = (root(joint.object), root(other));
                 self.exclusions.0.push((a.min(b), a.max(b)));
             }
-            self.constraints.push(constraint);
-            self.sources.push((at, reversed));
         }
         world.rules.hooks.exclusions.iter().for_each(|add| add(world, &mut self.exclusions.0));
         self.exclusions.0.sort_unstable();
