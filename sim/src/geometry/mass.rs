@@ -128,6 +128,8 @@ pub(crate) struct MassProperties {
     pub roundness: f32,
     /// The most that turning about the centre can bring its surface nearer to anything: for a ball, nothing.
     pub relief: f32,
+    /// Whether it is round about its Y axis, so that turning about that changes nothing.
+    pub lathed: bool,
 }
 
 impl From<Moments> for MassProperties {
@@ -141,7 +143,8 @@ impl From<Moments> for MassProperties {
             inertia += Mat3::from_diagonal(Vec3::splat(2.0 * LEAST_INERTIA * sum));
         }
         let relief = if solid_center { outer - inner } else { 2.0 * outer };
-        Self { center, inertia, even, inner, outer, roundness, relief }
+        let lathed = solid_center && roundness > 0.0 && second.x_axis.x == second.z_axis.z;
+        Self { center, inertia, even, inner, outer, roundness, relief, lathed }
     }
 }
 

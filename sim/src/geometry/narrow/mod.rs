@@ -176,15 +176,15 @@ impl<'a> Search<'_, 'a> {
     }
 
     /// Adds a solid that the body may meet. `guesses` are the normals that they had a tick ago. Two that are one piece
-    /// each may start from the seed that this returned then.
+    /// each may start from the seed that this returned then, and are also told a distance that they are at least apart.
     pub fn add(
         &mut self,
         pair: u32,
         [body, other]: [&'a Mover<'a>; 2],
         guesses: &[DVec3],
         seed: Seed,
-    ) -> Seed {
-        let (approach, mut next) = (Approach::of(body, other), Seed::NONE);
+    ) -> (Seed, f32) {
+        let (approach, mut next) = (Approach::of(body, other), (Seed::NONE, 0.0));
         let (near, travel) = (MARGIN + approach.swing, approach.travel.as_dvec3());
         // A blow elsewhere may tip the body onto one of several pieces that it would have stopped short of.
         let is_whole =
@@ -195,14 +195,14 @@ impl<'a> Search<'_, 'a> {
             let thickness = approach.thickness(body, other, &sources);
             let hints = Hints { reach, guesses, seed, shallow: 0.5 * thickness };
             let start = axis::find(&sweep.ours.piece, &sweep.theirs.piece, hints);
-            next = start.seed;
+            next = (start.seed, start.separation as f32);
             if start.exceeds(reach) {
                 return;
             }
             let target =
                 Target { gap: 0.0, tolerance: scaled(SLOP, thickness), miss: scaled(MISS, thickness) };
             let mut outcome = sweep.run(start, target, hints.shallow);
-            next = outcome.axis.seed;
+            next.0 = outcome.axis.seed;
             if let Some(least) = &mut outcome.clearance {
                 let closing = max(-travel.dot(start.normal) as f32, 0.0);
                 if outcome.time > 0.0 || *least as f32 > MARGIN + lead as f32 * closing {
@@ -226,7 +226,7 @@ impl<'a> Search<'_, 'a> {
                     || sources[0].buries(&sweep.ours, -normal, outcome.time, &sweep.theirs.piece),
             });
         });
-        if is_whole { next } else { Seed::NONE }
+        if is_whole { next } else { (Seed::NONE, 0.0) }
     }
 
     /// Makes the manifolds. Returns whether the body may run into something that has none.

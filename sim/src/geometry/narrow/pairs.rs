@@ -30,13 +30,27 @@ pub(crate) struct Radii {
     pub inner: f32,
     pub outer: f32,
     pub relief: f32,
+    /// The unit axis that it is round about, or zero.
+    pub axis: Vec3,
 }
 
 impl Radii {
     /// How much nearer to anything this `turn` can bring the body.
     #[inline]
     pub fn swing(&self, turn: Vec3) -> f32 {
-        min(turn.length() * self.outer, self.relief)
+        min(self.tilt(turn) * self.outer, self.relief)
+    }
+
+    /// The most that a gap can accelerate by it, over a tick squared.
+    #[inline]
+    fn bend(&self, turn: Vec3) -> f32 {
+        if self.relief > 0.0 { turn.length() * self.tilt(turn) * self.outer } else { 0.0 }
+    }
+
+    /// The part of a turn that shows.
+    #[inline]
+    fn tilt(&self, turn: Vec3) -> f32 {
+        (turn - self.axis * self.axis.dot(turn)).length()
     }
 }
 
@@ -103,27 +117,25 @@ impl Approach {
     #[inline]
     pub fn of(body: &Mover<'_>, other: &Mover<'_>) -> Self {
         let ours = body.radii.expect("the first of a pair is a body");
-        let (travel, angle) = (body.path.travel - other.path.travel, body.path.turn.length());
-        let bend =
-            |radii: Radii, angle: f32| if radii.relief > 0.0 { angle * angle * radii.outer } else { 0.0 };
-        let (swing, curvature) = (ours.swing(body.path.turn), bend(ours, angle));
+        let travel = body.path.travel - other.path.travel;
+        let (swing, curvature) = (ours.swing(body.path.turn), ours.bend(body.path.turn));
         match other.radii {
             Some(theirs) => Self {
                 travel,
                 swing: swing + theirs.swing(other.path.turn),
                 inner: min(ours.inner, theirs.inner),
-                curvature: curvature + bend(theirs, other.path.turn.length()),
+                curvature: curvature + theirs.bend(other.path.turn),
             },
             None if other.path.turn == Vec3::ZERO => Self { travel, swing, inner: ours.inner, curvature },
             None => {
                 let (arm, theirs) = (body.path.pivot - other.path.pivot, other.path.turn.length());
                 let orbit = theirs * (theirs * arm.length() + 2.0 * travel.length());
-                let turn = angle + theirs;
+                let turn = body.path.turn.length() + theirs;
                 Self {
                     travel: travel - other.path.turn.cross(arm),
                     swing: min(turn * ours.outer, ours.relief) + 0.5 * orbit,
                     inner: ours.inner,
-                    curvature: bend(ours, turn) + orbit,
+                    curvature: orbit + if ours.relief > 0.0 { turn * turn * ours.outer } else { 0.0 },
                 }
             }
         }

@@ -85,7 +85,11 @@ impl Pair {
             self.geometry.place(self.shapes[at].0, &Transform::at(position).rotation(self.turns[at]))
         };
         let path = Path { pivot: self.turns[0] * center, travel, turn };
-        let body = Mover { solid: place(0, Vec3::ZERO), path, radii: Some(Radii { inner, outer, relief }) };
+        let body = Mover {
+            solid: place(0, Vec3::ZERO),
+            path,
+            radii: Some(Radii { inner, outer, relief, axis: Vec3::ZERO }),
+        };
         let other = Mover { solid: place(1, self.apart), path: Path::default(), radii: None };
         let mut phase = NarrowPhase::default();
         let mut search = phase.search(Setting { up: Vec3::ZERO, dt: 0.01, fall: 0.0 });

@@ -94,7 +94,13 @@ impl RigidBody {
 
     #[inline]
     pub fn radii(&self) -> Radii {
-        Radii { inner: self.mass.inner, outer: self.mass.outer, relief: self.mass.relief }
+        let MassProperties { inner, outer, relief, lathed, .. } = self.mass;
+        Radii {
+            inner,
+            outer,
+            relief,
+            axis: if lathed && relief > 0.0 { self.rotation * Vec3::Y } else { Vec3::ZERO },
+        }
     }
 
     /// Where it would go if it met nothing. One that is `supported` is taken not to fall.

@@ -7,10 +7,10 @@
 use std::ops::Range;
 
 use glam::DVec3;
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::contact::{Contact, ContactConstraint};
+use super::near::NearPair;
 use super::{Fixture, FixtureKind, RigidBody, reserve, turned};
 use crate::geometry::Geometry;
 use crate::geometry::narrow::{MARGIN, Manifold, Mover, NarrowPhase, Seed, Setting};
@@ -22,6 +22,8 @@ use crate::{ObjectId, Threads};
 const SLACK: (f32, f32) = (0.01, 0.02);
 /// The share of that which goes at every tick, since poses are rounded and kept separations are not.
 const AGEING: f32 = 1.0 / 128.0;
+/// The share of that slack for two that have no points though they are near, as boxes are that meet edge to edge.
+const GRAZING: f32 = 0.3;
 /// The cosine of the steepest slope that counts as standing on something.
 pub(crate) const STANDING: f32 = 0.7;
 /// The speed from which a landing is hard, in metres a second, and the mass ratio from which that goes for two bodies.
@@ -37,13 +39,6 @@ pub(crate) struct Run {
     pub others: Range<u32>,
 }
 
-/// Where the narrow phase left off with two bodies that are near each other, whether or not they touch.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct PairSeed {
-    pub pair: (ObjectId, ObjectId),
-    seed: Seed,
-}
-
 /// What a search for contacts reads. Runs are in the order of their ids, and so are the others within each.
 #[derive(Clone, Copy)]
 pub(crate) struct Scene<'a> {
@@ -52,7 +47,7 @@ pub(crate) struct Scene<'a> {
     pub others: &'a [u32],
     /// The last tick's, sorted by pair.
     pub old: &'a [Contact],
-    pub seeds: &'a [PairSeed],
+    pub near: &'a [NearPair],
     pub setting: Setting,
 }
 
@@ -61,7 +56,8 @@ pub(crate) struct Scene<'a> {
 pub(crate) struct ContactList {
     pub contacts: Vec<Contact>,
     pub constraints: Vec<ContactConstraint>,
-    pub seeds: Vec<PairSeed>,
+    pub near: Vec<NearPair>,
+    near_bodies: Vec<[u32; 2]>,
     /// Bodies that may run into something with which they have no contact.
     doubtful: Vec<u32>,
     /// The bodies of each contact that was found afresh and closes within the tick, and when.
@@ -86,7 +82,8 @@ pub(crate) fn collide(
             threads.for_each(runs, pieces, RUNS_PER_JOB, |list, runs| list.fill(runs, scene, runs.len()));
         threads.concat(&mut all.contacts, pieces, |list| &list.contacts);
         threads.concat(&mut all.constraints, pieces, |list| &list.constraints);
-        threads.concat(&mut all.seeds, pieces, |list| &list.seeds);
+        threads.concat(&mut all.near, pieces, |list| &list.near);
+        threads.concat(&mut all.near_bodies, pieces, |list| &list.near_bodies);
         threads.concat(&mut all.doubtful, pieces, |list| &list.doubtful);
         threads.concat(&mut all.impacts, pieces, |list| &list.impacts);
     }
@@ -110,13 +107,6 @@ fn take_pair<'a>(sorted: &mut &'a [Contact], pair: (ObjectId, ObjectId)) -> &'a 
     taken
 }
 
-/// The same for a pair's seed.
-#[inline]
-fn take_seed(sorted: &mut &[PairSeed], pair: (ObjectId, ObjectId)) -> Seed {
-    *sorted = &sorted[sorted.iter().take_while(|it| it.pair < pair).count()..];
-    sorted.first().filter(|it| it.pair == pair).map_or(Seed::NONE, |it| it.seed)
-}
-
 /// Whether the two have moved so little, and will, that the points of their `old` contacts still serve.
 #[inline]
 fn can_keep(body: &Fixture, other: &Fixture, old: &[Contact]) -> bool {
@@ -126,6 +116,13 @@ fn can_keep(body: &Fixture, other: &Fixture, old: &[Contact]) -> bool {
     let turning = |it: &Fixture| it.radii.map_or(0.0, |radii| it.path.turn.length() * radii.outer);
     let coming = (body.path.travel - other.path.travel).length() + turning(body) + turning(other);
     old.iter().all(|contact| contact.slack > coming)
+}
+
+/// How much nearer to each other two bodies would come in the tick.
+#[inline]
+fn approach(body: &Fixture, other: &Fixture) -> f32 {
+    let swing = |it: &Fixture| it.radii.map_or(0.0, |radii| radii.swing(it.path.turn));
+    body.path.travel.distance(other.path.travel) + swing(body) + swing(other)
 }
 
 /// Whether the balls that hold two bodies stay well out of each other's reach. Near the margin, only the narrow phase may
@@ -158,15 +155,16 @@ impl ContactList {
         }
         empty(&mut self.contacts, 4, bodies);
         empty(&mut self.constraints, 4, bodies);
-        empty(&mut self.seeds, 4, bodies);
+        empty(&mut self.near, 4, bodies);
+        empty(&mut self.near_bodies, 4, bodies);
         empty(&mut self.impacts, 4, bodies);
         empty(&mut self.doubtful, 1, bodies);
         self.level.reserve();
         self.single.reserve();
         let Some(first) = runs.first().map(|run| scene.fixtures[run.fixture as usize].id) else { return };
         let mut old = &scene.old[scene.old.partition_point(|contact| contact.body < first)..];
-        let mut seeds = &scene.seeds[scene.seeds.partition_point(|it| it.pair.0 < first)..];
-        runs.iter().for_each(|run| self.add(run, &mut old, &mut seeds, scene));
+        let mut near = &scene.near[scene.near.partition_point(|it| it.pair.0 < first)..];
+        runs.iter().for_each(|run| self.add(run, &mut old, &mut near, scene));
     }
 
     /// Whether the two would have a contact.
@@ -189,18 +187,52 @@ impl ContactList {
         old: &[Contact],
         seed: Seed,
         setting: Setting,
-    ) -> Seed {
+    ) -> (Seed, f32) {
         let mut search = self.single.search(setting);
-        let seed = search.add(0, movers, &guesses(old), seed);
+        let found = search.add(0, movers, &guesses(old), seed);
         search.finish();
-        seed
+        found
+    }
+
+    /// Leaves in `single` the manifolds of two bodies whose `old` contacts cannot be kept, and says whether it had to look.
+    #[inline]
+    fn search_bodies<'a>(
+        &mut self,
+        [body, other]: [&Fixture; 2],
+        (old, near): (&[Contact], NearPair),
+        ours: &mut Option<Mover<'a>>,
+        scene: &Scene<'a>,
+    ) -> bool {
+        if near.slack > 0.0 && !(body.changed || other.changed) && near.slack > approach(body, other) {
+            self.remember(near, [body, other]);
+            return false;
+        }
+        let ours = ours.get_or_insert_with(|| body.mover(scene.geometry));
+        let (seed, apart) =
+            self.search_pair([ours, &other.mover(scene.geometry)], old, near.seed, scene.setting);
+        let slack = max(apart - MARGIN, GRAZING * fresh_slack(body, other));
+        // Of two that are moving fast, nothing would be left anyway.
+        let lasts =
+            self.single.manifolds().is_empty() && !other.changed && slack > 2.0 * approach(body, other);
+        self.remember(NearPair { seed, slack: if lasts { slack } else { 0.0 }, ..near }, [body, other]);
+        true
     }
 
     #[inline]
-    fn keep_seed(&mut self, pair: (ObjectId, ObjectId), seed: Seed) {
-        if !seed.is_empty() {
-            self.seeds.push(PairSeed { pair, seed });
+    fn remember(&mut self, near: NearPair, fixtures: [&Fixture; 2]) {
+        if near.slack > 0.0 || !near.seed.is_empty() {
+            self.near.push(near);
+            self.near_bodies.push(fixtures.map(|it| it.body));
         }
+    }
+
+    /// Once the bodies have moved, uses up the slack of the pairs that have no contact.
+    pub fn wear(&mut self, bodies: &[RigidBody], threads: &Threads) {
+        threads.split_both(&mut self.near, &mut self.near_bodies, 16 * RUNS_PER_JOB, |_, pairs, indices| {
+            for (near, indices) in pairs.iter_mut().zip(indices).filter(|it| it.0.slack > 0.0) {
+                near.wear(indices.map(|at| &bodies[at as usize]));
+            }
+        });
     }
 
     /// Searches all the obstacles of a run together, since they shadow each other.
@@ -235,7 +267,7 @@ impl ContactList {
         }
     }
 
-    fn add(&mut self, run: &Run, old: &mut &[Contact], seeds: &mut &[PairSeed], scene: &Scene<'_>) {
+    fn add(&mut self, run: &Run, old: &mut &[Contact], near: &mut &[NearPair], scene: &Scene<'_>) {
         let body = &scene.fixtures[run.fixture as usize];
         let (mut ours, mut searched, mut next) = (None, false, 0);
         for at in run.others.clone() {
@@ -247,7 +279,7 @@ impl ContactList {
             }
             let pair = (body.id, other.id);
             if can_keep(body, other, old) {
-                self.keep_seed(pair, take_seed(seeds, pair));
+                self.remember(NearPair::take(near, pair), [body, other]);
                 let aged = AGEING * fresh_slack(body, other);
                 self.contacts.extend(old.iter().map(|old| Contact { slack: old.slack - aged, ..*old }));
                 self.constraints.extend(old.iter().map(|old| constraint(fixtures, old, 0.0, scene)));
@@ -257,18 +289,12 @@ impl ContactList {
                 let count = self.level.manifolds()[next..].iter().take_while(|it| it.pair == at).count();
                 next += count;
                 &self.level.manifolds()[next - count..next]
-            } else if are_far(body, other) {
-                &[]
-            } else {
-                let ours = ours.get_or_insert_with(|| body.mover(scene.geometry));
-                let seed = self.search_pair(
-                    [ours, &other.mover(scene.geometry)],
-                    old,
-                    take_seed(seeds, pair),
-                    scene.setting,
-                );
-                self.keep_seed(pair, seed);
+            } else if !are_far(body, other)
+                && self.search_bodies([body, other], (old, NearPair::take(near, pair)), &mut ours, scene)
+            {
                 self.single.manifolds()
+            } else {
+                continue;
             };
             // A character rides what it stands on, so that must be free to rise under it.
             let underfoot = |normal: Vec3| other.kind == FixtureKind::Character && normal.y < -STANDING;

@@ -13,6 +13,7 @@ pub(crate) mod hold_back;
 pub(crate) mod islands;
 pub(crate) mod joint;
 mod mechanisms;
+pub(crate) mod near;
 pub(crate) mod solver;
 pub(crate) mod substeps;
 

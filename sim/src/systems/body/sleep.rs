@@ -11,10 +11,11 @@ use super::obstacles::{self, is_driven};
 use super::parts::owner;
 use super::{Body, stages};
 use crate::geometry::narrow::{MARGIN, Radii};
-use crate::kernels::dynamics::collide::{ContactList, PairSeed};
+use crate::kernels::dynamics::collide::ContactList;
 use crate::kernels::dynamics::contact::{Contact, ContactConstraint, MAX_POINTS};
 use crate::kernels::dynamics::islands::Islands;
 use crate::kernels::dynamics::joint::JointConstraint;
+use crate::kernels::dynamics::near::NearPair;
 use crate::kernels::dynamics::{Fixture, RigidBody, reserve};
 use crate::math::{Vec3, max, min};
 use crate::scene::check::{Checked, Invalid};
@@ -58,7 +59,7 @@ pub(super) struct Bodies {
     asleep: Vec<Contact>,
     /// Of the awake pairs, sorted.
     #[serde(default)]
-    pub seeds: Vec<PairSeed>,
+    pub near: Vec<NearPair>,
     /// Sorted by body.
     sleepers: Vec<Sleeper>,
     /// What sleepers touch or did, so that a change to anything else needs no search of their contacts: the
@@ -71,7 +72,7 @@ pub(super) struct Bodies {
     pub stirred: Vec<ObjectId>,
 }
 
-reusing_clone!(Bodies { awake, asleep, seeds, sleepers, floors, supports, disturbed, stirred });
+reusing_clone!(Bodies { awake, asleep, near, sleepers, floors, supports, disturbed, stirred });
 
 impl Bodies {
     pub fn check(&self) -> Checked {
@@ -83,7 +84,7 @@ impl Bodies {
             }
         }
         if self.sleepers.is_sorted_by_key(|it| it.body)
-            && self.seeds.is_sorted_by_key(|it| it.pair)
+            && self.near.is_sorted_by_key(|it| it.pair)
             && self.floors.is_sorted()
             && self.supports.is_sorted_by_key(|it| it.id)
         {
@@ -99,7 +100,7 @@ impl Bodies {
     pub fn make_room(&mut self, bodies: usize) {
         reserve(&mut self.awake, 4, bodies);
         reserve(&mut self.asleep, 4, bodies);
-        reserve(&mut self.seeds, 4, bodies);
+        reserve(&mut self.near, 4, bodies);
         reserve(&mut self.sleepers, 1, bodies);
         reserve(&mut self.supports, 1, bodies);
         for ids in [&mut self.floors, &mut self.disturbed, &mut self.stirred] {
@@ -261,8 +262,10 @@ impl Sleep {
                 {
                     let (outer, mut sleeper) =
                         (proxy.aabb.size().length() * 0.5, obstacles::fixture(proxy, setting.dt));
-                    (sleeper.path.pivot, sleeper.radii) =
-                        (proxy.aabb.center(), Some(Radii { inner: outer, outer, relief: outer }));
+                    (sleeper.path.pivot, sleeper.radii) = (
+                        proxy.aabb.center(),
+                        Some(Radii { inner: outer, outer, relief: outer, axis: Vec3::ZERO }),
+                    );
                     if self.probe.would_touch(&sleeper, &other, colliders.geometry, setting) {
                         self.rousing.push(island);
                     }

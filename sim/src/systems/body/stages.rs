@@ -74,7 +74,7 @@ impl Buffers {
         state.disturbed.clear();
         if awake.members.is_empty() {
             state.awake.clear();
-            state.seeds.clear();
+            state.near.clear();
             return Ok(false);
         }
         let bodies = awake.members.len() + state.sleeping();
@@ -106,7 +106,7 @@ impl Buffers {
             fixtures,
             others: &pairs.others,
             old: &state.awake,
-            seeds: &state.seeds,
+            near: &state.near,
             setting: setting(world),
         };
         collide(&scene, &mut pairs.runs, &mut awake.bodies, (list, pieces), &world.threads);
@@ -164,7 +164,8 @@ impl Buffers {
         let displaced = awake.members.iter().zip(&awake.bodies).filter(|(_, body)| body.end.displaced);
         state.disturbed.extend(displaced.map(|(member, _)| member.id));
         std::mem::swap(&mut state.awake, &mut list.contacts);
-        std::mem::swap(&mut state.seeds, &mut list.seeds);
+        list.wear(&awake.bodies, &world.threads);
+        std::mem::swap(&mut state.near, &mut list.near);
         sleep.settle(world, state, awake, islands, (&list.constraints, &joints.constraints));
         write_back::publish(world, awake);
     }

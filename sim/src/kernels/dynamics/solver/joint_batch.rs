@@ -22,7 +22,7 @@ use super::normal::entry;
 use super::stages::{Batch, Constraints, Context, Members};
 use crate::base::lanes::{Lanes, MAX_WIDTH, Wide3, row};
 use crate::kernels::dynamics::joint::{JointConstraint, MainAxis, TOLERANCE};
-use crate::math::Vec3;
+use crate::math::{Vec3, max};
 
 const ENTRIES: usize = ROWS * (ROWS + 1) / 2;
 
@@ -267,6 +267,22 @@ impl<L: Lanes> Constraints for JointBatch<L> {
         }
     }
 
+    fn cut(&self, lane: usize, spin: Vec3, step: &Step) -> Option<ScalarRow> {
+        if self.users[LIMITS + 2] >> lane & 1 == 0 {
+            return None;
+        }
+        let [y, z] = [SWING, SWING + 1]
+            .map(|at| (self.rows[at].angular.arm_a.lane(lane), self.rows[at].position.numbers()[lane]));
+        let (swing, rate) = (y.0 * y.1 + z.0 * z.1, y.0 * y.0.dot(spin) + z.0 * z.0.dot(spin));
+        let (coming, most) =
+            (swing + rate * step.substep, max(self.drives.limits[2].numbers()[lane], swing.length()));
+        (coming.length() > most + 0.2 * TOLERANCE.1).then(|| {
+            let axis = coming.normalize();
+            let law = Law { bias: (swing.dot(axis) - most) * step.rate, give: 0.0, low: f32::MIN, high: 0.0 };
+            ScalarRow { jacobian: [Vec3::ZERO, axis, axis], law, ..ScalarRow::default() }
+        })
+    }
+
     fn adopt(&mut self, lane: usize, slot: usize, impulse: f32, _: bool) {
         self.impulses[slot].numbers_mut()[lane] = impulse;
     }
@@ -282,9 +298,9 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
                 [MainAxis::Slide, MainAxis::Distance].map(|main| f32::from(it.main == main));
             [slides, spans, it.swing.is_some().into(), memory.position].into()
         });
-        self.kinds =
-            Kinds { slides: slides.above(zero), spans: spans.above(zero), swings: swings.above(zero) };
         (self.rows[MAIN].position, self.drives) = (position, Drives::load(&joints, context.step));
+        let (slides, spans, swings) = (slides.above(zero), spans.above(zero), swings.above(zero));
+        self.kinds = Kinds { slides, spans, swings, twists: self.drives.has_aim() };
         self.present = self.drives.present(&self.kinds);
         for four in 0..SLOTS / 4 {
             let kept = L::gather(|lane| f32x4::from(joints[lane].memory.impulses[four]) * context.step.share);
@@ -318,6 +334,9 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
     #[inline(always)]
     fn inspect(&mut self, pair: &BodyPair<L>, step: &Step) {
         let (direct, rates, mut worst) = (L::mask(self.members.direct), self.rates(pair), L::zero());
+        let mut ahead = rates;
+        each_row!(at, { ahead[at] = self.rows[at].position + rates[at] * L::splat(step.substep) });
+        ahead[CONE] = (ahead[SWING] * ahead[SWING] + ahead[SWING + 1] * ahead[SWING + 1]).root();
         each_row!(at, {
             let Row { position, .. } = self.rows[at];
             let mut own = L::zero();
@@ -330,7 +349,7 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
                 let lock = if at < SPRING { self.present[at] & self.own_rate(at) } else { L::zero() };
                 own = lock + limit * self.factors[entry(at, at)];
             }
-            let coming = self.off(at, position + rates[at] * L::splat(step.substep));
+            let coming = self.off(at, ahead[at]);
             let strain = strain(direct, self.off(at, position), coming, own.larger(-own), step);
             let per_tolerance =
                 self.rows[at].pushes().choose(L::splat(1.0 / TOLERANCE.0), L::splat(1.0 / TOLERANCE.1));

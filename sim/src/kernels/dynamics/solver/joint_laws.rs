@@ -83,6 +83,13 @@ impl<L: Lanes> Drives<L> {
         Self { limits, motor, spring }
     }
 
+    /// A mask of the lanes in which more than friction acts on the main row.
+    #[inline(always)]
+    pub fn has_aim(&self) -> L {
+        let ([low, high, ..], far) = (self.limits, L::splat(UNLIMITED));
+        (far - high).larger(low + far).larger(self.motor[3]).larger(self.spring[1]).above(L::zero())
+    }
+
     /// For each slot, a mask of the lanes that have a use for it.
     #[inline(always)]
     pub fn present(&self, kinds: &Kinds<L>) -> [L; SLOTS] {

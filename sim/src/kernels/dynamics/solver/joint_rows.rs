@@ -101,12 +101,14 @@ impl<L: Lanes> Row<L> {
     }
 }
 
-/// Masks of the lanes whose main freedom is a slide and a distance, and of those that swing.
+/// Masks of the lanes whose main freedom is a slide and a distance, of those that swing, and of those whose twist
+/// matters. For the rest, the main row is just a third axis for friction.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct Kinds<L> {
     pub slides: L,
     pub spans: L,
     pub swings: L,
+    pub twists: L,
 }
 
 /// Where the two ends of each joint are.
@@ -134,7 +136,8 @@ impl<L: Lanes> Pose<L> {
         let sign = L::zero().above(between.w).choose(L::splat(-1.0), L::splat(1.0));
         let twist = atan2(between.axis.x * sign, between.w * sign) * L::splat(2.0);
         let (across, cosine) = (x.cross(own_x), x.dot(own_x));
-        let twist_axis = (x + own_x) * (L::splat(1.0) / (L::splat(1.0) + cosine).larger(L::splat(0.1)));
+        let lean = kinds.twists & (L::splat(1.0) / (L::splat(1.0) + cosine).larger(L::splat(0.1)));
+        let twist_axis = x + (own_x - x * cosine) * lean;
         let sine = across.length();
         let (swing, swing_axis) = (atan2(sine, cosine), across * sine.inverse_above(L::splat(1e-12)));
         rows[SWING] = self.row(zero, [y; 2], swing * swing_axis.dot(y));

@@ -17,6 +17,7 @@ use crate::Threads;
 use crate::base::lanes::{Lanes, MAX_WIDTH};
 use crate::kernels::dynamics::contact::{Contact, ContactConstraint};
 use crate::kernels::dynamics::joint::JointConstraint;
+use crate::math::Vec3;
 
 /// The fewest constraints that are worth handing to another thread. Fewer: handing them over takes longer than
 /// solving them.
@@ -75,6 +76,11 @@ pub(super) trait Constraints {
     fn members(&mut self) -> &mut Members;
     /// Adds a row for each impulse that a pass, with the bias or without, may change.
     fn describe(&self, lane: usize, step: &Step, biased: bool, rows: &mut Vec<ScalarRow>);
+    /// A row for a curved limit is only its tangent. If the first body's spin against the second would pass the limit
+    /// elsewhere, this is a row for there.
+    fn cut(&self, _lane: usize, _spin: Vec3, _step: &Step) -> Option<ScalarRow> {
+        None
+    }
     /// Takes on a new value for one of those, which the bodies have been given already.
     fn adopt(&mut self, lane: usize, slot: usize, impulse: f32, biased: bool);
 }

@@ -34,7 +34,7 @@ pub(super) struct Unknown {
 
 impl Unknown {
     #[inline]
-    fn ends(&self) -> &[(usize, Six)] {
+    pub fn ends(&self) -> &[(usize, Six)] {
         &self.ends[..self.count]
     }
 

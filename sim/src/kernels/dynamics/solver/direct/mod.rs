@@ -23,6 +23,9 @@ use crate::math::Vec3;
 /// Smaller: rows that repeat each other get huge impulses. Larger: a blow takes several substeps to arrive.
 const LEAST_GIVE: f64 = 0.01;
 
+/// How often rows are added for the cones that a solution would pass. Fewer: a limb that is struck sideways overshoots.
+const MOST_CUTS: usize = 3;
+
 /// How one impulse is chosen: between its bounds, so that `bias + give · response · impulse` and its row's rate add up
 /// to nothing.
 #[derive(Clone, Copy, Default)]
@@ -96,7 +99,7 @@ pub(super) struct Direct {
     seats: Vec<Seat>,
     groups: Vec<Group>,
     rows: Vec<ScalarRow>,
-    /// For each of the first unknowns, its seat and its slot. The rest steady bodies.
+    /// For each of the first unknowns, its seat and its slot. The rest are torques for this pass alone.
     sources: Vec<(usize, usize)>,
     set: ActiveSet,
 }
@@ -210,6 +213,12 @@ impl Direct {
             self.steady(mechanism, task);
         }
         self.set.solve(couplings);
+        for _ in 0..if biased { MOST_CUTS } else { 0 } {
+            if !self.cut(seats.clone(), mechanism, task) {
+                break;
+            }
+            self.set.solve(couplings);
+        }
 
         for (&body, velocity) in members.iter().zip(&self.set.velocities) {
             task.body(body).velocity = Motion::from_array(*velocity);
@@ -219,9 +228,31 @@ impl Direct {
             task.batches.get(batch as usize).adopt(lane as usize, slot, it.impulse as f32, biased);
         }
         for it in &self.set.unknowns[self.sources.len()..] {
-            let (seat, [_, _, _, x, y, z]) = it.ends[0];
-            task.body(members[seat]).forget_torque(glam::dvec3(x, y, z).as_vec3() * it.impulse as f32);
+            for &(seat, jacobian) in it.ends() {
+                task.body(members[seat])
+                    .forget_torque(Motion::from_array(jacobian).spin() * it.impulse as f32);
+            }
         }
+    }
+
+    /// Adds the rows that the present solution calls for, and says whether there are any.
+    fn cut(&mut self, seats: Range<usize>, mechanism: &Mechanism, task: &mut Task<'_, '_>) -> bool {
+        let before = self.set.unknowns.len();
+        for seat in self.seats[seats].iter().take_while(|seat| !seat.is_contact) {
+            let [ours, theirs] = seat.bodies.map(|body| match task.rigid(body) {
+                Some(body) => Motion::from_array(
+                    self.set.velocities[task.problem.islands.mechanisms.seat(body) as usize],
+                ),
+                None => task.bodies[body as usize].velocity,
+            });
+            let row = task.batches.get(seat.batch as usize).cut(
+                seat.lane as usize,
+                ours.spin() - theirs.spin(),
+                task.step,
+            );
+            self.set.unknowns.extend(row.map(|row| unknown(&row, seat.bodies, mechanism, task)));
+        }
+        self.set.unknowns.len() > before
     }
 
     /// A joint's force swings a body back when it turns, and is held still over a substep. If the body is small and the
