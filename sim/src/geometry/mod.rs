@@ -137,7 +137,7 @@ impl Geometry {
     }
 
     /// How a shape's mass is spread at a scale, along its own axes; `None` if it has no inside.
-    #[inline]
+    #[inline(always)]
     pub fn moments(&self, shape: Shape, scale: Vec3) -> Option<Moments> {
         match shape {
             Shape::Compound(id) => Some(self.compounds.get(id.index())?.moments.scaled(scale)),

@@ -37,7 +37,7 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, each: usize, bodies: usize) {
 }
 
 /// `rotation`, turned further by a world axis scaled by an angle.
-#[inline]
+#[inline(always)]
 pub(crate) fn turned(rotation: Quat, turn: Vec3) -> Quat {
     /// The squared angle under which three terms of each series are exact in `f32`.
     const SMALL: f32 = 0.04;
@@ -49,9 +49,14 @@ pub(crate) fn turned(rotation: Quat, turn: Vec3) -> Quat {
         let axis = turn * (0.5 - square * (1.0 / 48.0 - square * (1.0 / 3840.0)));
         Quat::from_xyzw(axis.x, axis.y, axis.z, 1.0 - square * (0.125 - square * (1.0 / 384.0)))
     } else {
-        Quat::from_scaled_axis(turn)
+        wide_turn(turn)
     };
     (step * rotation).normalize()
+}
+
+#[cold]
+fn wide_turn(turn: Vec3) -> Quat {
+    Quat::from_scaled_axis(turn)
 }
 
 /// The shortest turn from one rotation to another, as a world axis scaled by an angle.

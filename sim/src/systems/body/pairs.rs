@@ -224,7 +224,7 @@ impl Pairs {
         }
         other.changed |= search.disturbed.binary_search(&proxy.id).is_ok();
         if let Standing::Asleep(_) = standing(world, awake, proxy) {
-            // One that is not woken in time stands as an obstacle, and what touches it waits for it.
+            // One that is not woken stands as an obstacle, and what presses on it waits for it.
             other.restless = true;
             self.with_sleepers.push((fixture, awake.fixtures.len() as u32));
         }

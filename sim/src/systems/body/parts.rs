@@ -33,7 +33,7 @@ pub(super) fn attached<'a>(
 }
 
 /// What a body itself collides as, and how its mass is spread through that and what is `attached`.
-#[inline]
+#[inline(always)]
 pub(super) fn substance(
     colliders: &Colliders<'_>,
     (body, transform, collider): (&Body, &Transform, Option<&Collider>),
@@ -45,27 +45,33 @@ pub(super) fn substance(
     let (collider, mut moments) =
         collider.copied().and_then(of).or_else(stand_in).expect("a ball has an inside");
     if !attached.is_empty() {
-        let back = transform.rotation.conjugate();
-        let placed = |part: &&Proxy| {
-            let Transform { position, rotation, scale } = part.transform;
-            // A mesh has no mass, but turns with the rest, and so counts for the body's size.
-            let hollow = || {
-                let sphere = colliders.geometry.bounds(part.collider.shape).sphere;
-                let outer = sphere.radius * scale.abs().max_element();
-                Moments {
-                    center: sphere.center * scale,
-                    ..Moments::centered(0.0, Vec3::ZERO, Vec3::MAX, outer)
-                }
-            };
-            let own = colliders.geometry.moments(part.collider.shape, scale).unwrap_or_else(hollow);
-            own.placed(back * (position - transform.position), back * rotation)
-        };
-        moments = Moments::sum(attached.iter().map(placed).chain([moments]));
+        moments = with_parts(colliders, transform, moments, attached);
     }
     (
         collider,
         body.center_of_mass.map_or(moments, |center| moments.recentered(center * transform.scale)).into(),
     )
+}
+
+fn with_parts(
+    colliders: &Colliders<'_>,
+    transform: &Transform,
+    own: Moments,
+    attached: &[&Proxy],
+) -> Moments {
+    let back = transform.rotation.conjugate();
+    let placed = |part: &&Proxy| {
+        let Transform { position, rotation, scale } = part.transform;
+        // A mesh has no mass, but turns with the rest, and so counts for the body's size.
+        let hollow = || {
+            let sphere = colliders.geometry.bounds(part.collider.shape).sphere;
+            let outer = sphere.radius * scale.abs().max_element();
+            Moments { center: sphere.center * scale, ..Moments::centered(0.0, Vec3::ZERO, Vec3::MAX, outer) }
+        };
+        let own = colliders.geometry.moments(part.collider.shape, scale).unwrap_or_else(hollow);
+        own.placed(back * (position - transform.position), back * rotation)
+    };
+    Moments::sum(attached.iter().map(placed).chain([own]))
 }
 
 /// A body with its pose and its mass; `None` for any other object.

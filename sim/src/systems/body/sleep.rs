@@ -27,11 +27,14 @@ use crate::{ObjectId, Transform, Velocity, World};
 const STILL: (f32, f32) = (0.02, 0.2);
 /// A body that trembles is as good as still while no point of it strays farther than this: metres, and at most this
 /// share of its radius. Larger: a small swing is cut short.
-const TREMOR: (f32, f32) = (0.005, 0.15);
+const TREMOR: (f32, f32) = (0.02, 0.3);
 /// For how long it must stay so near, in seconds. Shorter: what slides very slowly is stopped.
 const LINGERING: f32 = 2.0;
 /// For how long every body of an island must be still, in seconds. Shorter: a swing sleeps at its turn.
 const PATIENCE: f32 = 0.5;
+/// A body that has lingered for this long, in seconds, wakes only the sleepers that it presses on. Longer: two that are
+/// barely in reach of each other take turns to sleep.
+const SETTLING: f32 = 0.4;
 /// The speed under which an island that rests on nothing sleeps, in metres a second. Larger: a slow drift
 /// through space stops dead.
 const ADRIFT: f32 = 1e-3;
@@ -280,12 +283,19 @@ impl Sleep {
         for &(ours, theirs) in pairs {
             let (ours, theirs): (&Fixture, _) =
                 (&awake.fixtures[ours as usize], &awake.fixtures[theirs as usize]);
-            if self.probe.would_touch(ours, theirs, &world.content.geometry, setting) {
-                self.rousing.extend(world.resources.get::<Bodies>().island_of(theirs.id));
-                // Two that are barely in reach may have no contact once both are awake, and so be two islands. They
-                // must then fall asleep on the same tick, or each would wake the other for ever.
-                let waker = world.raw::<&mut Body>(awake.members[ours.body as usize].id);
-                waker.into_iter().for_each(Body::rouse);
+            let (waker, state) = (&awake.members[ours.body as usize], world.resources.get::<Bodies>());
+            let presses = || {
+                let from = state.awake.partition_point(|it| it.pair() < (ours.id, theirs.id));
+                let mut own = state.awake[from..].iter().take_while(|it| it.pair() == (ours.id, theirs.id));
+                own.any(|it| it.impulses != [0.0; MAX_POINTS])
+            };
+            let (Body { still, lingered, .. }, travel) = (waker.body, ours.path.travel.length());
+            let is_settling =
+                (still > 0 || f32::from(lingered) * setting.dt > SETTLING) && travel < 0.1 * MARGIN;
+            if presses()
+                || !is_settling && self.probe.would_touch(ours, theirs, &world.content.geometry, setting)
+            {
+                self.rousing.extend(state.island_of(theirs.id));
             }
         }
         self.wake(world)

@@ -87,7 +87,10 @@ impl Findings {
                 }
                 FixtureKind::Character | FixtureKind::Body => {}
                 FixtureKind::Obstacle => {
-                    self.restless.extend(theirs.restless.then_some(ours.body));
+                    self.restless.extend(
+                        (theirs.restless && (theirs.is_moving() || constraint.impulse > 0.0))
+                            .then_some(ours.body),
+                    );
                     let deep = -min(CRUSHED.0, CRUSHED.1 * body.mass.inner);
                     let held = constraint.gap < 0.25 * deep && awake.members[ours.body as usize].body.crushed;
                     self.pressed.extend(

@@ -107,19 +107,21 @@ impl Flight {
         self.shooter.is_some_and(|shooter| hierarchy::lineage(world, id).any(|ancestor| ancestor == shooter))
     }
 
-    /// Finds the first thing that it hits, and stops there.
+    /// Finds the first thing that it hits, and stops there. It `is_clear` if that is known to be no static solid.
     #[inline]
-    pub(super) fn sweep(&mut self, targets: &Targets<'_>) -> Option<SweepHit> {
+    pub(super) fn sweep(&mut self, targets: &Targets<'_>, is_clear: bool) -> Option<SweepHit> {
         let mut first = None;
-        self.search(targets, &mut first);
+        if !is_clear {
+            self.search_static(targets, &targets.world.content.statics.solids, &mut first);
+        }
+        self.search_rest(targets, &mut first);
         first.inspect(|hit| self.delta *= hit.fraction)
     }
 
     #[inline]
-    fn search(&self, targets: &Targets<'_>, first: &mut Option<SweepHit>) {
+    fn search_rest(&self, targets: &Targets<'_>, first: &mut Option<SweepHit>) {
         let (content, radius) = (&targets.world.content, Vec3::splat(self.radius));
         let hit_boxes = self.hit_boxes != Layers::NONE;
-        self.search_static(targets, &content.statics.solids, first);
         if hit_boxes {
             self.search_static(targets, &content.statics.ghosts, first);
         }

@@ -4,12 +4,14 @@
 //! sweeps each one in a single pass over their storage, on any number of threads. Those that hit or ran out of time
 //! then leave storage in the same order, which the cache likes, and only their events and ids go in id order.
 
+mod corridor;
 mod flight;
 
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use self::corridor::Corridor;
 pub(crate) use self::flight::Flight;
 use self::flight::{SweepHit, Targets};
 use crate::math::{Quat, Vec3};
@@ -66,6 +68,8 @@ struct Scratch {
     pieces: Vec<WorkerOutput>,
     /// Each end's id, piece and place.
     order: Vec<(ObjectId, u32, u32)>,
+    /// By the index in an id.
+    corridors: Vec<Corridor>,
 }
 
 /// This tick's flights, in no fixed order. They are kept only for ghosts, and while there is a ghost to cross.
@@ -77,6 +81,7 @@ pub(crate) fn flights(world: &World) -> impl Iterator<Item = &Flight> {
 #[derive(Default)]
 struct WorkerOutput {
     flights: Vec<Flight>,
+    corridors: Vec<(usize, Corridor)>,
     ends: Vec<End>,
 }
 
@@ -135,8 +140,14 @@ type Parts<'a> = (&'a ObjectId, &'a Object, &'a mut Projectile, &'a mut Transfor
 
 pub(crate) fn step(world: &mut World) -> Result {
     let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
-    let Scratch { pieces, order } = &mut scratch;
-    let count = fly_all(world, pieces);
+    let Scratch { pieces, order, corridors } = &mut scratch;
+    let count = fly_all(world, pieces, corridors);
+    for (at, corridor) in pieces.iter_mut().flat_map(|piece| piece.corridors.drain(..)) {
+        if corridors.len() <= at {
+            corridors.resize((2 * at).max(1024), Corridor::default());
+        }
+        corridors[at] = corridor;
+    }
     // Attached objects have already followed their parents on this tick, but projectiles had not moved by then.
     if count > 0 && world.ecs.query::<&Parent>().iter().any(|parent| world.has::<Projectile>(parent.id)) {
         hierarchy::follow_again(world);
@@ -158,7 +169,7 @@ pub(crate) fn step(world: &mut World) -> Result {
 }
 
 /// Moves and sweeps every projectile that is not held, and counts them.
-fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>) -> usize {
+fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>, corridors: &[Corridor]) -> usize {
     for piece in pieces.iter_mut() {
         piece.flights.clear();
         piece.ends.clear();
@@ -167,7 +178,7 @@ fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>) -> usize {
     if count == 0 {
         return 0;
     }
-    let context = StepContext::new(world);
+    let context = StepContext::new(world, corridors);
     let share = count.div_ceil(world.threads.pieces(count, GRAIN));
     let mut all = world.ecs.query::<Parts<'_>>().without::<&Parent>();
     let mut batches: SmallVec<[_; 32]> = all.iter_batched(share as u32).collect();
@@ -178,6 +189,7 @@ fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>) -> usize {
         |piece, batches| {
             // Room for all, so that the tick on which more end than ever before allocates nothing.
             piece.ends.reserve(share);
+            piece.corridors.reserve(share);
             for batch in batches {
                 batch.for_each(|parts| context.fly(parts, piece));
             }
@@ -189,6 +201,8 @@ fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>) -> usize {
 /// What is the same for every projectile of a tick.
 struct StepContext<'a> {
     targets: Targets<'a>,
+    content: &'a crate::Content,
+    corridors: &'a [Corridor],
     directory: &'a crate::world::state::ids::Directory,
     dt: f32,
     /// The velocity that a tick of gravity adds.
@@ -198,9 +212,11 @@ struct StepContext<'a> {
 }
 
 impl<'a> StepContext<'a> {
-    fn new(world: &'a World) -> Self {
+    fn new(world: &'a World, corridors: &'a [Corridor]) -> Self {
         Self {
             targets: Targets::new(world),
+            content: &world.content,
+            corridors,
             directory: &world.directory,
             dt: world.dt(),
             fall: world.content.settings().gravity * world.dt(),
@@ -223,7 +239,8 @@ impl<'a> StepContext<'a> {
             let mut flight = Flight::new(id, object, projectile, transform.position, delta);
             transform.position += delta;
             if !object.ghost {
-                hit = flight.sweep(&self.targets);
+                let is_clear = !projectile.gravity && self.is_clear(&flight, piece);
+                hit = flight.sweep(&self.targets, is_clear);
             }
             if self.has_ghosts || object.ghost {
                 piece.flights.push(flight);
@@ -250,6 +267,17 @@ impl<'a> StepContext<'a> {
                 hit,
             });
         }
+    }
+
+    /// Whether a straight flight is known to meet no static solid.
+    #[inline]
+    fn is_clear(&self, &Flight { id, origin, delta, radius, .. }: &Flight, piece: &mut WorkerOutput) -> bool {
+        self.corridors.get(id.index()).and_then(|it| it.clears(origin, delta, radius)).unwrap_or_else(|| {
+            let corridor =
+                Corridor::ahead(origin, delta, radius, &self.content.statics.solids, &self.content.geometry);
+            piece.corridors.push((id.index(), corridor));
+            corridor.clears(origin, delta, radius) == Some(true)
+        })
     }
 
     fn drop_by_a_tick(&self, transform: &mut Transform, velocity: &mut Velocity) {
