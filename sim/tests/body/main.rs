@@ -8,6 +8,7 @@ mod joining;
 mod joints;
 mod lab;
 mod laws;
+mod mechanisms;
 mod resting;
 mod sleeping;
 mod stacks;

@@ -298,3 +298,29 @@ fn a_crate_keeps_its_seat_on_a_turntable_for_as_long_as_friction_can_hold_it() {
         assert!(if holds { crept < 0.02 } else { crept > 1.0 }, "{spin} rad/s at {radius} m: {crept}");
     }
 }
+
+#[test]
+fn a_barrel_that_wobbles_on_its_rim_comes_to_rest() {
+    for (rate, radius, tilt) in [(30, 0.3, 0.2), (60, 0.13, 0.15), (60, 0.17, 0.08), (144, 0.03, 0.05)] {
+        let mut scene = Floor::Slab.scene(rate, Transform::IDENTITY);
+        let motion = BodyDef::default().velocity(Vec3::Z * 0.3).spin(vec3(1.5, 0.0, 0.0));
+        let barrel =
+            body("barrel", Shape::Cylinder { radius, height: 0.34 }, Vec3::Y * (0.17 + radius * tilt));
+        scene.add(barrel.rotation(Quat::from_rotation_z(tilt)).surface(surface(1.0, 0.0)).motion(motion));
+        assert!(Lab::new(scene).run_until(30.0, |lab| lab.asleep("barrel")), "{radius} m at {rate} Hz");
+    }
+}
+
+#[test]
+fn a_box_that_lands_hard_on_a_lighter_one_does_not_hop() {
+    for ratio in [2.0, 3.5, 5.5] {
+        let mut scene = flat();
+        scene.add(body("low", Shape::Box { size: Vec3::splat(0.2) }, Vec3::Y * 0.1));
+        let motion = BodyDef::default().mass(ratio).velocity(Vec3::NEG_Y * 9.0);
+        scene.add(body("high", Shape::Box { size: Vec3::splat(0.4) }, Vec3::Y * 0.75).motion(motion));
+        Lab::new(scene).run(0.05).run_until(1.0, |lab| {
+            assert!((lab.position("high").y - 0.4).abs() < 0.005, "{ratio}: {}", lab.position("high"));
+            false
+        });
+    }
+}

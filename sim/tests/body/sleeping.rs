@@ -214,3 +214,20 @@ fn neighbours_that_are_barely_in_reach_do_not_keep_waking_each_other() {
         }
     }
 }
+
+#[test]
+fn a_body_that_rests_beside_a_sleeper_leaves_it_asleep_until_it_moves() {
+    let mut scene = flat();
+    scene.add(body("sleeper", CUBE, Vec3::Y * 0.5));
+    scene.add(body("creeper", CUBE, vec3(1.05, 0.5, 0.0)).surface(surface(0.0, 0.0)).motion(wakeful()));
+    let mut lab = Lab::new(scene);
+    let id = lab.run(1.0).id("creeper");
+    lab.edit(|world| {
+        world.get_mut::<Body>(id)?.sleep = true;
+        world.get_mut::<Transform>(id).map(|it| it.position.x = 1.021)?;
+        world.get_mut::<Velocity>(id).map(|it| it.linear.x = -0.015)
+    });
+    assert!(!lab.run_until(0.4, |lab| !lab.asleep("sleeper")), "it is near, but slow");
+    lab.edit(|world| world.apply_impulse(id, Vec3::NEG_X));
+    assert!(lab.run_until(0.1, |lab| !lab.asleep("sleeper")));
+}

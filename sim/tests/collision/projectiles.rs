@@ -223,3 +223,28 @@ fn a_firefight_among_movers_and_ghosts_survives_rollback_and_threads() {
     };
     assert_deterministic(&bake(scene), &game, 90, |_| InputFrame::default());
 }
+
+proptest::proptest! {
+    #![proptest_config(cases(12))]
+
+    /// One that falls is searched for at every tick, and one that flies straight only when it nears something.
+    #[test]
+    fn looking_ahead_changes_no_hit(seed: u64, speed in 5.0_f32..200.0, radius in 0.0_f32..0.2) {
+        let play = |gravity: bool| {
+            let (mut scene, rng) = (room(Transform::IDENTITY, 20.0, seed.is_multiple_of(2)), &mut Rng::new(seed));
+            scene.settings.gravity = Vec3::ZERO;
+            for at in 0..40 {
+                scene.add(ObjectDef::default().shape(SHAPES[at % 5]).transform(any_pose(rng, 18.0)));
+            }
+            for _ in 0..200 {
+                let shot = flying(rng.direction() * speed).radius(radius).gravity(gravity);
+                scene.add(ObjectDef::default().at(rng.direction() * rng.range(0.0..19.0)).motion(shot));
+            }
+            let events = run(&mut start(scene), 120);
+            hits(&events).map(|hit| (hit.tick, hit.object, hit.other, hit.contact().unwrap().point)).collect::<Vec<_>>()
+        };
+        let straight = play(false);
+        proptest::prop_assert!(!straight.is_empty());
+        proptest::prop_assert_eq!(straight, play(true));
+    }
+}

@@ -185,17 +185,23 @@ impl Author<'_> {
         (!case.names.is_empty()).then_some(())
     }
 
-    /// Bodies in a row, each jointed to the one before, and the first perhaps to the world.
+    /// Limbs or small bodies in a row, each jointed to the one before, and the first perhaps to the world.
     fn chain(&mut self, case: &mut Case) -> Option<()> {
         let (count, size, mass) =
             (2 + self.rng.below(4), self.rng.range(0.15..0.4), self.magnitude(0.0, 1.0));
-        let (way, velocity) = (self.rng.direction(), self.rng.direction() * self.rng.range(0.0..4.0));
-        let (is_hung, pitch) = (self.rng.chance(0.6), 2.4 * size);
-        let mut position =
-            self.room_for(0.5 * pitch * count as f32)? - way * (0.5 * pitch * (count - 1) as f32);
+        let (degrees, velocity) = (self.vector(0.0, 360.0), self.rng.direction() * self.rng.range(0.0..4.0));
+        let (is_hung, has_limbs, pitch) = (self.rng.chance(0.6), self.rng.chance(0.4), 2.4 * size);
+        let way = turn(degrees) * Vec3::Y;
+        let mut position = self.room_for(0.5 * pitch * count as f32 + 0.2 * size)?
+            - way * (0.5 * pitch * (count - 1) as f32);
         let heft = 3.0 * mass * size * count as f32;
         for number in 0..count {
-            let prop = self.prop(case, size);
+            let mut prop = self.prop(case, size);
+            if has_limbs {
+                // It reaches from one joint to the next, as the parts of a ragdoll do.
+                let extents = (self.vector(0.2, 0.8) * size).with_y(0.95 * pitch);
+                (prop.shape, prop.degrees) = (self.convex(case, extents), degrees);
+            }
             let (mass, velocity) =
                 (mass * self.magnitude(0.0, 1.0), if is_hung { Vec3::ZERO } else { velocity });
             self.add(case, &Prop { position, mass, velocity, ..prop });

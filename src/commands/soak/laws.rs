@@ -27,6 +27,19 @@ fn level() -> Filter {
     Filter::default().layers(Layers::DEFAULT)
 }
 
+/// Whether a part, with its half extents, touches the level at a pose once it is grown `by` so much.
+fn touches(world: &World, &(part, half): &(PartDef, Vec3), pose: &Transform, by: f32) -> bool {
+    let (shape, scale) = match part.shape {
+        Shape::Capsule { radius, height } => {
+            (Shape::Capsule { radius: radius + by, height: height + 2.0 * by }, Vec3::ONE)
+        }
+        // Its faces may be as near its middle as those of the octahedron in it.
+        Shape::Hull(_) => (part.shape, Vec3::splat(max(1.0 + by * half.recip().length(), 0.1))),
+        shape => (shape, (half + by) / half),
+    };
+    world.overlap(shape, part.placed(pose).scale(scale), &level()).next().is_some()
+}
+
 /// One object of a case, as it was at the last tick.
 struct Subject {
     id: ObjectId,
@@ -84,18 +97,7 @@ impl Subject {
 
     /// Whether it touches the level at a pose, once each part is grown by what `growth` makes of its half extents.
     fn touches(&self, world: &World, pose: &Transform, growth: impl Fn(Vec3) -> f32) -> bool {
-        self.parts.iter().any(|&(part, half)| {
-            let by = growth(half);
-            let (shape, scale) = match part.shape {
-                Shape::Capsule { radius, height } => {
-                    (Shape::Capsule { radius: radius + by, height: height + 2.0 * by }, Vec3::ONE)
-                }
-                // Its faces may be as near its middle as those of the octahedron in it.
-                Shape::Hull(_) => (part.shape, Vec3::splat(max(1.0 + by * half.recip().length(), 0.1))),
-                shape => (shape, (half + by) / half),
-            };
-            world.overlap(shape, part.placed(pose).scale(scale), &level()).next().is_some()
-        })
+        self.parts.iter().any(|part| touches(world, part, pose, growth(part.1)))
     }
 
     /// Nothing ends up inside or beyond the level.
@@ -208,6 +210,19 @@ impl Watch {
         (self.mark, self.idle) =
             if has_fallen { (self.ceiling, 0.0) } else { (self.mark, self.idle + world.dt()) };
         Ok(excess)
+    }
+
+    /// Whether all of it hangs from the corners of flat parts. It is then a pendulum, which nothing slows.
+    pub fn hangs(&self, world: &World) -> bool {
+        let mass: f32 = self.subjects.iter().map(|it| it.mass).sum();
+        let height = self.subjects.iter().map(|it| it.center.y * it.mass / mass).sum::<f32>();
+        let parts = self.subjects.iter().flat_map(|it| it.parts.iter().map(|part| (part, &it.transform)));
+        let mut touching = parts.filter(|(part, pose)| touches(world, part, pose, GAP)).peekable();
+        touching.peek().is_some()
+            && touching.all(|((part, _), pose)| {
+                matches!(part.shape, Shape::Box { .. } | Shape::Hull(_))
+                    && pose.to_world(part.position).y > height + GAP
+            })
     }
 
     /// Checks the tick that has just been made.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use tickwork_content::Error;
 use tickwork_sim::math::{Vec3, vec3};
-use tickwork_sim::{InputFrame, Object, Plain, Rng, Sim, Transform, Velocity};
+use tickwork_sim::{InputFrame, Object, Plain, Rng, Sim, Transform, Velocity, World};
 
 use super::case::{Author, Case, Plot};
 use super::laws::{Breach, Watch};
@@ -170,7 +170,7 @@ impl Play {
     }
 
     /// Steps until every case is over, or `is_done` with.
-    fn run(&mut self, is_done: impl Fn(usize, &Watch, f32) -> Option<Option<Breach>>) {
+    fn run(&mut self, is_done: impl Fn(usize, &Watch, &World, f32) -> Option<Option<Breach>>) {
         while self.watches.iter().any(|watch| !watch.over) {
             let stepped = self.sim.step(&InputFrame::default());
             let seconds = self.sim.tick() as f32 * self.sim.world().dt();
@@ -180,7 +180,9 @@ impl Play {
                 }
                 let checked = stepped.clone().and_then(|()| self.watches[at].check(self.sim.world()));
                 let breach = checked.unwrap_or_else(|error| Some(("a step never fails", error.to_string())));
-                if let Some(breach) = breach.map(Some).or_else(|| is_done(at, &self.watches[at], seconds)) {
+                if let Some(breach) =
+                    breach.map(Some).or_else(|| is_done(at, &self.watches[at], self.sim.world(), seconds))
+                {
                     self.end(at, breach);
                 }
             }
@@ -195,9 +197,11 @@ impl Round {
 
     fn play(&self, cases: &[&Case]) -> Result<Vec<Finding>, Error> {
         let mut play = Play::start(&self.files(&self.level, cases), cases)?;
-        play.run(|at, watch, seconds| match cases[at].settles {
-            true => (seconds > PATIENCE.0 && watch.idle > PATIENCE.1)
-                .then(|| Some(("all comes to rest", format!("{} is still awake", cases[at].names[0])))),
+        play.run(|at, watch, world, seconds| match cases[at].settles {
+            true => (seconds > PATIENCE.0 && watch.idle > PATIENCE.1).then(|| {
+                (!watch.hangs(world))
+                    .then(|| ("all comes to rest", format!("{} is still awake", cases[at].names[0])))
+            }),
             false => (seconds > PATIENCE.1).then_some(None),
         });
         if let Some(twin) = &self.twin {
@@ -215,7 +219,7 @@ impl Round {
 /// Holds the cases at `throws` of a finished play against their twins. One blow later the two may differ by any amount,
 /// as tumbling does; so they must meet the level at the same moment, and each must rest where the other does.
 fn compare(first: &Play, throws: &[usize], mut twin: Play) -> Vec<Finding> {
-    twin.run(|_, watch, seconds| (watch.touched.is_some() || seconds > TWIN.0).then_some(None));
+    twin.run(|_, watch, _, seconds| (watch.touched.is_some() || seconds > TWIN.0).then_some(None));
     let (mut findings, limit) = (Vec::new(), twin.sim.world().ticks(TWIN.0) - 1);
     let mut resting = Vec::new();
     for (&at, theirs) in throws.iter().zip(&twin.watches) {

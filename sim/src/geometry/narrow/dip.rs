@@ -34,7 +34,9 @@ pub(crate) fn first_dip(body: &Mover<'_>, other: &Mover<'_>, allowance: Allowanc
         let allowed = f64::from(allowance.depth(thickness as f32));
         let near = f64::from(approach.swing) - allowed;
         let reach = &Reach { near, travel: approach.travel.as_dvec3(), most: f64::MAX };
-        let hints = Hints { reach, guesses: &[], seed: Seed::NONE, shallow: 0.5 * thickness };
+        // How deep it is already must not be overstated, so past the allowance only the very best axis will do.
+        let shallow = f64::from(crate::math::min(0.5 * thickness as f32, allowance.most));
+        let hints = Hints { reach, guesses: &[], seed: Seed::NONE, shallow };
         let start = axis::find(&sweep.ours.piece, &sweep.theirs.piece, hints);
         if start.exceeds(reach) {
             return;

@@ -120,7 +120,10 @@ impl Guard<'_> {
         // What is pressed into the level is lifted out of it, and so may still slide.
         for (contact, constraint, _) in contacts.filter(|it| !it.2) {
             let gap = constraint.end_gap + contact.normal.dot(body.end.shift - solved);
-            let excess = min(constraint.gap, -0.75 * INTO_OBSTACLES.depth(body.mass.inner)) - gap;
+            // One that spins may seem to its contact to be on its way out, tick after tick, and yet sink.
+            let deep = -0.75 * INTO_OBSTACLES.depth(body.mass.inner);
+            let unheeded = if constraint.impulse > 0.0 { 0.0 } else { min(deep - constraint.gap, -deep) };
+            let excess = max(min(constraint.gap, deep) - gap, unheeded);
             if excess > 0.0 {
                 body.displace(body.end.shift + contact.normal * body.moves * excess, body.end.rotation);
             }
