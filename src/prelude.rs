@@ -10,8 +10,8 @@ pub use crate::scene::Control;
 pub use crate::snapshot::{Anchor, HudItem, Renderer, Snapshot};
 pub use crate::{
     Accumulator, Animator, Body, BoneControl, Buttons, Cast, Change, Channel, Character, CharacterState,
-    Collider, Command, Content, Detail, Ease, Error, Event, EventKind, EventLedger, EventStatus, Filter,
-    Game, History, InputFrame, Intent, Kind, Kinematic, Layers, Look, Mover, Object, ObjectId, ObjectIds,
-    Parent, Plain, Play, PlayerId, PlayerInput, Projectile, RagdollMode, RagdollState, Result, Rules, Shape,
-    Sight, Sim, Spawner, Threads, Transform, Velocity, World,
+    Collider, Command, Content, Controls, Detail, Ease, Error, Event, EventKind, EventLedger, EventStatus,
+    Filter, Game, History, InputFrame, Intent, Kind, Kinematic, Layers, Look, Mover, Object, ObjectId,
+    ObjectIds, Parent, Plain, Play, PlayerId, PlayerInput, Projectile, RagdollMode, RagdollState, Result,
+    Rules, Shape, Sight, Sim, Spawner, Threads, Transform, Vehicle, Velocity, World,
 };

@@ -42,6 +42,7 @@ pub use self::systems::projectile::Projectile;
 pub use self::systems::ragdoll::{Bone, Limb, RagdollMode, RagdollState};
 pub use self::systems::sight::Sight;
 pub use self::systems::spawner::{Claim, Spawner};
+pub use self::systems::vehicle::{Controls, Vehicle, Wheel, WheelContact};
 pub use self::world::error::{Error, ErrorKind, Result};
 pub use self::world::event::{Contact, Detail, Event, EventKind, EventLedger, EventStatus, Hit, Payload};
 pub use self::world::input::{Buttons, Channel, Command, InputFrame, InputNames, PlayerInput};

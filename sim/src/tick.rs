@@ -11,7 +11,7 @@ use crate::systems::contact::Contacts;
 use crate::systems::world_bounds;
 use crate::systems::{
     animation, body, camera, character, contact, kinematic, mover, navigation, overlap, projectile, ragdoll,
-    spawner,
+    spawner, vehicle,
 };
 use crate::world::error::catching;
 use crate::world::level::Level;
@@ -45,11 +45,15 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     let strays = mover::step(world);
     world.timers.lap("movers");
     ragdoll::drive(world);
+    vehicle::step(world);
+    world.timers.lap("vehicles");
     body::step(world)?;
     animation::step(world);
     ragdoll::pose(world);
     hierarchy::follow_again(world);
     world.timers.lap("animation");
+    vehicle::follow_ground(world);
+    world.timers.lap("vehicles");
     contact::step(world);
     world.timers.lap("contact_events");
     projectile::step(world)?;
@@ -105,6 +109,7 @@ pub(crate) fn register(rules: &mut Rules) {
     camera::register(rules);
     navigation::register(rules);
     ragdoll::register(rules);
+    vehicle::register(rules);
 }
 
 /// Runs a game's systems, and checks what each one wrote.

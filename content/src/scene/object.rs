@@ -14,6 +14,7 @@ use super::look::{LOOK_KEYS, camera, light, look};
 use super::motion::{MOTIONS, motion};
 use super::ragdoll::ragdoll;
 use super::shape::{DRAWN, shape, surface};
+use super::vehicle::vehicle;
 use crate::document::{Data, Entry, Node, Read, fields};
 
 static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
@@ -21,7 +22,7 @@ static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let place = ["position", "rotation", "scale", "parent", "bone"];
     let collision = ["shape", "surface", "layers", "collides_with", "joints"];
     let flags = ["visible", "enabled", "ghost", "ignore_collisions"];
-    let roles = ["model", "spawner", "animation", "ragdoll", "camera", "light"];
+    let roles = ["model", "spawner", "animation", "ragdoll", "vehicle", "camera", "light"];
     [&identity[..], &place, &collision, &flags, &MOTIONS, &roles, &LOOK_KEYS].concat()
 });
 
@@ -79,6 +80,7 @@ fn single(node: &Node, library: &mut Library) -> Read<ObjectDef> {
     def.ignore_collisions = flag("ignore_collisions", def.ignore_collisions)?;
     def.motion = motion(node)?;
     def.joints = node.optional("joints", |list| list.list(joint))?.unwrap_or_default();
+    def.vehicle = node.optional("vehicle", |table| vehicle(table, library))?.map(Box::new);
     def.spawner = node.optional("spawner", |table| spawner(table, library))?;
     def.animation = node.optional("animation", |table| animation(table, library))?.map(Box::new);
     def.ragdoll = node.optional("ragdoll", |table| ragdoll(table, library))?.map(Box::new);

@@ -111,6 +111,9 @@ fn unseen(def: &ObjectDef) -> ObjectDef {
         ..def.clone()
     };
     def.children.clear();
+    for wheel in def.vehicle.iter_mut().flat_map(|vehicle| &mut vehicle.wheels) {
+        (wheel.visible, wheel.model) = (true, None);
+    }
     if let Some(spawner) = &mut def.spawner {
         spawner.sound = None;
     }

@@ -25,7 +25,7 @@ use crate::scene::content::blueprint::{Baking, Blueprint, Part};
 use crate::scene::content::scenery::Statics;
 use crate::scene::{CompoundId, MeshId, Motion, Place, SceneDef, SceneError};
 use crate::systems::{
-    animation, body, camera, character, kinematic, mover, navigation, projectile, ragdoll, spawner,
+    animation, body, camera, character, kinematic, mover, navigation, projectile, ragdoll, spawner, vehicle,
 };
 use crate::{Aabb, Collider, Kind, ObjectId, Shape, limits};
 
@@ -98,6 +98,7 @@ fn bake(scene: SceneDef, stored: bool) -> Result<Content, SceneError> {
         let Some(lens) = &content.def(origin).camera else { continue };
         camera::check(&content, lens).map_err(|invalid| content.locate(origin, invalid.under("camera")))?;
     }
+    vehicle::bake_looks(&mut content);
     navigation::bake(&mut content)?;
     (content.hash, content.look_hash) = digest::hashes(&mut content);
     Ok(content)
@@ -176,6 +177,9 @@ fn parts(
         }
         Motion::Body(it) => parts.push(Box::new(body::bake(baking, it)?)),
         Motion::Projectile(it) => parts.push(Box::new(projectile::bake(baking, it)?)),
+    }
+    if let Some(it) = &def.vehicle {
+        parts.push(Box::new(vehicle::bake(baking, it)?));
     }
     if let Some(it) = &def.spawner {
         parts.push(Box::new(spawner::bake(baking, it)?));

@@ -26,6 +26,13 @@ impl ObjectId {
         Self(SCENERY | index as u64)
     }
 
+    /// The id under which a piece of an object in the state is drawn, such as a wheel. It names no object, since no static
+    /// one has a generation.
+    pub(crate) const fn piece(self, number: u8) -> Self {
+        let generation = (self.generation() << 8 | (number as u64 + 1)) & u32::MAX as u64;
+        Self(generation << GENERATION_SHIFT | SCENERY | self.index() as u64)
+    }
+
     pub(crate) const fn is_scenery(self) -> bool {
         self.0 & SCENERY != 0
     }

@@ -8,6 +8,8 @@ pub const TRIANGLES: usize = 20_000_000;
 pub const PARTS: usize = 1024;
 /// Joints in a scene or a running sim.
 pub const JOINTS: usize = 1_000_000;
+/// Wheels of a vehicle.
+pub const WHEELS: usize = 32;
 /// Pairs of bodies that are near enough to touch in one tick. Of those that start inside each other, only a few count.
 pub const BODY_PAIRS: usize = 8_000_000;
 /// Pairs of bodies whose boxes overlap in one tick: as many as 10,000 bodies at one point make.

@@ -4,3 +4,4 @@ pub(crate) mod character;
 pub(crate) mod dynamics;
 pub(crate) mod navigation;
 pub mod rig;
+pub(crate) mod vehicle;

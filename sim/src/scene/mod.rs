@@ -25,6 +25,7 @@ mod navigation;
 mod object;
 pub(crate) mod proxy;
 pub(crate) mod ragdoll;
+mod vehicle;
 pub(crate) mod view;
 
 use std::collections::BTreeMap;
@@ -40,6 +41,7 @@ pub use self::motion::*;
 pub use self::navigation::*;
 pub use self::object::*;
 pub use self::ragdoll::{BoneDef, RagdollDef};
+pub use self::vehicle::*;
 pub use crate::geometry::{CompoundDef, CompoundId, PartDef};
 pub use crate::geometry::{MeshDef, MeshId};
 pub use crate::kernels::rig::clip_ref::ClipRef;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AnimationDef, Camera, JointDef, Light, LookDef, ModelId, Motion, RagdollDef, SoundId};
+use super::{
+    AnimationDef, Camera, JointDef, Light, LookDef, ModelId, Motion, RagdollDef, SoundId, VehicleDef,
+};
 use crate::math::{Quat, Vec3};
 use crate::value::Value;
 use crate::{Layers, Shape, Surface, Transform};
@@ -45,6 +47,8 @@ pub struct ObjectDef {
     pub motion: Motion,
     /// What holds it to other objects, or to the world.
     pub joints: Vec<JointDef>,
+    /// Puts its body on wheels.
+    pub vehicle: Option<Box<VehicleDef>>,
     /// Makes it offer an item.
     pub spawner: Option<SpawnerDef>,
     /// Makes it play its model's clips.
@@ -85,6 +89,7 @@ impl Default for ObjectDef {
             ignore_collisions: false,
             motion: Motion::Static,
             joints: Vec::new(),
+            vehicle: None,
             spawner: None,
             animation: None,
             ragdoll: None,
@@ -105,6 +110,7 @@ setters!(ObjectDef {
     ghost: [bool], ignore_collisions: [bool], spawner: [some SpawnerDef], animation: [some Box<AnimationDef>],
     model: [some ModelId], look: [LookDef], camera: [some Camera], light: [some Light], pool: [u32],
     ragdoll: [some Box<RagdollDef>],
+    vehicle: [some Box<VehicleDef>],
 });
 
 impl ObjectDef {

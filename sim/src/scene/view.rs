@@ -44,7 +44,7 @@ pub struct Appearance {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Instance {
-    /// The same in every snapshot.
+    /// The same in every snapshot. A vehicle's wheel has one of its own, which names no object.
     pub id: ObjectId,
     /// What it looks like.
     pub appearance: AppearanceId,

@@ -29,6 +29,7 @@ pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
     {
         show(&world.content, id, origin, object, transform, look, (instances, lights));
     }
+    crate::systems::vehicle::capture(world, instances);
     instances.sort_unstable_by_key(|instance| instance.id);
     lights.sort_unstable_by_key(|light| light.id);
     clips.clear();

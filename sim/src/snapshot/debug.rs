@@ -52,5 +52,6 @@ pub(super) fn outlines(world: &World, lines: &mut Vec<DebugLine>) {
             pen.rounded(&Transform::at(transform.position).scale(Vec3::splat(projectile.radius)), 0.0)
         });
     }
+    draw(lines, DebugKind::Shape, |pen| crate::systems::vehicle::outline_wheels(world, pen));
     draw(lines, DebugKind::Joint, |pen| outline_joints(world, pen));
 }

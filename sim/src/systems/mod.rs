@@ -13,4 +13,5 @@ pub(crate) mod projectile;
 pub(crate) mod ragdoll;
 pub(crate) mod sight;
 pub(crate) mod spawner;
+pub(crate) mod vehicle;
 pub(crate) mod world_bounds;

@@ -8,6 +8,7 @@
 //! Everything is worked through in that order, so storage order and threads never show.
 
 mod awake;
+mod coupling;
 mod forces;
 mod joints;
 mod obstacles;
@@ -15,16 +16,19 @@ mod pairs;
 mod parts;
 mod sleep;
 mod stages;
+mod ties;
 mod write_back;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::coupling::{Inertial, bear, relieve};
 pub(crate) use self::forces::{effective_mass, lean, push, stir};
 pub use self::joints::Joint;
 pub(crate) use self::joints::{check_joint, outline_joints, reframe, remoor};
 use self::sleep::Bodies;
 pub(crate) use self::sleep::is_asleep;
 pub(crate) use self::stages::step;
+pub(crate) use self::ties::{Tie, ties};
 use crate::math::Vec3;
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::content::blueprint::{Assembly, Baking, Part};

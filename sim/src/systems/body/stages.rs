@@ -94,6 +94,7 @@ impl Buffers {
             awake.list(world, &sleep.disturbed);
         }
         pairs.complete(awake, Search { world, disturbed: &sleep.disturbed, exclusions: &joints.exclusions });
+        super::ties::link(world, awake, &mut joints.constraints);
         Ok(true)
     }
 

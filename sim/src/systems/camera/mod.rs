@@ -19,7 +19,8 @@ use crate::scene::view::View;
 use crate::world::broad::Want;
 use crate::world::hierarchy;
 use crate::{
-    Character, Content, Error, Look, Object, ObjectId, PlayerId, Result, Rules, Transform, World, limits,
+    Character, Content, Error, Look, Object, ObjectId, PlayerId, Result, Rules, Transform, Vehicle, World,
+    limits,
 };
 
 /// The least and most room kept around the eye, in metres. Less: walls cut the near plane. More: it is
@@ -206,7 +207,7 @@ impl Follower {
         self.velocity = if cut { Vec3::ZERO } else { (wish - from) / world.dt() * free };
     }
 
-    /// How much of the line from the head is clear. Characters, the subject, and what they carry are not
+    /// How much of the line from the head is clear. Characters, the subject, its vehicle, and what they carry are not
     /// in the way.
     fn free_share(&self, world: &World, lens: &Camera, head: Vec3, line: Vec3) -> f32 {
         // Enough to hold the near plane of a picture twice as wide as it is high.
@@ -214,9 +215,11 @@ impl Follower {
         let radius = (lens.near * (1.0 + 5.0 * spread * spread).sqrt()).clamp(CLEARANCE.0, CLEARANCE.1);
         let origin = world.peek(self.id, Origin::clone).unwrap_or(Origin::BLANK);
         let (layers, colliders, mut free) = (world.content.def(origin).collides_with, world.colliders(), 1.0);
+        let ride =
+            self.subject.and_then(|subject| world.parent(subject)).filter(|&it| world.has::<Vehicle>(it));
         let seen_through = |id| {
             id == self.id
-                || Some(id) == self.subject
+                || [self.subject, ride].contains(&Some(id))
                 || world.has::<Character>(id)
                 || world.has::<crate::scene::ragdoll::LimbOf>(id)
         };
@@ -249,12 +252,18 @@ pub(crate) fn capture(world: &World, cameras: &mut Vec<View>, players: &mut Vec<
             *viewer = Some(viewer.map_or(id, |other| other.min(id)));
         }
     }
-    for (player, character) in (0..).map(PlayerId).zip(viewers) {
+    let mut vehicles = [None::<ObjectId>; limits::PLAYERS];
+    for (&id, vehicle) in &mut world.ecs.query::<(&ObjectId, &Vehicle)>() {
+        if let Some(own) = vehicle.player.and_then(|player| vehicles.get_mut(usize::from(player.0))) {
+            *own = Some(own.map_or(id, |other| other.min(id)));
+        }
+    }
+    for ((player, character), vehicle) in (0..).map(PlayerId).zip(viewers).zip(vehicles) {
         let chosen = state.viewers.iter().find(|(other, _)| *other == player).map(|&(_, id)| id);
         let behind = state
             .followers
             .iter()
-            .find(|it| it.seen.is_some() && it.subject.is_some() && it.subject == character);
+            .find(|it| it.seen.is_some() && it.subject.is_some() && it.subject == character.or(vehicle));
         let watching = cameras.first().and_then(|view| view.id).filter(|_| world.input(player).present);
         let choices = [chosen, behind.map(|it| it.id), character, watching];
         players.extend(
@@ -292,7 +301,7 @@ impl World {
     }
 
     /// Chooses what a player sees and hears through. With `None`, or once the object is gone, it is a camera
-    /// that follows their character, or else that character, or else the scene's first camera.
+    /// that follows their character or vehicle, or else that character, or else the scene's first camera.
     pub fn set_viewer(&mut self, player: PlayerId, viewer: impl Into<Option<ObjectId>>) -> Result {
         let viewer = viewer.into();
         viewer.map_or(Ok(()), |id| self.require(id))?;
