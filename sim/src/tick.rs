@@ -10,8 +10,8 @@ use crate::scene::components::Origin;
 use crate::systems::contact::Contacts;
 use crate::systems::world_bounds;
 use crate::systems::{
-    animation, body, camera, character, contact, kinematic, mover, navigation, overlap, projectile, ragdoll,
-    spawner, vehicle,
+    animation, body, camera, carry, character, contact, kinematic, mover, navigation, overlap, projectile,
+    ragdoll, spawner, vehicle,
 };
 use crate::world::error::catching;
 use crate::world::level::Level;
@@ -45,6 +45,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     let strays = mover::step(world);
     world.timers.lap("movers");
     ragdoll::drive(world);
+    carry::step(world)?;
     vehicle::step(world);
     world.timers.lap("vehicles");
     body::step(world)?;
@@ -52,6 +53,10 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     ragdoll::pose(world);
     hierarchy::follow_again(world);
     world.timers.lap("animation");
+    if character::follow(world) {
+        hierarchy::follow_again(world);
+    }
+    world.timers.lap("characters");
     vehicle::follow_ground(world);
     world.timers.lap("vehicles");
     contact::step(world);
@@ -110,6 +115,7 @@ pub(crate) fn register(rules: &mut Rules) {
     navigation::register(rules);
     ragdoll::register(rules);
     vehicle::register(rules);
+    carry::register(rules);
 }
 
 /// Runs a game's systems, and checks what each one wrote.

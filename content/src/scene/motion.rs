@@ -70,6 +70,8 @@ fn character(node: &Node) -> Read<CharacterDef> {
         jump_buffer: Node::number,
         step_height: Node::number,
         max_slope: Node::angle,
+        hands: Node::flag,
+        max_carry: Node::number,
     }, also ["player", "bot", "go_to", "patrol", "run"]);
     def.route = navigation::route(node)?.map(Box::new);
     def.control = match node.at_most_one(&["player", "bot"], "a character has one driver")? {

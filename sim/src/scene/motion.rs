@@ -175,6 +175,10 @@ pub struct CharacterDef {
     pub step_height: f32,
     /// The steepest ground that it stands on, in radians. Default 45°.
     pub max_slope: f32,
+    /// Whether its player's `use` picks up and puts down a body, and `fire` throws it. Default false.
+    pub hands: bool,
+    /// The heaviest body that it can pick up, in kilograms. Default 50.
+    pub max_carry: f32,
     /// Where it walks to by itself, on the scene's navigation mesh.
     pub route: Option<Box<RouteDef>>,
 }
@@ -197,6 +201,8 @@ impl Default for CharacterDef {
             jump_buffer: 0.0,
             step_height: 0.35,
             max_slope: std::f32::consts::FRAC_PI_4,
+            hands: false,
+            max_carry: Self::default_max_carry(),
             route: None,
         }
     }
@@ -206,10 +212,14 @@ setters!(CharacterDef {
     control: [Control], radius: [some f32], height: [some f32], body_scale: [Vec3], eye_height: [some f32],
     mass: [f32], walk_speed: [f32], run_speed: [f32], jump_speed: [f32], acceleration: [some f32],
     air_control: [f32], coyote_time: [f32], jump_buffer: [f32], step_height: [f32], max_slope: [f32],
-    route: [some Box<RouteDef>],
+    hands: [bool], max_carry: [f32], route: [some Box<RouteDef>],
 });
 
 impl CharacterDef {
+    pub(crate) const fn default_max_carry() -> f32 {
+        50.0
+    }
+
     /// A default character that a player drives.
     pub fn player(player: PlayerId) -> Self {
         Self::default().control(Control::Player(player))

@@ -3,6 +3,7 @@
 pub(crate) mod animation;
 pub(crate) mod body;
 pub(crate) mod camera;
+pub(crate) mod carry;
 pub(crate) mod character;
 pub(crate) mod contact;
 pub(crate) mod kinematic;

@@ -32,6 +32,8 @@ pub(crate) struct Hooks {
     pub exclusions: Vec<Exclude>,
     /// The mass of an object that is no rigid body, but gives way to them.
     pub pushable_mass: fn(&World, ObjectId) -> Option<f32>,
+    /// The velocity at which such an object is about to go along with the body or the mover that it rides.
+    pub riding: fn(&World, ObjectId) -> Vec3,
     /// Adds to the velocity of such an object, leaving it no faster than the given speed or than it was.
     pub knock: fn(&mut World, ObjectId, Vec3, f32),
     motions: Vec<Motion>,
@@ -53,6 +55,7 @@ impl Default for Hooks {
             exclusions: Vec::new(),
             joint_pose: |_, _, _| Transform::IDENTITY,
             pushable_mass: |_, _| None,
+            riding: |_, _| Vec3::ZERO,
             knock: |_, _, _, _| {},
             motions: Vec::new(),
         }

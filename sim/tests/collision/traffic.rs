@@ -189,8 +189,6 @@ fn a_pallet_on_a_lift_bears_a_crate_or_a_character() {
             (pallet - 0.1).abs() < 0.005 && (velocity(&sim, "mover").y - speed).abs() < 0.01,
             "{speed} {pallet}"
         );
-        // A character moves before movers do, and so follows one a tick late.
-        let late = if is_crate { 0.0 } else { speed / 60.0 };
-        assert!((load + late - height).abs() < 0.01, "{speed} {is_crate} {load}");
+        assert!((load - height).abs() < 0.01, "{speed} {is_crate} {load}");
     }
 }

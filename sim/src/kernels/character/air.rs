@@ -11,6 +11,9 @@ use crate::math::{Vec3, max, min};
 
 /// The share of its fall under which a character is hung up on something. Larger: sliding down a crease is hurried.
 const HUNG: f32 = 0.1;
+/// The shares of a stride's level and upright parts that are tried in turn, until one fits. The level part is given up
+/// first: a gap that is too narrow to enter must not slow a jump or a fall beside it.
+const ATTEMPTS: [(f32, f32); 5] = [(1.0, 1.0), (0.1, 1.0), (0.0, 1.0), (0.4, 0.4), (0.1, 0.1)];
 
 /// How a flight through one tick ends.
 pub(super) enum Arrival {
@@ -125,7 +128,9 @@ impl Controller<'_> {
             if self.buffers.near.is_empty() {
                 leap = 8.0 * stride;
             }
-            let shift = [1.0, 0.4, 0.1].iter().find_map(|part| self.glide(wish * (share * part)));
+            let attempt = |&(level, upright): &(f32, f32)| Vec3::new(level, upright, level) * wish * share;
+            let mut attempts = ATTEMPTS.iter().filter(|it| it.0 == it.1 || wish.y != 0.0).map(attempt);
+            let shift = attempts.find_map(|part| self.glide(part));
             self.at += shift.unwrap_or_default();
             if !self.buffers.planes.is_empty() {
                 if let answer @ Some(_) = met(self, left) {

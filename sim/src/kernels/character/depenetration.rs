@@ -11,9 +11,11 @@ use crate::geometry::Solid;
 use crate::math::{Vec3, max, min};
 use crate::{Aabb, ObjectId};
 
-/// How deep a body may lean into a character, in radii, without moving it. Less than the solver's own slack,
-/// and a resting crate would push a character across the room.
-const BODY_GIVE: f32 = 0.1;
+/// How deep a body may lean into a character without moving it: in radii, and at most in metres. Less than the solver's
+/// own slack, and a resting crate would push a character across the room.
+const BODY_GIVE: (f32, f32) = (0.1, 0.03);
+/// The same for a light body, in radii. Less: a box that topples against a walker hurries it.
+const LIGHT_GIVE: f32 = 0.9;
 /// The least pace at which a character is eased out of a wall: metres a second, and radii a tick.
 const EASING: (f32, f32) = (2.0, 0.07);
 /// The share of the way out that a tick covers if that is faster, so that 5 m take under 30 ticks.
@@ -72,8 +74,7 @@ impl Controller<'_> {
     pub fn push_out(&mut self, crushed: Option<ObjectId>, placed: bool, dt: f32) -> Depenetration {
         self.cover(self.bounds(), 0.0);
         self.probe(self.at, TOUCHING);
-        let in_bodies = self.deepest(Role::Body, 0.0).map_or(0.0, |contact| contact.depth);
-        self.in_bodies = min(in_bodies, self.capsule.radius * BODY_GIVE);
+        let in_bodies = self.lean_on_bodies();
         let overlaps = |contact: &Contact| match contact.owner.role {
             Role::Body if !self.is_walkable(contact.normal) => contact.depth > self.in_bodies,
             _ => contact.overlaps(2.0 * self.slop + contact.noise),
@@ -119,6 +120,30 @@ impl Controller<'_> {
         }
     }
 
+    fn body_give(&self) -> f32 {
+        min(self.capsule.radius * BODY_GIVE.0, BODY_GIVE.1)
+    }
+
+    /// Lets the capsule stay as deep in bodies as they may lean into it, and returns how deep the last probe found it.
+    fn lean_on_bodies(&mut self) -> f32 {
+        let Some(deepest) = self.deepest(Role::Body, 0.0) else { return 0.0 };
+        let is_light = self.surroundings.is_light(deepest.owner.id);
+        self.in_bodies =
+            min(deepest.depth, if is_light { self.capsule.radius * LIGHT_GIVE } else { self.body_give() });
+        deepest.depth
+    }
+
+    /// The way out of the bodies that have run into the capsule; `None` if they pin it against something.
+    pub fn way_out_of_bodies(&mut self) -> Option<Vec3> {
+        self.cover(self.bounds(), 0.0);
+        self.probe(self.at, 0.0);
+        let depth = if self.buffers.near.engulfed { self.capsule.height } else { self.lean_on_bodies() };
+        if depth <= self.in_bodies {
+            return Some(Vec3::ZERO);
+        }
+        self.exit_shift().filter(|shift| shift.length() <= 4.0 * depth + self.capsule.radius * 0.25)
+    }
+
     fn crush(&mut self, by: ObjectId, deepest: Option<(ObjectId, f32)>) -> Depenetration {
         self.in_platforms = deepest.map_or(self.capsule.height, |(_, depth)| depth);
         Depenetration::Crushed(by)
@@ -161,7 +186,7 @@ impl Controller<'_> {
         self.cover(self.bounds(), 0.0);
         self.probe(self.at, 0.0);
         let allowed = |contact: &Contact| match contact.owner.role {
-            Role::Body => self.capsule.radius * BODY_GIVE,
+            Role::Body => self.body_give(),
             _ => 4.0 * self.slop,
         };
         !self.buffers.near.engulfed

@@ -9,13 +9,14 @@
 //! - any point where the capsule's own surface is walkable;
 //! - a steeper point if it is part of a step: there is ground under the capsule no more than a step below,
 //!   and the point is the edge of a walkable face, or the obstacle crests within the height of a step;
-//! - for a capsule that steps out of a wedge, the edge of a walkable face with no ground below.
+//! - for a capsule that steps out of a wedge, the edge of a walkable face with no ground below;
+//! - but no body that it would kick.
 
 use serde::{Deserialize, Serialize};
 
 use super::controller::{Buffers, Controller, MOST_STRIDES, ROUNDS, TOUCHING};
 use super::planes::{Plane, project};
-use super::triangle_cache::{Contact, Role, Support};
+use super::triangle_cache::{Contact, Owner, Role, Support};
 use crate::math::{Vec3, max, min};
 use crate::{Aabb, ObjectId};
 
@@ -246,6 +247,10 @@ impl Controller<'_> {
     }
 
     fn bears(&mut self, touch: &Support, reach: Reach) -> bool {
+        let Owner { id, role, .. } = touch.owner;
+        if role == Role::Body && self.surroundings.is_kicked(id) {
+            return false;
+        }
         let low = touch.point.y <= reach.base + reach.step;
         if self.is_walkable(touch.normal) {
             // The seams of a steep slope are met at every angle, from just under its surface.

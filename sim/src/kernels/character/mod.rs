@@ -172,6 +172,29 @@ pub(crate) fn boarded(
     })
 }
 
+/// How much of `carry` the level leaves a capsule at `feet`, and whether it was in the way.
+pub(crate) fn carry(
+    surroundings: &dyn Surroundings,
+    buffers: &mut Buffers,
+    capsule: Capsule,
+    feet: Vec3,
+    carry: Vec3,
+) -> (Vec3, bool) {
+    let mut controller = Controller::new(surroundings, buffers, capsule, feet);
+    let blocked = controller.among(Filter::Fixed, |controller| controller.slide(carry));
+    (controller.at, blocked)
+}
+
+/// The move that takes a capsule at `feet` out of the bodies that have run into it; `None` if they pin it.
+pub(crate) fn give_way(
+    surroundings: &dyn Surroundings,
+    buffers: &mut Buffers,
+    capsule: Capsule,
+    feet: Vec3,
+) -> Option<Vec3> {
+    Controller::new(surroundings, buffers, capsule, feet).way_out_of_bodies()
+}
+
 /// Whether a capsule at `feet` has room: where it is, or on the same ground within `leeway` metres.
 pub(crate) fn has_room(
     surroundings: &dyn Surroundings,

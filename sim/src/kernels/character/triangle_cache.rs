@@ -46,6 +46,16 @@ pub(crate) trait Surroundings {
 
     /// The top speed of any point of any platform.
     fn fastest_platform(&self) -> f32;
+
+    /// Whether a body is too light to move the character by leaning into it.
+    fn is_light(&self, _body: ObjectId) -> bool {
+        false
+    }
+
+    /// Whether a body is so small and light that a walker kicks it, and does not step onto it.
+    fn is_kicked(&self, _body: ObjectId) -> bool {
+        false
+    }
 }
 
 /// Which obstacles count.

@@ -233,15 +233,18 @@ impl Pairs {
     }
 
     /// The one fixture of a character, which all its contacts push.
-    fn character(&mut self, awake: &mut AwakeSet, fixture: Fixture, world: &World) -> u32 {
+    fn character(&mut self, awake: &mut AwakeSet, mut fixture: Fixture, world: &World) -> u32 {
         let at = self.characters.binary_search_by_key(&fixture.id, |&(id, _)| id).unwrap_or_else(|at| {
             let inverse_mass =
                 (world.rules.hooks.pushable_mass)(world, fixture.id).map_or(0.0, |mass| 1.0 / mass);
             let mass = Moments::centered(1.0, Vec3::ONE, Vec3::ONE, 1.0).into();
             let (moves, turns, body) = (Vec3::new(1.0, 0.0, 1.0), Vec3::ZERO, awake.bodies.len() as u32);
+            let linear = (world.rules.hooks.riding)(world, fixture.id);
+            fixture.path.travel = linear * world.dt();
             awake.bodies.push(RigidBody {
                 moves,
                 turns,
+                velocity: crate::Velocity { linear, spin: Vec3::ZERO },
                 ..RigidBody::new(mass, inverse_mass, &fixture.transform)
             });
             self.characters.insert(at, (fixture.id, awake.fixtures.len() as u32));

@@ -192,7 +192,7 @@ impl WriteBack {
     pub fn shove(&self, world: &mut World, awake: &AwakeSet, characters: &[(ObjectId, u32)]) {
         for &(id, fixture) in characters {
             let body = awake.fixtures[fixture as usize].body as usize;
-            let gained = awake.bodies[body].end.velocity.linear;
+            let gained = awake.bodies[body].end.velocity.linear - awake.bodies[body].velocity.linear;
             if gained != Vec3::ZERO {
                 (world.rules.hooks.knock)(world, id, limited(gained), self.blows[body - awake.members.len()]);
             }

@@ -45,6 +45,25 @@ pub struct Character {
     /// Level metres a second over its ground.
     pub(super) speed: f32,
     pub(super) turned: f32,
+    /// The velocity that a body or a mover gives it, as its ground or as what it jumped from.
+    #[serde(default)]
+    pub(super) ride: Vec3,
+    #[serde(default)]
+    pub(super) squeeze: Squeeze,
+    /// For how many ticks something that it kicks has not given way.
+    #[serde(default)]
+    pub(super) balked: u8,
+}
+
+/// What bodies are doing to a character.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) enum Squeeze {
+    #[default]
+    None,
+    /// One has just run into it.
+    Struck,
+    /// It cannot get out of the way, and so stops them as a wall does.
+    Pinned,
 }
 
 /// What a character tries to do on one tick. The default stands still.
@@ -154,6 +173,9 @@ impl Character {
             wander: Wander { seed, ticks: 0 },
             speed: 0.0,
             turned: 0.0,
+            ride: Vec3::ZERO,
+            squeeze: Squeeze::None,
+            balked: 0,
         }
     }
 
@@ -174,7 +196,7 @@ impl Character {
     pub fn launch(&mut self, velocity: Vec3) {
         let gait = &mut self.gait;
         (gait.flight, gait.steering, gait.drift) = (velocity, Vec3::ZERO, Vec3::ZERO);
-        gait.grace = 0;
+        (gait.grace, self.ride) = (0, Vec3::ZERO);
         if gait.footing.ground().is_some() {
             match velocity.y <= 0.0 {
                 true => gait.flight.y = 0.0,
@@ -192,6 +214,23 @@ impl Character {
     pub(super) fn knock(&mut self, change: Vec3, most: f32) {
         let level = self.gait.flight.with_y(0.0);
         self.shove((level + change).clamp_length_max(max(most, level.length())) - level);
+        self.squeeze = Squeeze::Struck;
+    }
+
+    /// What it weighs to a body that runs into it; `None` if it cannot give way.
+    pub(super) fn pushable_mass(&self) -> Option<f32> {
+        (self.squeeze != Squeeze::Pinned).then_some(self.profile.mass)
+    }
+
+    /// Whether it is about to go along with something that moves late: it stands on what `is_it` accepts, or has
+    /// jumped from a body or a mover.
+    pub(crate) fn rides(&self, is_it: impl FnOnce(ObjectId) -> bool) -> bool {
+        self.ground().map_or(self.ride != Vec3::ZERO, |ground| is_it(ground.object))
+    }
+
+    /// The velocity at which it is about to go along with a body or a mover, going by the last tick.
+    pub(crate) fn riding(&self) -> Vec3 {
+        self.ride
     }
 
     /// What it last tried to do, or has been told to do next.
@@ -270,6 +309,7 @@ impl Character {
     /// Forgets its ground and its velocity.
     pub(super) fn place(&mut self) {
         (self.gait, self.anchor, self.speed, self.turned) = (MotionState::default(), None, 0.0, 0.0);
+        (self.ride, self.squeeze, self.balked) = (Vec3::ZERO, Squeeze::None, 0);
     }
 
     pub(super) fn check(&self) -> Checked {
@@ -281,6 +321,7 @@ impl Character {
         check::within("intent.pitch", pitch.unwrap_or(0.0), f32::MIN..=f32::MAX)?;
         check::within("pitch", self.pitch, -FRAC_PI_2..=FRAC_PI_2)?;
         self.load.iter().try_for_each(|load| check::within("load.force", load.force, 0.0..=1e15))?;
+        check::rate("ride", self.ride)?;
         check::rate("gait.flight", self.gait.flight)?;
         check::rate("gait.steering", self.gait.steering)?;
         check::rate("gait.drift", self.gait.drift)

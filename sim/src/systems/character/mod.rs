@@ -3,14 +3,16 @@
 //! A tick has three passes. Each character takes its intent and says where it would like to go. Then each,
 //! on any thread, gives way to the others ([`crowd`]) and moves through the level ([`kernel`]), reading only
 //! what was fixed before the pass and writing only to itself. Last, in order of id, their reports become
-//! events and pushes on bodies.
+//! events and pushes on bodies. Once those have moved, their riders [`follow`].
 
 mod component;
 mod crowd;
 mod jam;
+mod loose;
 mod obstacles;
 mod profile;
 mod pushing;
+mod riding;
 mod static_cache;
 mod system;
 mod update;
@@ -18,6 +20,7 @@ mod update;
 pub use self::component::{Character, CharacterState, Intent};
 use self::obstacles::{MovingSolids, Obstacles};
 pub use self::profile::Profile;
+pub(crate) use self::riding::follow;
 use self::system::Scratch;
 pub(crate) use self::system::step;
 use crate::kernels::character::Capsule;
@@ -55,7 +58,8 @@ pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Character>("character", |character, _| character.check());
     rules.hooks.motion::<Character>(Role::Character);
     rules.hooks.teleported.push(teleported);
-    rules.hooks.pushable_mass = |world, id| world.peek(id, Character::mass);
+    rules.hooks.pushable_mass = |world, id| world.peek(id, Character::pushable_mass).flatten();
+    rules.hooks.riding = |world, id| world.peek(id, Character::riding).unwrap_or_default();
     rules.hooks.knock = |world, id, change, most| {
         world.raw::<&mut Character>(id).into_iter().for_each(|character| character.knock(change, most));
     };
@@ -120,12 +124,14 @@ impl World {
         let mut scratch = std::mem::take(self.scratch.systems.of::<Scratch>());
         let colliders = self.colliders();
         system::list_attachments(self, &colliders, &mut scratch.attachments);
+        scratch.loose.survey(self);
         let obstacles = Obstacles {
             colliders: &colliders,
-            moving: &MovingSolids::unsurveyed(),
+            moving: &MovingSolids::unsurveyed(&scratch.loose),
             collider: colliders.get(id).filter(|proxy| !proxy.ghost).map(|proxy| proxy.collider),
             attachments: system::attachments_of(&scratch.attachments, id),
             cache: None,
+            walker: Default::default(),
         };
         // Out of a square corner, the way is √2 times the widening.
         let room = crate::kernels::character::has_room(

@@ -43,6 +43,12 @@ pub struct Profile {
     pub step_height: f32,
     /// The steepest ground that it stands on, in radians.
     pub max_slope: f32,
+    /// Whether its player's `use` picks up and puts down a body, and `fire` throws it.
+    #[serde(default)]
+    pub hands: bool,
+    /// The heaviest body that it can pick up, in kilograms.
+    #[serde(default = "CharacterDef::default_max_carry")]
+    pub max_carry: f32,
 }
 
 const DEFAULT_RADIUS: f32 = 0.3;
@@ -79,6 +85,8 @@ impl Profile {
             jump_buffer: def.jump_buffer,
             step_height: def.step_height,
             max_slope: def.max_slope,
+            hands: def.hands,
+            max_carry: def.max_carry,
         }
     }
 
@@ -100,6 +108,7 @@ impl Profile {
         check::within("coyote_time", self.coyote_time, 0.0..=60.0)?;
         check::within("jump_buffer", self.jump_buffer, 0.0..=60.0)?;
         check::within("step_height", self.step_height, 0.0..=limits::COORDINATE)?;
+        check::within("max_carry", self.max_carry, 0.0..=1e9)?;
         if !(0.0..=FRAC_PI_2).contains(&self.max_slope) {
             let message = format!("must be from 0° to 90°, but is {}°", self.max_slope.to_degrees());
             return Err(Invalid::new("max_slope", message));

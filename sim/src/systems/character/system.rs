@@ -1,6 +1,7 @@
 //! The characters' part of the tick.
 
 use super::crowd::{Agent, Crowd};
+use super::loose::LooseSolids;
 use super::obstacles::{MovingSolids, Obstacles};
 use super::static_cache::StaticCache;
 use super::update::{CharacterMut, Report, StepContext};
@@ -30,8 +31,11 @@ pub(super) struct Scratch {
     pieces: Vec<WorkerBuffers>,
     /// Each character with each solid that is attached to it, in order.
     pub(super) attachments: Vec<(ObjectId, ObjectId)>,
-    /// For questions between ticks.
+    pub(super) loose: LooseSolids,
+    /// For the second move, and for questions between ticks.
     pub(super) buffers: Buffers,
+    /// The proxies that the second move has moved.
+    pub(super) followers: Vec<(ObjectId, Transform, Velocity)>,
 }
 
 /// One character's share of the work.
@@ -63,6 +67,7 @@ pub(crate) fn step(world: &mut World) {
     }
     let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
     list_attachments(world, &world.colliders(), &mut scratch.attachments);
+    scratch.loose.survey(world);
     let used = move_all(world, &mut scratch);
     world.update_proxies::<(&Character, &Parent)>();
     for report in scratch.pieces[..used].iter().flat_map(|piece| &piece.reports) {
@@ -73,7 +78,8 @@ pub(crate) fn step(world: &mut World) {
 
 /// Returns how many of the pieces hold this tick's reports.
 fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
-    let Scratch { jobs: memory, caches, places, crowd, pieces, attachments, .. } = scratch;
+    let Scratch { jobs: memory, caches, places, crowd, pieces, attachments, loose, buffers, followers } =
+        scratch;
     let settings = world.content.settings();
     let colliders = Colliders::new(&world.content, &world.directory, &world.broad);
     let context = StepContext {
@@ -86,6 +92,9 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
 
     let mut jobs = recycle(std::mem::take(memory));
     list_jobs(&mut world.ecs, &mut jobs);
+    buffers.reserve_once();
+    followers.clear();
+    followers.reserve(jobs.len());
     caches.resize_with(caches.len().max(jobs.len()), StaticCache::default);
     for ((place, job), cache) in (0..).zip(&mut jobs).zip(caches) {
         (job.place, job.cache) = (place, Some(cache));
@@ -105,7 +114,7 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
     crowd.index(context.dt);
 
     let (moving, crowd, attachments, content) =
-        (MovingSolids::survey(&colliders), &*crowd, &*attachments, &*world.content);
+        (MovingSolids::survey(&colliders, loose), &*crowd, &*attachments, &*world.content);
     let used = world.threads.for_each(&mut jobs, pieces, GRAIN, |piece, jobs| {
         piece.buffers.reserve_once();
         piece.reports.clear();
@@ -121,6 +130,7 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
                 collider: parts.collider.as_deref().filter(|_| !parts.object.ghost).copied(),
                 attachments: attachments_of(attachments, parts.id),
                 cache: cache.as_deref(),
+                walker: parts.character.walker(context.dt),
             };
             parts.advance(
                 &context,
@@ -186,7 +196,7 @@ pub(super) fn attachments_of(attachments: &[(ObjectId, ObjectId)], id: ObjectId)
 }
 
 fn deliver(world: &mut World, report: &Report) {
-    let &Report { character, other, kind, mut contact, pressing } = report;
+    let &Report { character, other, kind, mut contact, pressing, .. } = report;
     if let Some(velocity) = pressing {
         contact.impulse = pushing::press(world, report, velocity).unwrap_or(contact.impulse);
     }

@@ -11,7 +11,9 @@ use super::obstacles::Obstacles;
 use super::pushing::bearing;
 use super::{Character, Intent, jam};
 use crate::geometry::Geometry;
-use crate::kernels::character::{self as kernel, Buffers, Collision, GroundState, MoveInput, MoveResult};
+use crate::kernels::character::{
+    self as kernel, Buffers, Collision, GroundState, MoveInput, MoveResult, Surroundings,
+};
 use crate::math::{Quat, Vec2, Vec3, atan, max, min, vec2, vec3, yaw_of};
 use crate::scene::Control;
 use crate::scene::proxy::capsule_transform;
@@ -23,8 +25,8 @@ use crate::{Buttons, Collider, Contact, EventKind, Object, ObjectId, Transform, 
 const SKID_BRAKING: f32 = 12.0;
 /// How far others can hurry a character, as a share of its walk speed.
 const HURRY: f32 = 1.25;
-/// How much farther than its velocity explains, in metres, ground may move and still carry. More is a jump.
-const CARRY_SLACK: f32 = 0.25;
+/// Under this share of the speed that it tries for, one who kicks something has been stopped by it.
+const BALKED: f32 = 0.5;
 
 /// What is the same for every character on a tick.
 #[derive(Clone, Copy)]
@@ -47,6 +49,8 @@ pub(super) struct Report {
     pub contact: Contact,
     /// For a body that it touches: the velocity with which it presses on.
     pub pressing: Option<Vec3>,
+    /// Whether it kicks that.
+    pub kicks: bool,
 }
 
 /// A character's components, borrowed for the tick.
@@ -74,7 +78,7 @@ fn ticks(seconds: f32, dt: f32) -> u16 {
     (seconds / dt + 0.5) as u16
 }
 
-fn within_limits(velocity: Vec3) -> Vec3 {
+pub(super) fn within_limits(velocity: Vec3) -> Vec3 {
     velocity.clamp(Vec3::splat(-limits::SPEED), Vec3::splat(limits::SPEED))
 }
 
@@ -127,14 +131,14 @@ impl CharacterMut<'_> {
     fn ride(&mut self, context: &StepContext<'_>) {
         let character = &mut *self.character;
         character.turned = 0.0;
-        if let Some(anchor) = character.anchor
+        if character.anchor.is_some()
             && let Some(ground) = character.ground().and_then(|ground| context.colliders.get(ground.object))
+            && let Some(carry) = character.follow_anchor(ground, context.dt)
         {
-            let now = ground.transform.to_world(anchor.local);
-            let explained = 2.0 * ground.velocity_at(now).length() * context.dt;
-            if now.distance(anchor.world) <= explained + CARRY_SLACK {
-                (self.carry, character.turned) = (now - anchor.world, ground.velocity.spin.y * context.dt);
-            }
+            // A body or a mover has yet to turn on this tick.
+            let spin =
+                if matches!(ground.role, Role::Body | Role::Mover) { 0.0 } else { ground.velocity.spin.y };
+            (self.carry, character.turned) = (carry, spin * context.dt);
         }
     }
 
@@ -223,10 +227,18 @@ impl CharacterMut<'_> {
             grace: ticks(profile.coyote_time, context.dt),
             level,
         };
-        let (crushed_before, drift) = (gait.crushed_by, gait.drift);
-        let outcome = kernel::advance(obstacles, buffers, capsule, feet, gait, &drive);
-        self.record(context, &outcome, self.carry + drift * context.dt);
-        self.report(context, &outcome, drive.level, crushed_before, reports);
+        let before = *gait;
+        let mut outcome = kernel::advance(obstacles, buffers, capsule, feet, gait, &drive);
+        outcome.landing = outcome.landing.map(|velocity| velocity + self.character.ride);
+        let kicks = outcome.collisions.iter().any(|it| is_kicked(obstacles, it));
+        if kicks && outcome.landing.is_none() {
+            // What it kicks is gone by the next tick.
+            self.character.gait.steering = before.steering;
+        }
+        self.record(context, &outcome, self.carry + before.drift * context.dt);
+        let balks = kicks && self.character.speed < BALKED * level.length();
+        self.character.balked = if balks { self.character.balked.saturating_add(1) } else { 0 };
+        self.report((context, obstacles), &outcome, level, before.crushed_by, reports);
     }
 
     /// Brings its proxy to where it is now.
@@ -281,15 +293,16 @@ impl CharacterMut<'_> {
 
     fn report(
         &self,
-        context: &StepContext<'_>,
+        (context, obstacles): (&StepContext<'_>, &Obstacles<'_>),
         outcome: &MoveResult,
         level: Vec3,
         crushed_before: Option<ObjectId>,
         reports: &mut Vec<Report>,
     ) {
         let (mass, gait) = (self.character.mass(), &self.character.gait);
+        let drift = gait.drift + self.character.ride;
         let velocity =
-            outcome.landing.unwrap_or(level + self.carry / context.dt + gait.drift + Vec3::Y * gait.flight.y);
+            outcome.landing.unwrap_or(level + self.carry / context.dt + drift + Vec3::Y * gait.flight.y);
         let report = |kind, collision: &Collision| {
             let yields = collision.role == kernel::Role::Body;
             let other = if collision.role == kernel::Role::Fixed {
@@ -305,6 +318,7 @@ impl CharacterMut<'_> {
                 kind,
                 contact: Contact::new(collision.point, collision.normal, mass * max(closing, 0.0)),
                 pressing: (yields && kind == EventKind::Contact).then_some(velocity),
+                kicks: is_kicked(obstacles, collision),
             }
         };
         let collision_with = |object: ObjectId| {
@@ -322,6 +336,11 @@ impl CharacterMut<'_> {
     }
 }
 
+#[inline]
+fn is_kicked(obstacles: &Obstacles<'_>, collision: &Collision) -> bool {
+    collision.role == kernel::Role::Body && obstacles.is_kicked(collision.object)
+}
+
 /// The touch of two characters, which the first of them reports.
 fn meeting(crowd: &Crowd, me: &Agent, neighbour: &Neighbour) -> Option<Report> {
     let other = &crowd.agents[neighbour.index as usize];
@@ -332,6 +351,13 @@ fn meeting(crowd: &Crowd, me: &Agent, neighbour: &Neighbour) -> Option<Report> {
         let closing = max((other.velocity - me.velocity).dot(neighbour.away), 0.0);
         let impulse = closing * me.mass * other.mass / (me.mass + other.mass);
         let contact = Contact::new((me.feet - normal * me.radius).with_y(height), normal, impulse);
-        Report { character: me.id, other: other.id, kind: EventKind::Contact, contact, pressing: None }
+        Report {
+            character: me.id,
+            other: other.id,
+            kind: EventKind::Contact,
+            contact,
+            pressing: None,
+            kicks: false,
+        }
     })
 }

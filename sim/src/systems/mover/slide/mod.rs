@@ -19,7 +19,7 @@ use crate::math::{Vec3, max};
 use crate::scene::components::Carried;
 use crate::world::broad::{Colliders, Proxy, Role, Want};
 use crate::world::hierarchy;
-use crate::{Collider, Contact, Object, ObjectId, Parent, Transform, Velocity, World};
+use crate::{Character, Collider, Contact, Object, ObjectId, Parent, Transform, Velocity, World};
 
 /// Gap kept between a mover and what it touches, in metres. Smaller: it catches on seams. Larger: the gap shows.
 const SKIN: f32 = 0.0005;
@@ -151,10 +151,13 @@ impl<'a> Slide<'a> {
     }
 
     fn blocked_by(&self, other: &Proxy) -> bool {
-        let mine = || hierarchy::lineage(self.world, other.id).any(|id| id == self.me.id);
-        other.id != self.me.id
-            && self.me.collider.meets(&other.collider)
-            && (other.role != Role::Kinematic || !mine())
+        let is_mine = |id| hierarchy::lineage(self.world, id).any(|id| id == self.me.id);
+        let goes_along = || match other.role {
+            Role::Kinematic => is_mine(other.id),
+            Role::Character => self.world.peek(other.id, |it: &Character| it.rides(is_mine)) == Some(true),
+            _ => false,
+        };
+        other.id != self.me.id && self.me.collider.meets(&other.collider) && !goes_along()
     }
 
     fn plane(&self, other: &Proxy, contact: Separation) -> Plane {
