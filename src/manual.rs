@@ -26,5 +26,6 @@ pages!(
     scenes: "docs/scenes.md",
     server: "docs/server.md",
     tutorial: "docs/tutorial.md",
+    vehicles: "docs/vehicles.md",
     viewer: "docs/viewer.md",
 );

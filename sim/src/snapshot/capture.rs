@@ -29,7 +29,7 @@ pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
     {
         show(&world.content, id, origin, object, transform, look, (instances, lights));
     }
-    crate::systems::vehicle::capture(world, instances);
+    crate::systems::vehicle::each_drawn_wheel(world, |wheel| instances.push(wheel));
     instances.sort_unstable_by_key(|instance| instance.id);
     lights.sort_unstable_by_key(|light| light.id);
     clips.clear();

@@ -1,6 +1,6 @@
 //! Every object, drawn or not, for an engine that keeps an entity for each.
 
-use super::AppearanceId;
+use super::{AppearanceId, Instance};
 use crate::scene::Light;
 use crate::scene::components::Origin;
 use crate::world::state::ids::Ids;
@@ -23,23 +23,30 @@ pub struct Shown {
     pub teleports: u32,
     tint: Option<[f32; 4]>,
     origin: Origin,
+    /// For a wheel, which has no blueprint of its own.
+    piece: Option<AppearanceId>,
 }
 
 impl Shown {
     #[inline]
     fn new(id: ObjectId, origin: Origin, object: &Object, transform: Transform, look: &Look) -> Self {
         let (visible, &Look { tint, teleports }) = (object.visible && object.is_active(), look);
-        Self { id, kind: object.kind, visible, transform, teleports, tint, origin }
+        Self { id, kind: object.kind, visible, transform, teleports, tint, origin, piece: None }
+    }
+
+    fn of_piece(Instance { id, appearance, transform, tint, teleports, .. }: Instance) -> Self {
+        let (kind, origin, tint, piece) = (Kind::NONE, Origin::BLANK, Some(tint), Some(appearance));
+        Self { id, kind, visible: true, transform, teleports, tint, origin, piece }
     }
 
     /// Whether both have one id, definition and kind. After a rollback, an id may stand for something else.
     pub fn is_same_object(&self, other: &Self) -> bool {
-        (self.id, self.origin, self.kind) == (other.id, other.origin, other.kind)
+        (self.id, self.origin, self.kind, self.piece) == (other.id, other.origin, other.kind, other.piece)
     }
 
     /// What it looks like, if it has a model or a shape. `content` is its world's, here and below.
     pub fn appearance(&self, content: &Content) -> Option<AppearanceId> {
-        content.blueprint(self.origin).appearance
+        self.piece.or(content.blueprint(self.origin).appearance)
     }
 
     /// Linear RGBA, multiplying its materials.
@@ -54,12 +61,14 @@ impl Shown {
 }
 
 impl World {
-    /// Visits the objects of the state, in no set order. This is for hosts: rules must not use it.
+    /// Visits the objects of the state and the wheels that are drawn, in no set order.
+    /// This is for hosts: rules must not use it.
     pub fn each_shown(&self, mut visit: impl FnMut(Shown)) {
         let mut query = self.ecs.query::<(&ObjectId, &Origin, &Object, &Transform, &Look)>();
         for (&id, &origin, object, &transform, look) in &mut query {
             visit(Shown::new(id, origin, object, transform, look));
         }
+        crate::systems::vehicle::each_drawn_wheel(self, |wheel| visit(Shown::of_piece(wheel)));
     }
 
     /// Visits all other objects: the static ones that no game has changed. They stay as they are for as long as

@@ -236,6 +236,9 @@ fn wheels_are_drawn_rolling_and_steered() {
     let (now, body) = (run.sim.snapshot(), run.transform(run.hero));
     assert_eq!(now.instances.len(), 1 + 3 * 2);
     assert_eq!(now.changes_since(&before), Default::default());
+    let mut shown = Vec::new();
+    run.sim.world().each_shown(|it| shown.push((it.id, it.appearance(&now.content), it.transform)));
+    assert!(now.instances.iter().all(|it| shown.contains(&(it.id, Some(it.appearance), it.transform))));
     // A tyre is a cylinder about its own Y.
     for (tyre, wheel) in now.instances[1..].iter().step_by(2).zip(run.vehicle().wheels()) {
         let (pose, earlier) = (tyre.transform, before.instance(tyre.id).unwrap().transform);

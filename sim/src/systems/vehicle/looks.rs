@@ -67,8 +67,8 @@ fn tyre(wheel: &Wheel, pose: &Transform) -> Transform {
     }
 }
 
-/// Adds the wheels of the vehicles that are drawn, in no order.
-pub(crate) fn capture(world: &World, instances: &mut Vec<Instance>) {
+/// Visits the wheels of the vehicles that are drawn, in no order.
+pub(crate) fn each_drawn_wheel(world: &World, mut visit: impl FnMut(Instance)) {
     let Some(looks) = world.content.systems.get::<WheelLooks>() else { return };
     let mut vehicles = world.ecs.query::<(&ObjectId, &Origin, &Object, &Transform, &Look, &Vehicle)>();
     for (&id, &origin, _, body, look, vehicle) in
@@ -79,7 +79,7 @@ pub(crate) fn capture(world: &World, instances: &mut Vec<Instance>) {
             let pose = wheel.transform(body);
             let mut show = |piece: u8, appearance, transform, tint| {
                 let instance = Instance::new(id.piece(2 * number + piece), appearance, transform);
-                instances.push(Instance { tint, teleports: look.teleports, ..instance });
+                visit(Instance { tint, teleports: look.teleports, ..instance });
             };
             match (def.model.and_then(|model| looks.models.get(&model)), looks.plain) {
                 (Some(&model), _) => show(0, model, pose, [1.0; 4]),

@@ -12,7 +12,7 @@ mod system;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-pub(crate) use self::looks::{bake_looks, capture, outline_wheels};
+pub(crate) use self::looks::{bake_looks, each_drawn_wheel, outline_wheels};
 pub(crate) use self::system::{follow_ground, step};
 pub use crate::kernels::vehicle::{Controls, Wheel, WheelContact};
 use crate::math::{Quat, Vec3};
