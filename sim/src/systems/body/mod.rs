@@ -28,7 +28,7 @@ pub(crate) use self::joints::{check_joint, outline_joints, reframe, remoor};
 use self::sleep::Bodies;
 pub(crate) use self::sleep::is_asleep;
 pub(crate) use self::stages::step;
-pub(crate) use self::ties::{Tie, ties};
+pub(crate) use self::ties::{Tie, next_ties};
 use crate::math::Vec3;
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::content::blueprint::{Assembly, Baking, Part};

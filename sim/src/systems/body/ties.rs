@@ -22,7 +22,7 @@ pub(crate) struct Tie {
 struct Ties(Vec<Tie>);
 
 /// The ties of the next step. Their bodies are one island, and so sleep and wake together.
-pub(crate) fn ties(world: &mut World) -> &mut Vec<Tie> {
+pub(crate) fn next_ties(world: &mut World) -> &mut Vec<Tie> {
     &mut world.scratch.systems.of::<Ties>().0
 }
 

@@ -68,7 +68,7 @@ fn pass(world: &mut World, work: impl Fn(Job<'_>) + Sync) {
             body::relieve(world, id);
         }
     }
-    body::ties(world).clear();
+    body::next_ties(world).clear();
     let (shared, colliders) = (&*world, &world.colliders());
     for table in shared.ecs.archetypes().filter(|table| !table.is_empty()) {
         let Some(mut vehicles) = table.get::<&mut Vehicle>() else { continue };
@@ -102,7 +102,7 @@ fn pass(world: &mut World, work: impl Fn(Job<'_>) + Sync) {
             Effect::Wake(id) => body::stir(world, id),
             Effect::Bear(id, force, torque) => body::bear(world, id, force, torque),
             Effect::Strike(id, impulse, point) => body::push(world, id, impulse, point),
-            Effect::Tie(tie) => body::ties(world).push(tie),
+            Effect::Tie(tie) => body::next_ties(world).push(tie),
         }
     }
     *world.scratch.systems.of() = scratch;
