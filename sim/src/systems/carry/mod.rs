@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::hold::step;
 use crate::math::{Quat, Vec3, max, min};
 use crate::scene::check::{self, Checked, Invalid};
+use crate::scene::ragdoll::Limp;
 use crate::systems::body::{self, Inertial};
 use crate::{Cast, Character, Filter, Object, ObjectId, Parent, Result, Rules, Shape, Transform, World};
 
@@ -69,7 +70,8 @@ struct Holder {
 
 impl Holder {
     fn of(world: &World, id: ObjectId) -> Option<Self> {
-        let is_free = world.peek(id, Object::is_active)? && !world.has::<Parent>(id);
+        let is_free =
+            world.peek(id, Object::is_active)? && !world.has::<Parent>(id) && !world.has::<Limp>(id);
         let (character, transform) = (world.peek(id, Character::clone)?, world.peek(id, Transform::clone)?);
         is_free.then_some(Self { id, character, transform })
     }
