@@ -167,11 +167,21 @@ impl MassProperties {
         max(3.0 * (0.5 * inertia.element_sum() - middle), 0.0).sqrt()
     }
 
+    /// Whether its own axes are its principal ones, as those of every primitive are.
+    #[inline]
+    fn is_diagonal(&self) -> bool {
+        (self.inertia.x_axis.y, self.inertia.x_axis.z, self.inertia.y_axis.z) == (0.0, 0.0, 0.0)
+    }
+
     /// The inverse inertia along the world's axes, for a body that may turn only about those where `free` is 1.
     #[inline]
     pub fn inverse_inertia(&self, rotation: Quat, free: Vec3) -> Mat3 {
         if self.even {
             return Mat3::from_diagonal(free / self.inertia.x_axis.x);
+        }
+        if self.is_diagonal() && free == Vec3::ONE {
+            let turn = Mat3::from_quat(rotation);
+            return turn.mul_diagonal_scale(self.inertia.diagonal().recip()) * turn.transpose();
         }
         // Brought near 1 first, since a determinant is a length to the sixth power.
         let (turn, per_unit) = (Mat3::from_quat(rotation), 1.0 / self.inertia.diagonal().max_element());
@@ -203,12 +213,21 @@ impl MassProperties {
         const FASTEST: f32 = 1.0;
         /// Radians under which one step is exact in `f32`.
         const SLOW: f32 = 0.02;
+        /// Radians under which two steps need no slope, where the inertia is simple to divide by.
+        const GENTLE: f32 = 0.06;
         let inertia = self.inertia * (1.0 / self.inertia.diagonal().max_element());
         let energy = |spin: Vec3| spin.dot(inertia * spin);
         let (start, angle) = (to.conjugate() * spin, spin.length() * dt);
         let mut middle = start;
         let cross = |v: Vec3| Mat3::from_cols_array(&[0.0, v.z, -v.y, -v.z, 0.0, v.x, v.y, -v.x, 0.0]);
-        for _ in 0..u8::from(angle < FASTEST) * (1 + u8::from(angle > SLOW)) {
+        let is_gentle = angle < GENTLE && self.is_diagonal();
+        if is_gentle {
+            let step = |middle: Vec3| {
+                start - middle.cross(inertia.diagonal() * middle) * (0.5 * dt / inertia.diagonal())
+            };
+            middle = step(step(start));
+        }
+        for _ in 0..u8::from(angle < FASTEST && !is_gentle) * (1 + u8::from(angle > SLOW)) {
             let momentum = inertia * middle;
             let error = inertia * (middle - start) + middle.cross(momentum) * (0.5 * dt);
             let slope = inertia + (cross(middle) * inertia - cross(momentum)) * (0.5 * dt);

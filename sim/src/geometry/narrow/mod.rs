@@ -100,6 +100,8 @@ struct Plane {
     height: f64,
     /// Only a face casts a shadow.
     is_face: bool,
+    /// Of a compound body, the part that meets it.
+    part: Option<u16>,
     /// The share of the tick after which the body would be through it by the margin, if nothing stopped it.
     passed: f64,
 }
@@ -169,10 +171,16 @@ impl NarrowPhase {
 }
 
 impl<'a> Search<'_, 'a> {
-    /// Tells of a face that the body is known to rest on, which shadows what is behind it.
-    pub fn rests_on(&mut self, normal: Vec3, point: Vec3) {
+    /// Tells of a face that the body, or a part of it, is known to rest on, which shadows what is behind it.
+    pub fn rests_on(&mut self, normal: Vec3, point: Vec3, part: Option<u16>) {
         let (normal, point) = (normal.as_dvec3(), point.as_dvec3());
-        self.phase.planes.push(Plane { normal, height: normal.dot(point), is_face: true, passed: f64::MAX });
+        self.phase.planes.push(Plane {
+            normal,
+            height: normal.dot(point),
+            is_face: true,
+            part,
+            passed: f64::MAX,
+        });
     }
 
     /// Adds a solid that the body may meet. `guesses` are the normals that they had a tick ago. Two that are one piece
@@ -266,8 +274,8 @@ impl<'a> Search<'_, 'a> {
             plane.is_face
                 && plane.normal.dot(own) < if is_face { 0.7 } else { ALIKE.into() }
                 && it.sweep.theirs.piece.height(plane.normal) < plane.height + scaled(LIP, it.thickness)
-                // One part of a compound may reach over a step whose side another touches.
-                && (it.parts[0].is_none() || -it.sweep.ours.piece.height(-plane.normal) > plane.height - scaled(DENT, it.thickness))
+                // One part of a compound may reach over a step whose top another rests on.
+                && plane.part == it.parts[0]
         };
         let shadow = planes.iter().find(shadows).map(|plane| it.sweep.theirs.rotation(time) * plane.normal);
         let face = it.buried.then(|| match theirs.is_triangle() {
@@ -295,7 +303,7 @@ impl<'a> Search<'_, 'a> {
         }
         // Whatever the rules say, it must not sink into a piece that nothing else holds it out of.
         let held = self.phase.groups.least().map_or(0.0, |least| min(least, 0.0));
-        if it.buried && time == 0.0 && axis.separation < f64::from(held) - scaled(LIP, it.thickness) {
+        if time == 0.0 && axis.separation < f64::from(held) - scaled(LIP, it.thickness) {
             self.add_points(&Encounter { buried: false, ..*it }, &ours, &theirs, it.outcome, false);
         }
     }
@@ -381,7 +389,13 @@ impl<'a> Search<'_, 'a> {
         }
         if is_own && sweep.rides {
             let normal = it.normal_at_start();
-            phase.planes.push(Plane { normal, height: sweep.theirs.piece.height(normal), is_face, passed });
+            phase.planes.push(Plane {
+                normal,
+                height: sweep.theirs.piece.height(normal),
+                is_face,
+                part: it.parts[0],
+                passed,
+            });
         }
         let manifold = Manifold {
             pair: it.pair,

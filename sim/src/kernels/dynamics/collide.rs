@@ -256,6 +256,7 @@ impl ContactList {
                 search.rests_on(
                     contact.normal,
                     body.path.pivot + point.anchor - contact.normal * point.separation,
+                    contact.parts()[0],
                 );
             }
             fresh

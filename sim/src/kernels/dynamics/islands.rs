@@ -76,8 +76,8 @@ impl Islands {
             bodies.len(),
             constraints.iter().map(|it| it.bodies).chain(joints.iter().map(|it| it.bodies)),
         );
-        constraints.iter().for_each(|it| self.list[self.of[it.bodies[0] as usize] as usize].counts[1] += 1);
-        joints.iter().for_each(|it| self.list[self.of[it.bodies[0] as usize] as usize].counts[2] += 1);
+        self.count(1, constraints.iter().map(|it| it.bodies[0]));
+        self.count(2, joints.iter().map(|it| it.bodies[0]));
         self.mechanisms.build(bodies, joints);
         let joints_of = (joints, &self.mechanisms);
         self.estimator.refine(&mut self.list, &self.of, bodies, (contacts, constraints), joints_of, setting);
@@ -113,6 +113,15 @@ impl Islands {
         }
     }
 
+    /// Counts one kind of item, given a body of each.
+    fn count(&mut self, kind: usize, bodies: impl ExactSizeIterator<Item = u32>) {
+        if let [only] = &mut self.list[..] {
+            only.counts[kind] = bodies.len() as u32;
+        } else {
+            bodies.for_each(|body| self.list[self.of[body as usize] as usize].counts[kind] += 1);
+        }
+    }
+
     /// Puts each island in a batch, and leaves each batch with empty ranges at its place in the sorted lists.
     fn deal(&mut self) {
         self.batches.clear();
@@ -145,6 +154,11 @@ impl Islands {
 
     /// A counting sort of one kind of item, given a body of each.
     fn sort(&mut self, kind: usize, bodies: impl ExactSizeIterator<Item = u32>) {
+        if let [only] = &mut self.batches[..] {
+            only.ranges[kind].end = bodies.len() as u32;
+            self.sorted[kind].clear();
+            return self.sorted[kind].extend(only.ranges[kind].clone());
+        }
         self.sorted[kind].resize(bodies.len(), 0);
         for (index, body) in (0..).zip(bodies) {
             let range =

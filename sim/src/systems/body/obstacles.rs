@@ -115,19 +115,44 @@ impl Surroundings for Obstacles<'_> {
     }
 }
 
-/// The pairs that joints keep from colliding, as the ids of bodies or obstacles, the lower first.
+/// The pairs that are kept from colliding.
 #[derive(Default)]
-pub(super) struct Exclusions(pub Vec<(ObjectId, ObjectId)>);
+pub(super) struct Exclusions {
+    /// As the ids of bodies or obstacles, in any order.
+    pub pairs: Vec<(ObjectId, ObjectId)>,
+    /// By member: its latest link, plus one. Each link is something that it passes through, and the link before.
+    heads: Vec<u32>,
+    links: Vec<(ObjectId, u32)>,
+}
 
 impl Exclusions {
-    /// Once they are sorted: whether a member and a fixture are among them.
+    /// Files the pairs under their members.
+    pub fn index(&mut self, awake: &AwakeSet) {
+        self.links.clear();
+        if self.pairs.is_empty() {
+            return;
+        }
+        self.links.reserve(2 * self.pairs.capacity());
+        self.heads.clear();
+        self.heads.resize(awake.members.len(), 0);
+        for (own, other) in self.pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
+            if let Some(head) = awake.index(own).map(|at| &mut self.heads[at as usize]) {
+                self.links.push((other, *head));
+                *head = self.links.len() as u32;
+            }
+        }
+    }
+
+    /// Whether a member and a fixture are among them.
     #[inline]
     pub fn contains(&self, awake: &AwakeSet, body: u32, other: &Fixture) -> bool {
-        if self.0.is_empty() {
+        if self.links.is_empty() {
             return false;
         }
-        let (ours, theirs) = (awake.members[body as usize].id, awake.members.get(other.body as usize));
-        let theirs = theirs.map_or(other.id, |member| member.id);
-        self.0.binary_search(&(ours.min(theirs), ours.max(theirs))).is_ok()
+        // A member's own fixture has its index.
+        let is_member = (other.body as usize) < awake.members.len();
+        let theirs = if is_member { awake.fixtures[other.body as usize].id } else { other.id };
+        let link = |at: u32| self.links.get((at as usize).wrapping_sub(1));
+        std::iter::successors(link(self.heads[body as usize]), |it| link(it.1)).any(|it| it.0 == theirs)
     }
 }

@@ -57,12 +57,12 @@ pub(crate) fn step(world: &mut World) {
     let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
     let (list, Scratch { order, before }) = (touches.as_slice(), &mut scratch);
     order.clear();
-    order.extend(
-        list.iter().zip(0..).map(|(it, at)| ((it.object.min(it.other), it.object.max(it.other)), at)),
-    );
-    // Systems report object by object, in order. So this often leaves the second sort nothing to do.
-    order.chunk_by_mut(|a, b| a.0.0 == b.0.0).for_each(<[_]>::sort_unstable);
-    order.sort_unstable();
+    order.extend(touches.pairs().iter().copied().zip(0..));
+    // Systems report object by object, in order, so there is often nothing to do.
+    if !touches.pairs().is_sorted() {
+        order.chunk_by_mut(|a, b| a.0.0 == b.0.0).for_each(<[_]>::sort_unstable);
+        order.sort_unstable();
+    }
     let mut now = std::mem::take(before);
     now.clear();
     *before = std::mem::take(&mut world.resources.get_mut::<Contacts>().pairs);
@@ -106,7 +106,7 @@ fn unreported(world: &mut World, pair: Touching) -> Option<Touching> {
     let rests = |id| {
         colliders.get(id).is_some_and(|proxy| match proxy.role {
             _ if proxy.ghost => false,
-            Role::Body => body::is_asleep(world, id),
+            Role::Body => proxy.velocity == Velocity::default() && body::is_asleep(world, id),
             Role::Static => true,
             Role::Kinematic => proxy.velocity == Velocity::default(),
             Role::Mover | Role::Character => false,

@@ -11,7 +11,7 @@ use crate::kernels::dynamics::joint::TOLERANCE;
 use crate::kernels::dynamics::{NO_BODY, RigidBody, limited, turn_between, turned};
 use crate::math::{Mat3, Quat, Vec3, exp, min};
 
-/// The solver body of everything that stands still.
+/// The solver body of everything that stands still. It is first, and is never written.
 pub(super) const FIXED: u32 = 0;
 
 /// The numbers of a row, with −0 made 0: the sign of a zero depends on which constraints shared a batch.

@@ -58,11 +58,7 @@ impl Ends {
             let mut motions = [Motion::default(); MAX_WIDTH];
             linear.scatter(L::zero(), |lane, row| motions[lane].linear = row);
             spin.scatter(L::zero(), |lane, row| motions[lane].spin = row);
-            for (&slot, motion) in slots.iter().zip(motions).take(L::WIDTH) {
-                if slot != super::body::FIXED {
-                    bodies.update(slot, |body| body.velocity = motion);
-                }
-            }
+            bodies.update_lanes::<L>(slots, |lane, body| body.velocity = motions[lane]);
         }
     }
 

@@ -36,11 +36,26 @@ impl<'a, T> Shared<'a, T> {
     /// The item that each lane names.
     #[inline(always)]
     pub fn pick<L: Lanes>(&self, indices: &[u32; MAX_WIDTH]) -> [&T; MAX_WIDTH] {
-        let mut picked = [self.get(indices[0]); MAX_WIDTH];
-        for (place, &index) in picked.iter_mut().zip(indices).take(L::WIDTH) {
-            *place = self.get(index);
+        assert!(self.has_all::<L>(indices));
+        // SAFETY: they are in bounds, and no other job writes them.
+        std::array::from_fn(|lane| unsafe { &*self.start.add(indices[lane % L::WIDTH] as usize) })
+    }
+
+    /// Changes the item that each lane names, unless that is the first.
+    #[inline(always)]
+    pub fn update_lanes<L: Lanes>(&self, indices: &[u32; MAX_WIDTH], change: impl Fn(usize, &mut T)) {
+        assert!(self.has_all::<L>(indices));
+        for (lane, &index) in indices.iter().enumerate().take(L::WIDTH).filter(|it| *it.1 != 0) {
+            // SAFETY: it is in bounds, no other job reaches it, and the reference does not outlive the call.
+            change(lane, unsafe { &mut *self.start.add(index as usize) });
         }
-        picked
+    }
+
+    /// With no branch for each lane, so that it is one vector comparison.
+    #[inline(always)]
+    fn has_all<L: Lanes>(&self, indices: &[u32; MAX_WIDTH]) -> bool {
+        let len = u32::try_from(self.len).unwrap_or(u32::MAX);
+        indices[..L::WIDTH].iter().fold(true, |all, &index| all & (index < len))
     }
 
     #[inline(always)]

@@ -235,11 +235,11 @@ impl JointStep {
     pub fn link(&mut self, world: &World, awake: &mut AwakeSet) {
         let list = &world.resources.get::<Joints>().list;
         self.sources.clear();
-        self.exclusions.0.clear();
+        self.exclusions.pairs.clear();
         if !list.is_empty() {
             reserve(&mut self.constraints, 1, list.len());
             reserve(&mut self.sources, 1, list.len());
-            reserve(&mut self.exclusions.0, 1, list.len());
+            reserve(&mut self.exclusions.pairs, 1, list.len());
         }
         for (at, joint) in (0..).zip(list).filter(|(_, joint)| !joint.resting) {
             let indices = || Some(ends(world, awake, joint)?.map(|end| end.index));
@@ -284,12 +284,11 @@ impl JointStep {
             let joint = &list[at as usize];
             if let (true, Some(other), false) = (are_solid, joint.other, joint.settings.collide) {
                 let root = |id| if awake.index(id).is_some() { id } else { owner(world, id).unwrap_or(id) };
-                let (a, b) = (root(joint.object), root(other));
-                self.exclusions.0.push((a.min(b), a.max(b)));
+                self.exclusions.pairs.push((root(joint.object), root(other)));
             }
         }
-        world.rules.hooks.exclusions.iter().for_each(|add| add(world, &mut self.exclusions.0));
-        self.exclusions.0.sort_unstable();
+        world.rules.hooks.exclusions.iter().for_each(|add| add(world, &mut self.exclusions.pairs));
+        self.exclusions.index(awake);
     }
 
     /// Keeps what the solver came to, and breaks the joints that bore too much.
