@@ -19,7 +19,7 @@ use super::text::{Files, quoted};
 const PATIENCE: (f32, f32) = (120.0, 6.0);
 /// Seconds for which a twin is watched as it flies, and as it lies where the first came to rest.
 const TWIN: (f32, f32) = (3.0, 0.07);
-/// How far it may move from there, in metres.
+/// How far apart the two may then be, in metres.
 const SETTLING: f32 = 0.01;
 /// One for each collision layer but the level's.
 pub(super) const CASES_A_ROUND: u64 = 31;
@@ -207,7 +207,7 @@ impl Round {
         if let Some(twin) = &self.twin {
             let throws: Vec<usize> = (0..cases.len()).filter(|&at| cases[at].plot == Plot::Throw).collect();
             let cases: Vec<&Case> = throws.iter().map(|&at| cases[at]).collect();
-            let found = compare(&play, &throws, Play::start(&self.files(twin, &cases), &cases)?);
+            let found = compare(&mut play, &throws, Play::start(&self.files(twin, &cases), &cases)?);
             let is_new = |it: &Finding| play.findings.iter().all(|known| known.0 != it.0);
             let found: Vec<_> = found.into_iter().filter(is_new).collect();
             play.findings.extend(found);
@@ -217,8 +217,9 @@ impl Round {
 }
 
 /// Holds the cases at `throws` of a finished play against their twins. One blow later the two may differ by any amount,
-/// as tumbling does; so they must meet the level at the same moment, and each must rest where the other does.
-fn compare(first: &Play, throws: &[usize], mut twin: Play) -> Vec<Finding> {
+/// as tumbling does; so they must meet the level at the same moment, and do the same when they are put
+/// where the first came to rest.
+fn compare(first: &mut Play, throws: &[usize], mut twin: Play) -> Vec<Finding> {
     twin.run(|_, watch, _, seconds| (watch.touched.is_some() || seconds > TWIN.0).then_some(None));
     let (mut findings, limit) = (Vec::new(), twin.sim.world().ticks(TWIN.0) - 1);
     let mut resting = Vec::new();
@@ -238,22 +239,31 @@ fn compare(first: &Play, throws: &[usize], mut twin: Play) -> Vec<Finding> {
         let (world, ids) = (first.sim.world(), ours.ids().zip(theirs.ids()));
         let asleep =
             ids.filter(|ids| world.get::<tickwork_sim::Body>(ids.0).is_ok_and(|body| body.is_asleep()));
-        resting.extend(asleep.filter_map(|ids| Some((at, ids.1, world.transform(ids.0).ok()?))));
+        resting.extend(asleep.filter_map(|ids| Some((at, [ids.0, ids.1], world.transform(ids.0).ok()?))));
     }
-    _ = twin.sim.edit(|world| {
-        resting.iter().try_for_each(|&(_, id, pose)| {
-            (*world.get_mut::<Transform>(id)?, *world.get_mut::<Velocity>(id)?) = (pose, Velocity::default());
-            world.get_mut::<Object>(id).map(|it| it.enabled = true)
-        })
-    });
-    (0..twin.sim.world().ticks(TWIN.1)).for_each(|_| _ = twin.sim.step(&InputFrame::default()));
-    for (at, id, pose) in resting {
-        let moved = twin.sim.world().transform(id).map_or(0.0, |now| now.position.distance(pose.position));
+    // Both start afresh, since what is wedged may hold only by the load that it has built up.
+    for (side, sim) in [&mut first.sim, &mut twin.sim].into_iter().enumerate() {
+        let enable = |world: &mut World, enabled: bool| {
+            resting.iter().try_for_each(|&(_, ids, pose)| {
+                let id = ids[side];
+                (*world.get_mut::<Transform>(id)?, *world.get_mut::<Velocity>(id)?) =
+                    (pose, Velocity::default());
+                world.get_mut::<Object>(id).map(|it| it.enabled = enabled)
+            })
+        };
+        for (enabled, ticks) in [(false, 1), (true, sim.world().ticks(TWIN.1))] {
+            _ = sim.edit(|world| enable(world, enabled));
+            (0..ticks).for_each(|_| _ = sim.step(&InputFrame::default()));
+        }
+    }
+    for (at, [ours, theirs], _) in resting {
+        let place = |sim: &Sim, id| sim.world().transform(id).map_or(Vec3::ZERO, |now| now.position);
+        let moved = place(&first.sim, ours).distance(place(&twin.sim, theirs));
         if moved > SETTLING {
             findings.push((
                 at,
                 first.sim.tick(),
-                (AGREEMENT, format!("from where it rests in one build, it moves {moved} m in the other")),
+                (AGREEMENT, format!("from where it rests in one build, it ends {moved} m away in the other")),
             ));
         }
     }

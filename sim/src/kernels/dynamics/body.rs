@@ -181,6 +181,8 @@ pub(crate) struct Fixture {
     pub radii: Option<Radii>,
     /// The torque that resists its rolling, over the normal force.
     pub rolling: f32,
+    /// How blunt its corners are, as the radius at which friction acts on one that spins.
+    pub bluntness: f32,
     pub collider: Collider,
     pub transform: Transform,
     /// Holds the shape. Only a body has one.
@@ -211,6 +213,7 @@ impl Fixture {
             inverse_mass: 0.0,
             radii: None,
             rolling: 0.0,
+            bluntness: 0.0,
             collider,
             transform: Transform { position, rotation, scale: transform.scale },
             aabb: Aabb::EMPTY,

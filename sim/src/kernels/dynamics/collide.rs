@@ -352,6 +352,7 @@ fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_
         friction,
         // Ice takes no spin away.
         rolling: max(body.rolling, other.rolling) * min(2.0 * friction, 1.0),
+        bluntness: max(body.bluntness, other.bluntness),
         least_response: 1e-3 * heavier,
         restitution: surface.restitution,
         is_hard: (!is_free || lighter >= HARD.1 * heavier)

@@ -143,6 +143,8 @@ pub(crate) struct ContactConstraint {
     pub friction: f32,
     /// The torque that resists rolling, over the normal force: a length.
     pub rolling: f32,
+    /// The least radius at which friction acts against twisting.
+    pub bluntness: f32,
     /// An impulse that moves the two less than this for each unit is against locked axes, and is not tried.
     pub least_response: f32,
     pub restitution: f32,

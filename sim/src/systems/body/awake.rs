@@ -10,6 +10,9 @@ use crate::{Collider, Layers, Object, ObjectId, Parent, Transform, Velocity, Wor
 /// The fewest bodies that are worth handing to another thread.
 pub(super) const BODIES_PER_JOB: usize = 256;
 
+/// The share of its size on which a corner spins, for each unit of rolling resistance. Smaller: a box spins on one for minutes.
+const BLUNTNESS: f32 = 0.25;
+
 /// An awake body. It has the rigid body and the fixture of the same index.
 #[derive(Clone, Copy)]
 pub(super) struct Member {
@@ -197,6 +200,11 @@ fn enrol(
         inverse_mass,
         radii: Some(rigid.radii()),
         rolling: body.rolling_resistance * mass.roundness,
+        bluntness: if mass.relief > 0.0 && !mass.lathed {
+            body.rolling_resistance * mass.outer * BLUNTNESS
+        } else {
+            0.0
+        },
         collider,
         transform: *transform,
         aabb,

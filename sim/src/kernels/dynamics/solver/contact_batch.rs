@@ -51,7 +51,8 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
             context.contacts.pick::<L>(&self.members.indices),
             context.constraints.pick::<L>(&self.members.indices),
         );
-        let offset = Wide3::gather(|lane| row(contacts[lane].offset, 0.0)).0;
+        let (offset, bluntness) =
+            Wide3::gather(|lane| row(contacts[lane].offset, constraints[lane].bluntness));
         let (masses, frame, fixed) = self.members.ends.inertia(&context.bodies, offset);
         let [coefficient, rolling_lever, least, count] = L::gather(|lane| {
             let it = constraints[lane];
@@ -76,6 +77,7 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
         let (slide, twist) = Wide3::gather(|lane| row(contacts[lane].friction, contacts[lane].twist) * share);
         (friction.coefficient, friction.rolling_lever, friction.twist) = (coefficient, rolling_lever, twist);
         friction.prepare(normal, &points, &frame, &self.masses, least);
+        friction.blunt(bluntness);
         friction.resume(slide, Wide3::gather(|lane| row(contacts[lane].creep, 0.0)).0);
         if self.rolls {
             friction.resume_rolling(&frame, Wide3::gather(|lane| row(contacts[lane].rolling, 0.0) * share).0);

@@ -93,6 +93,14 @@ impl<L: Lanes> FrictionConstraint<L> {
         self.twist_mass = response.inverse_above((size.x + size.y + size.z) * padding);
     }
 
+    /// Takes each point to be at least this far from the centre.
+    #[inline(always)]
+    pub fn blunt(&mut self, radius: L) {
+        for at in 0..MAX_POINTS {
+            self.distances[at] = self.distances[at].larger(radius);
+        }
+    }
+
     /// Finds the middle of the lowest points, and each point's distance from it.
     #[inline(always)]
     fn find_center(&mut self, points: &Points<L>) -> Wide3<L> {

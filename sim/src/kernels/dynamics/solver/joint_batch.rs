@@ -24,6 +24,9 @@ use crate::base::lanes::{Lanes, MAX_WIDTH, Wide3, row};
 use crate::kernels::dynamics::joint::{JointConstraint, MainAxis, TOLERANCE};
 use crate::math::{Vec3, max};
 
+/// How far a joint's give may let its load drop, in metres, and the angle that it may give by however far out that is.
+/// Larger: an arm droops, and jumps when it is mended.
+const DROOP: (f32, f32) = (0.015, 0.015);
 const ENTRIES: usize = ROWS * (ROWS + 1) / 2;
 
 /// Runs a block for each row, so that the indices within it are constants.
@@ -334,6 +337,12 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
     #[inline(always)]
     fn inspect(&mut self, pair: &BodyPair<L>, step: &Step) {
         let (direct, rates, mut worst) = (L::mask(self.members.direct), self.rates(pair), L::zero());
+        // The farther out a load hangs, the more a small angle lets it drop.
+        let (force, torque) = self.load();
+        let lever = torque.length() / force.length().larger(L::splat(1e-20));
+        let per_radian = (lever * L::splat(1.0 / DROOP.0))
+            .smaller(L::splat(1.0 / DROOP.1))
+            .larger(L::splat(1.0 / TOLERANCE.1));
         let mut ahead = rates;
         each_row!(at, { ahead[at] = self.rows[at].position + rates[at] * L::splat(step.substep) });
         ahead[CONE] = (ahead[SWING] * ahead[SWING] + ahead[SWING + 1] * ahead[SWING + 1]).root();
@@ -351,8 +360,7 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
             }
             let coming = self.off(at, ahead[at]);
             let strain = strain(direct, self.off(at, position), coming, own.larger(-own), step);
-            let per_tolerance =
-                self.rows[at].pushes().choose(L::splat(1.0 / TOLERANCE.0), L::splat(1.0 / TOLERANCE.1));
+            let per_tolerance = self.rows[at].pushes().choose(L::splat(1.0 / TOLERANCE.0), per_radian);
             worst = worst.larger(strain * per_tolerance);
         });
         self.members.strained = worst.above(L::splat(1.0)).bits();
