@@ -15,6 +15,7 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
 
 use self::proxy::{Parts, proxy_of};
 pub(crate) use self::search::{Colliders, Want};
+use crate::geometry::Geometry;
 use crate::math::Vec3;
 use crate::scene::check;
 use crate::scene::components::Carried;
@@ -120,9 +121,24 @@ impl BroadPhase {
         self.proxies[leaf] = Some(proxy);
     }
 
-    /// Moves the proxies of one role, on any number of threads. It is [`World::update_proxies`] for a system that has
-    /// just written their poses and velocities: `moved` changes only where one is, its shape and its velocity. Most stay
-    /// within their leaves, and then within the cache of the thread that moved them.
+    /// Gives proxies new poses and velocities. It is [`World::update_proxies`] for a system that has just
+    /// written those for some of its objects, and nothing else.
+    pub fn relocate(
+        &mut self,
+        geometry: &Geometry,
+        moved: impl Iterator<Item = (ObjectId, Transform, Velocity)>,
+    ) {
+        for (id, transform, velocity) in moved {
+            if let Some(proxy) = self.leaf(id).and_then(|leaf| self.proxies[leaf]) {
+                let aabb = geometry.aabb(proxy.collider.shape, &transform);
+                self.set(id, Some(Proxy { aabb, transform, velocity, ..proxy }));
+            }
+        }
+        self.commit();
+    }
+
+    /// The same for the proxies of one role, on any number of threads. `moved` changes only where one is, its shape
+    /// and its velocity. Most stay within their leaves, and then within the cache of the thread that moved them.
     pub fn relocate_all(&mut self, role: Role, threads: &Threads, moved: impl Fn(&mut Proxy) + Sync) {
         let (mut enlarged, leaves, fat_boxes) =
             (std::mem::take(&mut self.enlarged), &self.leaves, &self.fat_boxes);
