@@ -7,11 +7,12 @@ use bevy::light::NotShadowCaster;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
+use tickwork::Animator;
 
 use super::library::{Kit, Library, Stores};
 use super::pose::Skeleton;
 use crate::mirror::OwnLook;
-use crate::{SimObject, Tint, ToBevy};
+use crate::{SimObject, Simulation, Tint, ToBevy};
 
 /// What an object's meshes were last painted for.
 #[derive(Component)]
@@ -38,6 +39,7 @@ type Undressed = (Added<SimObject>, Without<OwnLook>);
 pub(super) fn dress(
     mut commands: Commands,
     objects: Query<(Entity, &SimObject, &Transform, &Tint), Undressed>,
+    simulation: Res<Simulation>,
     mut library: ResMut<Library>,
     mut stores: Stores,
 ) {
@@ -46,8 +48,10 @@ pub(super) fn dress(
         else {
             continue;
         };
+        // A game can set the bones of anything that has an animator, even with no clips.
+        let is_jointed = kit.is_jointed || simulation.world().has::<Animator>(object.id());
         let (root, joints) =
-            if kit.is_jointed { spawn_joints(&mut commands, entity, &kit) } else { (entity, Vec::new()) };
+            if is_jointed { spawn_joints(&mut commands, entity, &kit) } else { (entity, Vec::new()) };
         let mut painted =
             Painted { kit: kit.clone(), meshes: Vec::new(), tint, is_mirrored: is_mirrored(transform) };
         let mut morphing = Vec::new();
@@ -76,7 +80,7 @@ pub(super) fn dress(
             painted.meshes.push(mesh.id());
         }
         commands.entity(entity).insert(painted);
-        if kit.is_jointed {
+        if is_jointed {
             commands.entity(root).insert(Skeleton::new(object.id(), &kit, joints, morphing));
         }
     }

@@ -38,7 +38,7 @@ pub(super) struct Kit {
     /// Where the model is in the object's space.
     pub offset: Transform,
     pub pieces: Vec<Piece>,
-    /// Whether its joints are entities. If not, its pieces stay at their `place`.
+    /// Whether its joints must be entities. If they are not, its pieces stay at their `place`.
     pub is_jointed: bool,
     /// Whether its last morph weight blends into another model.
     pub morphs_to: bool,

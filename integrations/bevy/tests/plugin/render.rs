@@ -206,3 +206,24 @@ fn a_skeleton_takes_the_sims_pose() {
     assert!(posed != rest && rig.count::<SkinnedMesh>() > 0);
     assert_joints(&rig, "runner", &posed);
 }
+
+#[test]
+fn a_skeleton_follows_its_ragdoll() {
+    let mut rig = with_files(
+        "object = [
+            { position = [0, -0.5, 0], shape = { box = [20, 1, 20] } },
+            { name = 'doll', position = [0, 0.5, 0], rotation = [40, 0, 0], model = 'models/robot.gltf', ragdoll = { active = true } },
+        ]",
+    );
+    let head = |rig: &Rig| {
+        let (joint, _) =
+            below::<Name>(rig, rig.entity("doll")).into_iter().find(|it| it.1.as_str() == "head").unwrap();
+        rig.world().get::<GlobalTransform>(joint).unwrap().translation()
+    };
+    assert!(head(&rig).y > 1.4);
+    rig.ticks(100);
+    rig.request(MatchRequest::Step);
+    let bone = rig.simulation().world().bone(ObjectId::from_bits(rig.id("doll")), "head").unwrap();
+    assert!(head(&rig).y < 0.5 && head(&rig).abs_diff_eq(bone.position.to_bevy(), 1e-3), "{}", head(&rig));
+    rig.assert_mirrored(true);
+}
