@@ -233,13 +233,18 @@ impl JointStep {
 
     /// Lists the joints that hold an awake body, and the pairs that they keep from colliding.
     pub fn link(&mut self, world: &World, awake: &mut AwakeSet) {
+        self.constrain(world, awake);
+        self.mark(world, awake);
+        world.rules.hooks.exclusions.iter().for_each(|add| add(world, &mut self.exclusions.pairs));
+        self.exclusions.index(awake);
+    }
+
+    fn constrain(&mut self, world: &World, awake: &AwakeSet) {
         let list = &world.resources.get::<Joints>().list;
         self.sources.clear();
-        self.exclusions.pairs.clear();
         if !list.is_empty() {
             reserve(&mut self.constraints, 1, list.len());
             reserve(&mut self.sources, 1, list.len());
-            reserve(&mut self.exclusions.pairs, 1, list.len());
         }
         for (at, joint) in (0..).zip(list).filter(|(_, joint)| !joint.resting) {
             let indices = || Some(ends(world, awake, joint)?.map(|end| end.index));
@@ -269,6 +274,13 @@ impl JointStep {
                     .for_each(|(constraint, source)| *constraint = make(source));
             },
         );
+    }
+
+    /// Tells the bodies that they are jointed, and lists those that are not to collide.
+    fn mark(&mut self, world: &World, awake: &mut AwakeSet) {
+        let list = &world.resources.get::<Joints>().list;
+        self.exclusions.pairs.clear();
+        self.exclusions.pairs.reserve(list.len());
         for (&(at, _), &JointConstraint { bodies, velocity, .. }) in
             self.sources.iter().zip(&self.constraints)
         {
@@ -287,8 +299,6 @@ impl JointStep {
                 self.exclusions.pairs.push((root(joint.object), root(other)));
             }
         }
-        world.rules.hooks.exclusions.iter().for_each(|add| add(world, &mut self.exclusions.pairs));
-        self.exclusions.index(awake);
     }
 
     /// Keeps what the solver came to, and breaks the joints that bore too much.
