@@ -35,11 +35,13 @@ pub(crate) struct WheelCast {
     axes: Mat3,
     radius: f32,
     half_width: f32,
-    droop: f32,
+    pub droop: f32,
     /// How far above the hub an edge can bear it, and a face.
     ceilings: (f32, f32),
     /// Holds all that it can meet.
     pub region: Aabb,
+    /// Where the last solid that it was [lowered](lower_onto) onto would bear it.
+    pub landing: Option<Landing>,
 }
 
 impl WheelCast {
@@ -68,26 +70,30 @@ impl WheelCast {
             droop: suspension.droop,
             ceilings: (edges, high),
             region: Aabb::around(hub + up * (0.5 * (high + low)), half),
+            landing: None,
         }
     }
 
-    /// Where one solid would bear it.
-    pub fn onto(&self, solid: &Solid<'_>) -> Option<Landing> {
-        let mut best = None::<Landing>;
-        solid.parts(&self.region, |part, solid| {
-            let two_sided = matches!(solid, Solid::Mesh(_));
-            solid.triangles(&self.region, |_, corners| {
-                let least = best.map_or(-self.droop, |best| best.rank);
-                best =
-                    self.onto_triangle(corners, two_sided, least).map(|it| Landing { part, ..it }).or(best);
-            });
-        });
-        best
+    /// Whether a triangle in its own space is wholly to one side of it, seen from above.
+    #[inline]
+    fn misses(&self, corners: [Vec3; 3]) -> bool {
+        let [a, b, c] = corners.map(|corner| vec2(corner.x, corner.z));
+        let (half, winding) = (vec2(self.half_width, self.radius), (b - a).perp_dot(c - a));
+        let is_beyond = |from: Vec2, to: Vec2| {
+            let edge = to - from;
+            from.perp_dot(to) * winding.signum() < -(edge.y.abs() * half.x + edge.x.abs() * half.y)
+        };
+        is_beyond(a, b) | is_beyond(b, c) | is_beyond(c, a)
     }
 
     /// `None` unless it ranks above `least`.
     #[inline]
     fn onto_triangle(&self, [a, b, c]: [Vec3; 3], two_sided: bool, least: f32) -> Option<Landing> {
+        let own = |corner: Vec3| self.axes.mul_transpose_vec3(corner - self.hub);
+        let corners = [own(a), own(b), own(c)];
+        if self.misses(corners) {
+            return None;
+        }
         let front = (b - a).cross(c - a).try_normalize()?;
         let side = if two_sided { front.dot(self.axes.y_axis).signum() } else { 1.0 };
         let (normal, local) = (front * side, self.axes.mul_transpose_vec3(front) * side);
@@ -101,7 +107,6 @@ impl WheelCast {
         if on_plane + bonus <= least {
             return None;
         }
-        let corners = [a, b, c].map(|corner| self.axes.mul_transpose_vec3(corner - self.hub));
         let reach = self.radius / upright;
         let lowest = vec3(-self.half_width.copysign(local.x), on_plane - local.y * reach, -local.z * reach);
         let (offset, height, along) = match covers(corners, lowest) {
@@ -170,6 +175,25 @@ impl WheelCast {
     }
 }
 
+/// Finds each wheel's landing on one solid. `region` holds them all, so that a mesh's tree is walked once.
+pub(crate) fn lower_onto(wheels: &mut [WheelCast], region: &Aabb, solid: &Solid<'_>) {
+    wheels.iter_mut().for_each(|wheel| wheel.landing = None);
+    solid.parts(region, |part, solid| {
+        let two_sided = matches!(solid, Solid::Mesh(_));
+        solid.triangles(region, |_, corners @ [a, b, c]| {
+            let (low, high) = (a.min(b).min(c), a.max(b).max(c));
+            for wheel in wheels.iter_mut() {
+                if (low.cmple(wheel.region.max) & high.cmpge(wheel.region.min)).all() {
+                    let least = wheel.landing.as_ref().map_or(-wheel.droop, |best| best.rank);
+                    if let Some(landing) = wheel.onto_triangle(corners, two_sided, least) {
+                        wheel.landing = Some(Landing { part, ..landing });
+                    }
+                }
+            }
+        });
+    });
+}
+
 /// Whether a point is within a triangle, seen from above.
 #[inline]
 fn covers(corners: [Vec3; 3], point: Vec3) -> bool {
@@ -190,7 +214,8 @@ mod tests {
         let (rng, geometry, mut met) = (&mut Rng::new(3), Geometry::default(), 0);
         let (wheel, body) = (Wheel::new(Vec3::ZERO, 0.4, 0.3), Transform::IDENTITY);
         let suspension = Suspension { travel: 2.0, droop: 2.0, stiffness: 1.0 };
-        let cast = WheelCast::new(&wheel, (&body, &Mat3::IDENTITY), Vec3::ZERO, &suspension);
+        let mut casts = [WheelCast::new(&wheel, (&body, &Mat3::IDENTITY), Vec3::ZERO, &suspension)];
+        let region = casts[0].region;
         let lying = Transform::at(Vec3::Y * 2.0).rotation(Quat::from_rotation_z(90_f32.to_radians()));
         let tyre = geometry.place(Shape::Cylinder { radius: 0.4, height: 0.3 }, &lying);
         for _ in 0..1000 {
@@ -200,7 +225,8 @@ mod tests {
             let half = vec3(rng.range(0.02..1.0), 0.001, rng.range(0.02..1.0));
             let slab = Solid::Box { center: rng.direction() * rng.range(0.0..0.7) - Vec3::Y, rotation, half };
             let swept = tyre.sweep(&slab, Vec3::NEG_Y * 4.0).map(|hit| 2.0 - 4.0 * hit.fraction);
-            if let (Some(swept), Some(landing)) = (swept, cast.onto(&slab)) {
+            lower_onto(&mut casts, &region, &slab);
+            if let (Some(swept), Some(landing)) = (swept, casts[0].landing) {
                 assert!((swept - landing.offset).abs() < 0.02, "{slab:?}: {swept} {landing:?}");
                 met += 1;
             }

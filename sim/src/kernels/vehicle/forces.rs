@@ -14,7 +14,7 @@ use crate::math::{Mat3, Vec2, Vec3, max, min, vec2};
 use crate::{Transform, Velocity, limits};
 
 /// Fewer: one wheel is favoured after a bump, and the vehicle pulls to one side.
-const SWEEPS: usize = 4;
+const SWEEPS: usize = 3;
 /// How an idle engine slows the vehicle, in metres a second squared.
 const ENGINE_BRAKING: f32 = 0.6;
 /// The share of its spin that a free wheel loses in a second.
@@ -84,7 +84,7 @@ pub(crate) fn solve(
     let (pull, idle) =
         (effort.handling.pull(throttle, effort.speed), if throttle == 0.0 { ENGINE_BRAKING } else { 0.0 });
     let (mut body, mut tyres) = (chassis.velocity, SmallVec::<[Tyre; 6]>::new());
-    for (at, share) in shares.into_iter().enumerate() {
+    for (at, share) in shares.iter().enumerate() {
         let Some(mut tyre) = Tyre::new(chassis, &axes, effort, wheels, at, share * chassis.mass) else {
             continue;
         };

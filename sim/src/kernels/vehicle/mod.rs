@@ -12,7 +12,7 @@ mod wheel;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cast::{Landing, WheelCast};
+pub(crate) use self::cast::{Landing, WheelCast, lower_onto};
 pub use self::controls::Controls;
 pub(crate) use self::controls::steer;
 pub(crate) use self::forces::{Chassis, Effort, solve};

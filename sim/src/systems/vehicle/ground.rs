@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Vehicle;
-use crate::kernels::vehicle::{Landing, Touch, WheelCast};
+use crate::kernels::vehicle::{Landing, Touch, WheelCast, lower_onto};
 use crate::math::{Mat3, Quat, Vec2, Vec3};
 use crate::systems::body::Inertial;
 use crate::world::broad::{Colliders, Proxy, Role, Want};
@@ -27,13 +27,14 @@ pub(super) fn lower(
     let gravity = gravity(world, body);
     let (axes, me) = (Mat3::from_quat(transform.rotation), colliders.get(id));
     let center = me.map_or(transform.position, |me| me.aabb.center());
-    let mut casts = SmallVec::<[(WheelCast, f32, Option<(Landing, &Proxy)>); 6]>::new();
+    let mut casts = SmallVec::<[WheelCast; 6]>::new();
+    let mut found = SmallVec::<[Option<(Landing, &Proxy)>; 6]>::from_elem(None, vehicle.wheels.len());
     let mut region = Aabb::EMPTY;
     for wheel in &vehicle.wheels {
         let suspension = vehicle.handling.suspension(wheel.scaled_radius(transform.scale), gravity);
         let cast = WheelCast::new(wheel, (transform, &axes), center, &suspension);
         region = region.union(&cast.region);
-        casts.push((cast, suspension.droop, None));
+        casts.push(cast);
     }
     if let Some(me) = me.filter(|me| !me.ghost && me.role == Role::Body) {
         colliders.overlapping(&region, Want::Solids, |other| {
@@ -43,17 +44,17 @@ pub(super) fn lower(
             if other.role == Role::Character || is_mine() || !me.collider.meets(&other.collider) {
                 return;
             }
-            let solid = other.solid(colliders.geometry);
-            for (cast, _, best) in casts.iter_mut().filter(|it| it.0.region.overlaps(&other.aabb)) {
+            lower_onto(&mut casts, &region, &other.solid(colliders.geometry));
+            for (cast, best) in casts.iter().zip(&mut found) {
                 let beats =
                     |it: &Landing| best.is_none_or(|(best, of)| (it.rank, of.id) > (best.rank, other.id));
-                *best = cast.onto(&solid).filter(beats).map(|landing| (landing, other)).or(*best);
+                *best = cast.landing.filter(beats).map(|landing| (landing, other)).or(*best);
             }
         });
     }
-    for (wheel, (_, droop, found)) in vehicle.wheels.iter_mut().zip(casts) {
+    for ((wheel, cast), found) in vehicle.wheels.iter_mut().zip(&casts).zip(&found) {
         let found = found.filter(|it| (it.0.point + it.0.offset).is_finite());
-        wheel.offset = found.map_or(-droop, |it| it.0.offset);
+        wheel.offset = found.map_or(-cast.droop, |it| it.0.offset);
         wheel.touch = found.map(|(Landing { point, normal, part, .. }, other)| Touch {
             object: other.id,
             point,

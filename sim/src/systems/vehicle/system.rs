@@ -19,8 +19,9 @@ use crate::{Body, Buttons, Character, Object, ObjectId, Parent, Transform, World
 const GRAIN: usize = 16;
 /// How much of full lock the steering turns in a second.
 const STEERING_RATE: f32 = 5.0;
-/// The hardest that a wheel presses on a body, in newtons for each of its kilograms. More: a can sinks into the road.
-const HEAVIEST: f32 = 1000.0;
+/// The hardest that a wheel presses on a body, in newtons for each of its kilograms. More: a thin plank sinks into the road,
+/// and never sleeps.
+const HEAVIEST: f32 = 500.0;
 /// How fast the tread of a driven wheel gains on loose ground, in metres a second squared. More: planks are shot away.
 const SPIN_UP: f32 = 30.0;
 /// A sleeping vehicle wakes when the ground under a wheel has risen or sunk by this many metres.
