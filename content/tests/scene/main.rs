@@ -3,6 +3,7 @@
 mod assets;
 mod bodies;
 mod cases;
+mod characters;
 mod errors;
 mod game;
 mod includes;
@@ -12,6 +13,7 @@ mod prefabs;
 mod ragdolls;
 mod saved;
 mod scripts;
+mod vehicles;
 
 use std::path::Path;
 
