@@ -49,7 +49,8 @@ fn starts() -> impl Iterator<Item = Vec3> {
 
 /// The front two steer, and the rear two drive.
 fn hubs() -> [Vec3; 4] {
-    [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)].map(|(x, z)| vec3(0.9 * x, -0.3, 0.5 * WHEELBASE * z))
+    [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)]
+        .map(|(x, z)| vec3(0.9 * x, -0.3, 0.5 * WHEELBASE * z))
 }
 
 fn throttle(speed: f32) -> f32 {
@@ -79,7 +80,8 @@ impl Ours {
         let wheels = hubs().map(|hub| WheelDef::new(hub, RADIUS).steer(hub.z < 0.0).drive(hub.z > 0.0));
         let car = ObjectDef::default().shape(Shape::Box { size: SIZE }).motion(BodyDef::default().mass(MASS));
         scene.objects.extend(starts().map(|start| car.clone().at(start).vehicle(VehicleDef::new(wheels))));
-        let mut sim = Sim::new(Content::bake(scene).expect("it is a valid scene"), &Drivers).expect("it starts");
+        let mut sim =
+            Sim::new(Content::bake(scene).expect("it is a valid scene"), &Drivers).expect("it starts");
         sim.set_threads(Threads::new(threads));
         Stages::start(&mut sim);
         Self(sim)
@@ -93,7 +95,8 @@ impl Physics for Ours {
 
     fn poses(&self) -> Vec<(Vec3, Quat)> {
         let world = self.0.world();
-        let poses = world.objects_with::<Vehicle>().map(|car| world.transform(car).expect("it was just listed"));
+        let poses =
+            world.objects_with::<Vehicle>().map(|car| world.transform(car).expect("it was just listed"));
         poses.map(|pose| (pose.position, pose.rotation)).collect()
     }
 }
@@ -125,7 +128,8 @@ impl Rapier {
             let mut car = DynamicRayCastVehicleController::new(body);
             for hub in hubs() {
                 let length = travel + 9.81 / (4.0 * stiffness);
-                let wheel = car.add_wheel(hub + Vec3::Y * travel, Vec3::NEG_Y, Vec3::X, length, RADIUS, &tuning);
+                let wheel =
+                    car.add_wheel(hub + Vec3::Y * travel, Vec3::NEG_Y, Vec3::X, length, RADIUS, &tuning);
                 let curvature = LOCK / WHEELBASE;
                 wheel.steering = if hub.z < 0.0 { -LOCK.atan2(1.0 - curvature * hub.x) } else { 0.0 };
             }
@@ -143,7 +147,8 @@ impl Physics for Rapier {
             let force = 0.5 * MASS * 4.5 * throttle(car.current_vehicle_speed.abs());
             car.wheels_mut()[2..].iter_mut().for_each(|wheel| wheel.engine_force = force);
             let filter = QueryFilter::default().exclude_rigid_body(car.chassis);
-            let queries = broad_phase.as_query_pipeline_mut(narrow_phase.query_dispatcher(), bodies, colliders, filter);
+            let queries =
+                broad_phase.as_query_pipeline_mut(narrow_phase.query_dispatcher(), bodies, colliders, filter);
             car.update_vehicle(Layout::DT, queries);
         }
         self.world.step();
@@ -190,19 +195,24 @@ impl<P: Physics> Side<P> {
 }
 
 pub fn race() -> Checked {
-    let ([mut one, mut two], mut peer) = ([1, 2].map(|threads| Side::new(Ours::new(threads))), Side::new(Rapier::new()));
+    let ([mut one, mut two], mut peer) =
+        ([1, 2].map(|threads| Side::new(Ours::new(threads))), Side::new(Rapier::new()));
     for _ in 0..TICKS / TURN {
         one.take_turn();
         two.take_turn();
         peer.take_turn();
     }
-    let [alone, paired, theirs] = [one.trial.milliseconds(), two.trial.milliseconds(), peer.trial.milliseconds()];
+    let [alone, paired, theirs] =
+        [one.trial.milliseconds(), two.trial.milliseconds(), peer.trial.milliseconds()];
     let (ratio, gain) = (theirs / alone, alone / paired);
     println!(
         "- cars: {alone:.3} ms a tick, and Rapier {theirs:.3}: {ratio:.2}× ({AGAINST_RAPIER}): {}",
         AGAINST_RAPIER.verdict(ratio)
     );
-    println!("  - On two threads {paired:.3} ms: {gain:.2}× ({SECOND_THREAD}): {}", SECOND_THREAD.verdict(gain));
+    println!(
+        "  - On two threads {paired:.3} ms: {gain:.2}× ({SECOND_THREAD}): {}",
+        SECOND_THREAD.verdict(gain)
+    );
     println!("  - Stages on one thread: {}", Stages::of(&one.trial.physics.0, TICKS));
     if one.trial.physics.0.checksum() != two.trial.physics.0.checksum() {
         return Err("cars has another checksum on two threads".to_owned());

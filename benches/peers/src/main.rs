@@ -11,6 +11,7 @@
 //! wrong outcome exits with status 1.
 
 mod also;
+mod cars;
 mod rapier;
 mod rigid;
 mod versus;
@@ -28,7 +29,8 @@ const TURN: u32 = 30;
 
 type Extra = fn() -> Checked;
 
-const EXTRAS: [(&str, Extra); 5] = [
+const EXTRAS: [(&str, Extra); 6] = [
+    ("cars", cars::race),
     ("threads", also::threads),
     ("scaling", also::scaling),
     ("statics", also::statics),

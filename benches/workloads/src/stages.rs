@@ -11,12 +11,14 @@ use tickwork_sim::Sim;
 pub struct Stages(Vec<(&'static str, f64)>);
 
 impl Stages {
-    pub(crate) fn start(sim: &mut Sim) {
+    /// Has a sim time its stages.
+    pub fn start(sim: &mut Sim) {
         static START: LazyLock<Instant> = LazyLock::new(Instant::now);
         sim.set_clock(Some(|| START.elapsed()));
     }
 
-    pub(crate) fn of(sim: &Sim, ticks: u32) -> Self {
+    /// What they have taken over so many `ticks`.
+    pub fn of(sim: &Sim, ticks: u32) -> Self {
         let totals = sim.stage_times().iter();
         Self(totals.map(|(name, total)| (*name, total.as_secs_f64() * 1e3 / f64::from(ticks))).collect())
     }
