@@ -44,13 +44,13 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     world.timers.lap("characters");
     let strays = mover::step(world);
     world.timers.lap("movers");
-    ragdoll::drive(world);
+    ragdoll::aim_joints(world);
     carry::step(world)?;
     vehicle::step(world);
     world.timers.lap("vehicles");
     body::step(world)?;
     animation::step(world);
-    ragdoll::pose(world);
+    ragdoll::read_bodies(world);
     hierarchy::follow_again(world);
     world.timers.lap("animation");
     if character::follow(world) {

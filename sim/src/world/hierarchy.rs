@@ -137,6 +137,12 @@ pub(crate) fn lineage(world: &World, id: ObjectId) -> impl Iterator<Item = Objec
     std::iter::successors(Some(id), |&id| world.peek(id, |parent: &Parent| parent.id)).take(limits::DEPTH + 1)
 }
 
+/// Its [`lineage`], and if that ends in the limb of a ragdoll, the owner of that: all that it counts as a part of.
+pub(crate) fn wholes(world: &World, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+    let owner = |id| world.peek(id, |limb: &crate::scene::ragdoll::LimbOf| limb.owner);
+    lineage(world, id).flat_map(move |id| std::iter::once(id).chain(owner(id)))
+}
+
 /// The space that a child of `id` is in.
 fn frame(world: &World, id: ObjectId, joint: Option<u32>) -> Option<Transform> {
     let transform = world.peek(id, Transform::clone)?;

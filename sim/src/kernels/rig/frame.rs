@@ -82,6 +82,12 @@ impl Rig {
     }
 }
 
+/// A pose whose rotation has a length of 1, whatever a file gave it.
+#[inline]
+pub(crate) fn normalized(pose: &Transform) -> Transform {
+    Transform { rotation: unit(pose.rotation.into()), ..*pose }
+}
+
 /// The shortest turn from one direction to another; none if either is zero.
 pub(crate) fn arc(from: Vec3, to: Vec3) -> Quat {
     let (Some(from), Some(to)) = (from.try_normalize(), to.try_normalize()) else { return Quat::IDENTITY };

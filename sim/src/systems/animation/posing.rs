@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::control::BoneControls;
 use super::samples;
 use crate::kernels::rig::LocalPoses;
-use crate::kernels::rig::frame::JointFrame;
+use crate::kernels::rig::frame::{JointFrame, normalized};
 use crate::math::{Quat, Vec3};
 use crate::rig::{JointPose, Rig};
 use crate::scene::check::{self, Checked, Invalid};
@@ -27,8 +27,7 @@ impl Posture {
     /// These joints, of the poses of them all.
     pub fn of(poses: &[Transform], wanted: impl Fn(u32) -> bool) -> Self {
         let kept = (0..).zip(poses).filter(|it| wanted(it.0));
-        let (joints, poses) =
-            kept.map(|(joint, &it)| (joint, Transform { rotation: it.rotation.normalize(), ..it })).unzip();
+        let (joints, poses) = kept.map(|(joint, pose)| (joint, normalized(pose))).unzip();
         Self { joints, poses }
     }
 

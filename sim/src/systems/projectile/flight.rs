@@ -104,7 +104,7 @@ impl Flight {
 
     /// Whether `id` is the shooter, or is attached to it.
     pub fn spares(&self, world: &World, id: ObjectId) -> bool {
-        self.shooter.is_some_and(|shooter| hierarchy::lineage(world, id).any(|ancestor| ancestor == shooter))
+        self.shooter.is_some_and(|shooter| hierarchy::wholes(world, id).any(|ancestor| ancestor == shooter))
     }
 
     /// Finds the first thing that it hits, and stops there. It `is_clear` if that is known to be no static solid.

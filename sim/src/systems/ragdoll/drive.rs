@@ -3,6 +3,7 @@
 //! A motor is a second ball joint with only a spring, whose frames line up in the pose of the animation.
 
 use super::plan::LimbPlan;
+use super::start::PerLimb;
 use super::{LimbState, Owner, Pin, Ragdoll, bounded, each_active};
 use crate::kernels::dynamics::limited;
 use crate::kernels::rig::frame::{JointFrame, rotation_vector};
@@ -16,6 +17,10 @@ use crate::{Body, ObjectId, Result, Transform, Velocity, World};
 
 /// How fast a limb springs back to the animation at full strength, in hertz. Higher: a blow hardly shows.
 const STIFFEST: f32 = 8.0;
+/// The damping ratio of a motor. Higher: a limb creeps back. Lower: it wobbles.
+const DAMPING: f32 = 0.5;
+/// The highest frequency of a motor's spring, as a share of the substep rate. Higher: springs in a row shake each other.
+const RESOLVED: f32 = 0.2;
 /// How fast limits close on a pose that started outside them, in radians a second. Faster: it twitches.
 const EASING: f32 = 1.5;
 /// How fast they open for a clip that leaves them. Slower: they hold the motors back.
@@ -23,9 +28,9 @@ const YIELDING: f32 = 20.0;
 /// Seconds over which the joints that are no bodies take up the animation again.
 const WAKING: f32 = 0.2;
 /// How fast a limb is drawn back through a wall, in sizes of the model a second, and for how many seconds at most.
-const UNSNAGGING: (f32, f32) = (0.8, 2.0);
+const UNSNAGGING: (f32, f32) = (1.2, 2.0);
 
-pub(crate) fn drive(world: &mut World) {
+pub(crate) fn aim_joints(world: &mut World) {
     each_active(world, |world, owner, ragdoll, frames| {
         let is_driven = ragdoll.mode.strength > 0.0;
         if is_driven || !ragdoll.is_whole() {
@@ -37,9 +42,12 @@ pub(crate) fn drive(world: &mut World) {
         }
         ragdoll.liveness = if is_driven { min(ragdoll.liveness + world.dt() / WAKING, 1.0) } else { 0.0 };
         let is_snagged = ragdoll.each_limb().any(|(_, limb)| limb.snag.is_some());
+        let is_easing = !is_driven && ragdoll.is_easing();
         for at in 0..ragdoll.limbs.len().min(owner.plan.limbs.len()) {
             aim(world, owner, ragdoll, at, is_driven.then_some(frames));
-            untangle(world, ragdoll, at);
+            if !is_easing {
+                untangle(world, ragdoll, at);
+            }
             if is_snagged {
                 unsnag(world, owner, ragdoll, at);
             }
@@ -167,10 +175,12 @@ pub(super) fn set_strength(
     strength: f32,
 ) -> Result {
     ragdoll.mode.strength = strength;
+    let settings = world.content.settings();
+    let highest = min(RESOLVED * (settings.substeps * settings.tick_rate.max(60)) as f32, 1000.0);
     for (state, limb) in ragdoll.limbs.iter_mut().zip(&owner.plan.limbs) {
         let Some(state) = state else { continue };
         // A stiff spring that carries more than its own two bodies needs as much more damping.
-        let spring = Spring::new(STIFFEST * strength * limb.gearing, 0.8 * limb.gearing);
+        let spring = Spring::new(min(STIFFEST * strength * limb.gearing, highest), DAMPING * limb.gearing);
         let joint = state
             .joint
             .filter(|&it| strength > 0.0 && world.has_joint(it))
@@ -206,7 +216,7 @@ fn untangle(world: &World, ragdoll: &mut Ragdoll, at: usize) {
     ragdoll.limbs[at].iter_mut().for_each(|limb| limb.tangled = left);
 }
 
-/// The first solid that is no body on the way from the pelvis to the middle of a limb, with its normal there.
+/// The first solid that is no body on the way from the pelvis to the far end of a limb, with its normal there.
 ///
 /// An animated arm goes through walls that its character stays out of. Contacts alone would push it on out of the far side.
 pub(super) fn barrier(
@@ -215,17 +225,25 @@ pub(super) fn barrier(
     ragdoll: &Ragdoll,
     at: usize,
 ) -> Option<(ObjectId, Vec3)> {
-    let (parent, colliders) = (owner.plan.limbs.get(at)?.parent?, world.colliders());
-    barrier(world, owner, ragdoll, parent).or_else(|| {
-        let [from, to] = [parent, at].map(|it| colliders.get(ragdoll.limb(it)?.object));
-        let (from, collider) = (from?.transform.position, to?.collider);
-        let (line, mut first) = (to?.transform.position - from, None::<(f32, ObjectId, Vec3)>);
-        // One that is on its way back must get well clear, or a mesh may push it out of the far side again.
-        let thickness = world.content.shape_bounds(collider.shape).aabb.size() * to?.transform.scale.abs();
-        let radius = if ragdoll.limb(at)?.snag.is_some() { 0.25 * thickness.min_element() } else { 0.0 };
+    let colliders = world.colliders();
+    let (ours, is_snagged) =
+        ragdoll.limb(at).and_then(|it| Some((colliders.get(it.object)?, it.snag.is_some())))?;
+    let chain = std::iter::successors(Some(at), |&it| owner.plan.limbs.get(it)?.parent);
+    let mut way: PerLimb<Vec3> =
+        chain.filter_map(|it| Some(colliders.get(ragdoll.limb(it)?.object)?.transform.position)).collect();
+    let size = world.content.shape_bounds(ours.collider.shape).aabb.size() * ours.transform.scale.abs();
+    let (axis, outward) = (ours.transform.rotation * Vec3::AXES[size.max_position()], way[0] - *way.get(1)?);
+    way.insert(
+        0,
+        way[0] + axis * (0.5 * (size.max_element() - size.min_element())).copysign(axis.dot(outward)),
+    );
+    // One that is on its way back must get well clear, or a mesh may push it out of the far side again.
+    let radius = if is_snagged { 0.25 * size.min_element() } else { 0.0 };
+    way.windows(2).rev().find_map(|ends| {
+        let (from, line, mut first) = (ends[1], ends[0] - ends[1], None::<(f32, ObjectId, Vec3)>);
         colliders.sweep(from, line, Vec3::splat(radius), Want::Solids, |proxy| {
             if matches!(proxy.role, Role::Static | Role::Kinematic | Role::Mover)
-                && proxy.collider.meets(&collider)
+                && proxy.collider.meets(&ours.collider)
                 && let Some(hit) = proxy.solid(colliders.geometry).sweep_sphere(from, line, radius)
                 // A pelvis that is itself inside something shows no way out.
                 && hit.fraction > 0.0

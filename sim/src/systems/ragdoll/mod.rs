@@ -16,10 +16,10 @@ mod upkeep;
 use serde::{Deserialize, Serialize};
 
 pub use self::api::{Bone, Limb, RagdollMode, RagdollState};
-pub(crate) use self::drive::drive;
+pub(crate) use self::drive::aim_joints;
 use self::plan::Plan;
 pub(crate) use self::plan::{Plans, bake};
-pub(crate) use self::pose::pose;
+pub(crate) use self::pose::read_bodies;
 pub(crate) use self::upkeep::begin;
 use crate::kernels::rig::frame::JointFrame;
 use crate::kernels::rig::ragdoll::MOST_LIMBS;
@@ -97,6 +97,7 @@ impl Ragdoll {
         }
         check::within("mode.strength", self.mode.strength, 0.0..=1.0)?;
         check::within("liveness", self.liveness, 0.0..=1.0)?;
+        check::transform(&self.placed).map_err(|invalid| invalid.under("placed"))?;
         check::rate("velocity", self.velocity)?;
         self.limbs.iter().flatten().try_for_each(|limb| check::rotation("limbs.slack", limb.slack))?;
         self.pins.iter().try_for_each(|pin| check::rotation("pins.rotation", pin.rotation))
@@ -109,6 +110,11 @@ impl Ragdoll {
     /// The limbs that there are, each with its place in the plan.
     fn each_limb(&self) -> impl Iterator<Item = (usize, &LimbState)> + Clone {
         self.limbs.iter().enumerate().filter_map(|(at, limb)| Some((at, limb.as_ref()?)))
+    }
+
+    /// Whether any limits are still out of their place.
+    fn is_easing(&self) -> bool {
+        self.each_limb().any(|(_, limb)| limb.slack != Quat::IDENTITY)
     }
 
     /// Whether the whole of it is physical.

@@ -177,10 +177,10 @@ impl Plan {
                 (0..fits.len()).filter(|&of| self.is_under(of, at) == under).map(inertia).sum::<f32>()
             };
             let series = |a: f32, b: f32| a * (b / (a + b));
-            let pair = 0.5 * series(inertia(at), inertia(fit.parent.unwrap_or(0)));
+            let pair = 0.25 * series(inertia(at), inertia(fit.parent.unwrap_or(0)));
             let hanging = (0..fits.len()).filter(|&of| self.is_under(of, at));
             let moment = hanging.map(|of| self.limbs[of].mass * arm(of)).sum::<f32>() * self.size;
-            let gearing = min(max((series(side(true), side(false)) / pair).sqrt(), 1.0), 6.0);
+            let gearing = min(max((series(side(true), side(false)) / pair).sqrt(), 1.0), 12.0);
             let overlaps = self.overlaps(geometry, &placed, at, scale);
             let limb = &mut self.limbs[at];
             (limb.moment, limb.gearing, limb.overlaps) = (moment, gearing, overlaps);

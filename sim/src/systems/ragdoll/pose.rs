@@ -3,7 +3,7 @@
 use super::start::PerLimb;
 use super::{Owner, Ragdoll, bounded, each_active, each_owner};
 use crate::kernels::dynamics::limited;
-use crate::kernels::rig::frame::JointFrame;
+use crate::kernels::rig::frame::{JointFrame, normalized};
 use crate::math::{Vec3, max};
 use crate::systems::animation::{Posture, Recovery, animated_poses, model_frame, shown_poses};
 use crate::{Body, Object, Parent, Transform, Velocity, World};
@@ -12,7 +12,7 @@ use crate::{Body, Object, Parent, Transform, Velocity, World};
 const CATCHING_UP: f32 = 0.25;
 
 /// After the bodies and the clips have moved, and before what is attached follows.
-pub(crate) fn pose(world: &mut World) {
+pub(crate) fn read_bodies(world: &mut World) {
     let Ok(()) = each_owner::<Recovery, std::convert::Infallible>(world, |world, owner| {
         fade(world, owner);
         Ok(())
@@ -93,9 +93,7 @@ fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &m
     }
     if let Some(Posture { joints, poses: kept }) = world.raw::<&mut Posture>(id) {
         for (&joint, kept) in joints.iter().zip(kept) {
-            *kept = poses
-                .get(joint as usize)
-                .map_or(*kept, |it| Transform { rotation: it.rotation.normalize(), ..*it });
+            *kept = poses.get(joint as usize).map_or(*kept, normalized);
         }
     }
 }

@@ -23,11 +23,14 @@ const OWNER_SPIN: f32 = 6.0;
 /// A joint's friction, as a share of the torque that would hold its limb out level. Less: arms swing for long. More: it
 /// lies as stiff as a doll.
 const FRICTION: f32 = 0.06;
+/// Of a limb. Less: an arm rolls about its length for long.
 const ROLLING_RESISTANCE: f32 = 0.08;
+/// With a joint this far outside its limits, in radians, the limbs pass through each other until it is eased in.
+const FAR_OUT: f32 = 0.5;
 
 pub(super) type PerLimb<T> = SmallVec<[T; MOST_LIMBS]>;
 
-/// Makes the limbs, in place of any that it has. It changes nothing if it fails.
+/// Makes the limbs, in place of any that it has.
 pub(super) fn start(world: &mut World, owner: Owner<'_>, mode: Mode) -> Result {
     let Owner { id, origin, plan } = owner;
     let (transform, poses) = (world.transform(id)?, shown_poses(world, id, origin, &plan.rig));
@@ -225,8 +228,13 @@ fn go_limp(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, placed: &
     if world.update_proxy(owner.id) {
         world.disturb(owner.id);
     }
+    let is_far_out = ragdoll.each_limb().any(|(_, limb)| rotation_vector(limb.slack).length() > FAR_OUT);
     for at in 0..placed.len() {
-        let overlaps = owner.plan.overlaps(&world.content.geometry, placed, at, ragdoll.scale);
+        // A limb that is caught on another while its limits close would be flung once it slipped free.
+        let overlaps = match is_far_out {
+            true => (1 << at) - 1,
+            false => owner.plan.overlaps(&world.content.geometry, placed, at, ragdoll.scale),
+        };
         let snag = drive::barrier(world, owner, ragdoll, at).map(|barrier| barrier.0);
         if let Some(limb) = &mut ragdoll.limbs[at] {
             (limb.tangled, limb.snag) = (overlaps & !owner.plan.limbs[at].overlaps, snag);

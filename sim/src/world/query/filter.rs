@@ -54,7 +54,7 @@ impl Filter {
         Self { want: Want::Ghosts, ..self }
     }
 
-    /// Leaves out one more object, and everything that is attached to it.
+    /// Leaves out one more object, everything that is attached to it, and the limbs of its ragdoll.
     #[must_use]
     pub fn excluding(mut self, id: ObjectId) -> Self {
         self.excluded.push(id);
@@ -66,6 +66,6 @@ impl Filter {
         self.layers.meets(proxy.collider.layers)
             && self.kind.is_none_or(|kind| kind == proxy.kind)
             && (self.excluded.is_empty()
-                || !hierarchy::lineage(world, proxy.id).any(|id| self.excluded.contains(&id)))
+                || !hierarchy::wholes(world, proxy.id).any(|id| self.excluded.contains(&id)))
     }
 }
