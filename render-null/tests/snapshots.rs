@@ -37,6 +37,12 @@ fn move_scenery(snapshot: &mut Snapshot, x: f32) {
     scenery.revision ^= 1;
 }
 
+fn pose(snapshot: &mut Snapshot, joint: u32, x: f32) {
+    snapshot.poses =
+        vec![tickwork_sim::rig::JointPose::new(joint, tickwork_sim::math::vec3(x, 0.0, 0.0).into())];
+    snapshot.instances[0].poses = 0..1;
+}
+
 #[test]
 fn each_fault_is_named() {
     let refuses = |cause: &str, change: fn(&mut Snapshot)| {
@@ -51,6 +57,8 @@ fn each_fault_is_named() {
     refuses("clip 2 is unknown", |it| it.clips[1].clip = 2);
     refuses("layer 0 sum to 0.75", |it| it.clips[1].weight = 0.25);
     refuses("layer 0 sum to 0.5", |it| it.clips[1].layer = 1);
+    refuses("poses the unknown joint 1", |it| pose(it, 1, 0.0));
+    refuses("a joint's pose", |it| pose(it, 0, f32::NAN));
     refuses("unknown joint", |it| it.clips[0].mask = Some(1));
     refuses("its clips are 0..3", |it| it.instances[0].clips.end = 3);
     refuses("a view reaches", |it| it.cameras[0].near = 0.0);
@@ -80,6 +88,7 @@ fn the_digest_follows_what_is_shown_and_nothing_else() {
     let plain = digest(|_| {});
     assert_ne!(digest(|it| it.instances[1].transform.position.x = f32::from_bits(1)), plain);
     assert_ne!(digest(|it| it.instances[1].tint[0] = 0.25), plain);
+    assert_ne!(digest(|it| pose(it, 0, 0.0)), digest(|it| pose(it, 0, 0.1)));
     assert_ne!(digest(|it| it.clips[0].time = 0.1), plain);
     assert_ne!(digest(|it| it.cameras[0].fov = 1.0), plain);
     assert_ne!(digest(|it| it.hud.push(HudItem::new(Anchor::Top, ""))), plain);

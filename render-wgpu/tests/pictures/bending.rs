@@ -102,3 +102,20 @@ fn one_model_morphs_into_another() {
     let shot = Shot::of(&mut offscreen, Frame::still(&morphed(&rest, 0.5)), front());
     assert_eq!([shot.at(1.4, 0.0, 0.0), shot.at(1.6, 0.0, 0.0)], [RED, BLACK]);
 }
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_joint_that_is_set_bends_a_model_with_no_clips_and_blends_between_ticks() {
+    let (mut model, mut set) = (limbed(0.0, 1.0), Set::of([]));
+    model.rig = (*model.rig).clone().clips(Vec::new()).into();
+    let model = set.model(model);
+    set.add(ObjectDef::default().model(model).animation(AnimationDef::default()).look(unlit(RED)));
+    let (rest, mut offscreen) = set.stage();
+    let mut raised = rest.clone();
+    raised.poses = vec![tickwork_sim::rig::JointPose::new(1, Transform::at(Vec3::Y * 2.0))];
+    (raised.tick, raised.instances[0].poses) = (1, 0..1);
+    for (frame, height) in [(Frame::still(&raised), 2), (Frame::between(&rest, &raised, 0.5), 1)] {
+        let shot = Shot::of(&mut offscreen, frame, front());
+        assert!((0..3).all(|y| (shot.at(2.0, y as f32, 0.0) == RED) == (y == height)), "at {height}");
+    }
+}
