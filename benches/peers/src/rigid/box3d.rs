@@ -48,6 +48,15 @@ impl Box3d {
             for block in &layout.blocks {
                 attach(body(b3BodyType_b3_staticBody, block.center), &shape, &Form::Box(block.size));
             }
+            if let Some(dolls) = &layout.dolls {
+                return Self {
+                    world,
+                    mesh,
+                    pieces: super::dolls::add_to_box3d(world, &shape, dolls),
+                    pusher: None,
+                    ticks: 0,
+                };
+            }
             let (mut pieces, mut pusher) = (Vec::new(), None);
             for piece in &layout.pieces {
                 let kind = match piece.role {
@@ -99,7 +108,7 @@ fn mesh(terrain: &Terrain) -> *mut b3MeshData {
 /// # Safety
 ///
 /// `body` must be of a world that exists.
-unsafe fn attach(body: b3BodyId, def: &b3ShapeDef, form: &Form) -> b3ShapeId {
+pub(super) unsafe fn attach(body: b3BodyId, def: &b3ShapeDef, form: &Form) -> b3ShapeId {
     // SAFETY: each shape outlives the call that copies it. A box is passed whole, as its header points into the rest.
     unsafe {
         match *form {
@@ -126,7 +135,7 @@ unsafe fn attach(body: b3BodyId, def: &b3ShapeDef, form: &Form) -> b3ShapeId {
     }
 }
 
-const fn to_c(vector: Vec3) -> b3Vec3 {
+pub(super) const fn to_c(vector: Vec3) -> b3Vec3 {
     b3Vec3 { x: vector.x, y: vector.y, z: vector.z }
 }
 

@@ -1,6 +1,7 @@
 //! The table of rigid-body scenes: Tickwork on one thread and on two, against Rapier and Box3D on one.
 
 mod box3d;
+pub mod dolls;
 mod rapier;
 
 use std::fmt::Write;

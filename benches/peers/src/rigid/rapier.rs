@@ -26,6 +26,14 @@ impl Rapier {
         {
             world.colliders.insert(surfaced(collider));
         }
+        if let Some(dolls) = &layout.dolls {
+            return Self {
+                pieces: super::dolls::add_to_rapier(&mut world, dolls),
+                world,
+                pusher: None,
+                ticks: 0,
+            };
+        }
         let groups = if layout.collide { InteractionGroups::all() } else { InteractionGroups::none() };
         let colliders = layout.forms.iter().map(|form| surfaced(collider(form)).collision_groups(groups));
         let colliders: Vec<_> = colliders.map(|collider| collider.mass(Layout::MASS)).collect();
@@ -53,7 +61,7 @@ impl Rapier {
     }
 }
 
-fn collider(form: &Form) -> ColliderBuilder {
+pub(super) fn collider(form: &Form) -> ColliderBuilder {
     match *form {
         Form::Box(size) => ColliderBuilder::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0),
         Form::Ball(radius) => ColliderBuilder::ball(radius),
