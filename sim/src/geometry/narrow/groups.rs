@@ -46,6 +46,7 @@ impl Groups {
     }
 
     /// Puts points, whose least gap is given, with those that have a like normal, under that of whichever are nearer.
+    /// Says whether those were found at another moment of the tick, so that the wrong ones may be kept.
     #[inline]
     pub fn add(
         &mut self,
@@ -53,7 +54,7 @@ impl Groups {
         surfaces: [Option<u16>; 2],
         points: &[ContactPoint],
         least: f32,
-    ) {
+    ) -> bool {
         let fits = |group: &&mut Group| {
             (group.manifold.pair, group.surfaces) == (manifold.pair, surfaces)
                 && group.manifold.normal.dot(manifold.normal) > ALIKE
@@ -61,11 +62,13 @@ impl Groups {
         if let Some(group) = self.groups[..self.used].iter_mut().find(fits) {
             let (flat, time) =
                 (group.manifold.flat && manifold.flat, min(group.manifold.time, manifold.time));
+            let differs = group.manifold.time != manifold.time;
             let on_face = group.manifold.on_face || manifold.on_face;
             let nearer = if least < group.least - 1e-4 { manifold } else { group.manifold };
             group.manifold = Manifold { flat, time, on_face, ..nearer };
             (group.least, group.merged) = (min(group.least, least), true);
-            return group.points.extend_from_slice(points);
+            group.points.extend_from_slice(points);
+            return differs && time > 0.0;
         }
         if self.used == self.groups.len() {
             self.groups.push(Group::default());
@@ -74,6 +77,7 @@ impl Groups {
         (group.manifold, group.surfaces, group.least, group.merged) = (manifold, surfaces, least, false);
         points.clone_into(&mut group.points);
         self.used += 1;
+        false
     }
 
     /// Adds the groups' manifolds, in the order of their pairs, and the nearest first.

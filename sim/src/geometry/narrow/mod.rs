@@ -57,6 +57,8 @@ const LIP: (f64, f64) = (0.004, 0.15);
 /// The deepest that a face may push out a body that is nearer to leaving by its edge. Larger: a face that it overhangs
 /// flings it.
 const DENT: (f64, f64) = (0.016, 0.5);
+/// A piece that is this far from a body is not what supports it, in metres. Smaller: what settles on it sinks in.
+const CLEAR: f32 = 0.008;
 /// Below this travel in a second, its direction is noise, and does not choose between faces. Metres.
 const CREEP: f64 = 0.03;
 
@@ -125,7 +127,7 @@ pub(crate) struct Search<'s, 'a> {
     phase: &'s mut NarrowPhase,
     encounters: Vec<Encounter<'a>>,
     setting: Setting,
-    /// Whether the body runs into a piece whose own normal was set aside.
+    /// Whether the body runs into a piece whose own normal was set aside, or whose points may be.
     doubtful: bool,
 }
 
@@ -218,7 +220,7 @@ impl<'a> Search<'_, 'a> {
                 }
                 // What was taken to be supported may fall after all, and must not meet a plane that it is only passing.
                 let fall = max(self.setting.up.dot(start.normal.as_vec3()), 0.0) * self.setting.fall;
-                *least += if start.separation as f32 > MARGIN { fall.into() } else { 0.0 };
+                *least += if start.separation as f32 > CLEAR { fall.into() } else { 0.0 };
             }
             let normal = outcome.axis.normal;
             self.encounters.push(Encounter {
@@ -407,7 +409,7 @@ impl<'a> Search<'_, 'a> {
             on_face: is_face,
             ..Manifold::default()
         };
-        phase.groups.add(manifold, it.surfaces, &phase.points, least);
+        self.doubtful |= phase.groups.add(manifold, it.surfaces, &phase.points, least);
         true
     }
 }
