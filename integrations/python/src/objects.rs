@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use tickwork::math::{Vec3, pitch_of, yaw_of};
 use tickwork::scene::ObjectDef;
-use tickwork::{Character, Content, Kind, Layers, Object, ObjectId, PlayerId, World};
+use tickwork::{Character, Content, Kind, Layers, Object, ObjectId, PlayerId, Vehicle, World};
 
 use crate::errors::{bad_input, unknown};
 use crate::poses::Poses;
@@ -34,10 +34,12 @@ pub fn layers_of(numbers: Option<&[i64]>) -> PyResult<Layers> {
     })
 }
 
-/// Each object that a player controls, in id order.
+/// Each object that a player controls: the characters in id order, and then the vehicles.
 pub fn controlled(world: &World) -> impl Iterator<Item = (PlayerId, ObjectId)> {
     let characters = world.objects_with::<Character>();
-    characters.filter_map(|id| Some((world.with(id, Character::player).ok()??, id)))
+    let characters = characters.filter_map(|id| Some((world.with(id, Character::player).ok()??, id)));
+    let vehicles = world.objects_with::<Vehicle>();
+    characters.chain(vehicles.filter_map(|id| Some((world.with(id, |it: &Vehicle| it.player).ok()??, id))))
 }
 
 /// What can be read of any object, whatever its components.

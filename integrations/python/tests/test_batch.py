@@ -128,6 +128,31 @@ def test_any_object_can_be_a_player_s_own() -> None:
     assert batch.reset().tolist() == [[[0, 0.5, 0]]]
 
 
+def test_a_driver_s_own_object_is_the_vehicle(tmp_path: Path) -> None:
+    wheels = [f"{{ position = [{x}, -0.3, {z}], radius = 0.35, drive = true }}" for x in (-1, 1) for z in (-1.3, 1.3)]
+    car = "shape.box = [1.8, 0.6, 4], body.mass = 1200, vehicle = { player = 0, wheels = [" + ", ".join(wheels) + "] }"
+    text = YARD.read_text().replace("character = { player = 0 }", f"position = [0, 0.65, 0], {car}")
+    (scene := tmp_path / "car.toml").write_text(text)
+    batch = Batch(scene, observe=["@self.local_velocity.z"], actions=["move"], frame_skip=45)
+    batch.reset()
+    assert batch.step([[[0, 1]]])[0].item() < -1
+    assert batch.sim().object_of(0) == "hero"
+
+
+def test_any_layout_of_actions_gives_the_same_step() -> None:
+    actions = np.random.default_rng().uniform(-1, 1, (3, 4, 5))
+    batch, seen = Batch(PITCH, 3, players=4, frame_skip=10), []
+    for same in (
+        actions,
+        np.asfortranarray(actions, np.float32),
+        actions.repeat(2, axis=2)[..., ::2],
+        actions.tolist(),
+    ):
+        batch.reset(0)
+        seen.append(batch.step(same)[0].tolist())
+    assert seen == [seen[0]] * 4
+
+
 def test_choices_stand_for_rows_of_actions() -> None:
     chosen = Batch(YARD, 3, choices=[{}, {"move": (0, 1), "run": 1}, {"turn": -1}], frame_skip=20)
     free = Batch(YARD, 3, actions=["move", "run", "turn"], frame_skip=20)

@@ -150,7 +150,7 @@ class Batch:
     def _rows(self, actions: ArrayLike, leading: tuple[int, int]) -> Floats:
         array = self._checked(actions, leading)
         if self._choices is None:
-            return np.require(array, np.float32, ["C", "A"])
+            return array.astype(np.float32, order="C")
         wrong = (array < 0) | (array >= len(self._choices))
         if wrong.any():
             world, at = np.argwhere(wrong)[0]
@@ -158,8 +158,7 @@ class Batch:
                 f"the action of player {self.players[at]} in world {world} is {array[world, at]}, "
                 f"and the choices go from 0 to {len(self._choices) - 1}"
             )
-        rows: Floats = self._choices[array]
-        return rows
+        return np.ascontiguousarray(self._choices[array])
 
     def _remember(self, observations: Floats) -> None:
         if self._rewards or self._endings:

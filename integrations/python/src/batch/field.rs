@@ -76,22 +76,49 @@ impl Field {
     }
 
     /// What is not there is zeros, and has no owner.
+    #[inline]
     pub fn read(&self, view: &View<'_>, out: &mut [f32]) -> PyResult<Option<Owner>> {
-        let scaled = |number: f32| (number * self.scale).clamp(f32::MIN, f32::MAX);
-        let (owner, value, name, path) = match &self.source {
+        match &self.source {
             Source::Property(subject, property, axes) => {
                 let id = subject.find(view);
                 let numbers = id.and_then(|id| property.read(view.poses, id, view.pose.as_ref()));
-                let read = numbers.unwrap_or_default();
-                out.iter_mut().zip(&read[axes.clone()]).for_each(|(to, &number)| *to = scaled(number));
-                return Ok(if *property == Property::Exists { Some(None) } else { numbers.map(|_| id) });
+                match (numbers.unwrap_or_default().map(|number| self.scaled(number)), out) {
+                    // Spelt out, since a loop or a copy of unknown length costs more than the reading.
+                    ([x, y, z, _], [a, b, c]) => (*a, *b, *c) = (x, y, z),
+                    (read, [one]) => *one = read[axes.start],
+                    (read, all) => all.copy_from_slice(&read[axes.clone()]),
+                }
+                Ok(if *property == Property::Exists { Some(None) } else { numbers.map(|_| id) })
             }
             Source::Component { subject, name, path } => {
                 let id = subject.find(view);
-                (id, id.map_or(Ok(None), |id| view.world.describe_component(id, name)), name, path)
+                self.read_value(
+                    id,
+                    id.map_or(Ok(None), |id| view.world.describe_component(id, name)),
+                    name,
+                    path,
+                    out,
+                )
             }
-            Source::Resource { name, path } => (None, view.world.describe_resource(name), name, path),
-        };
+            Source::Resource { name, path } => {
+                self.read_value(None, view.world.describe_resource(name), name, path, out)
+            }
+        }
+    }
+
+    fn scaled(&self, number: f32) -> f32 {
+        (number * self.scale).clamp(f32::MIN, f32::MAX)
+    }
+
+    #[inline(never)]
+    fn read_value(
+        &self,
+        owner: Owner,
+        value: tickwork::Result<Option<Value>>,
+        name: &str,
+        path: &str,
+        out: &mut [f32],
+    ) -> PyResult<Option<Owner>> {
         out.fill(0.0);
         let value = value.map_err(of_sim)?;
         let Some(value) = value.as_ref().map(|value| part(value, path, name)).transpose()?.flatten() else {
@@ -100,7 +127,7 @@ impl Field {
         };
         let mut count = 0;
         flatten(value, &self.label, &mut |number| {
-            out.get_mut(count).into_iter().for_each(|to| *to = scaled(number));
+            out.get_mut(count).into_iter().for_each(|to| *to = self.scaled(number));
             count += 1;
         })?;
         if count > out.len() {

@@ -129,7 +129,7 @@ impl Batch {
                 actions.dim()
             )));
         }
-        let all: Vec<_> = actions.iter().copied().collect();
+        let all = actions.as_slice().ok_or_else(|| bad_input("the actions must be in C order"))?.to_vec();
         let Some(at) = all.iter().position(|action| !action.is_finite()) else { return Ok(all) };
         let (row, name, action) = (at / shape.2, &columns[at % shape.2].0, all[at]);
         let (world, player) = (row / shape.1, self.task.agents[row % shape.1].player.0);

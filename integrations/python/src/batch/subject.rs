@@ -1,7 +1,7 @@
 //! The objects that a task speaks of, and finding them in a world.
 
 use pyo3::prelude::*;
-use tickwork::{Content, Kind, Object, ObjectId, PlayerId, Spawner, Transform, World};
+use tickwork::{Character, Content, Kind, Object, ObjectId, PlayerId, Spawner, Transform, World};
 
 use crate::errors::{bad_input, unknown};
 use crate::input::player_id;
@@ -33,6 +33,14 @@ pub struct View<'a> {
 
 impl Controlled {
     pub fn refresh(&mut self, world: &World) {
+        let holds = |(player, id): (u8, &Option<ObjectId>)| {
+            id.and_then(|id| world.with(id, Character::player).ok()?) == Some(PlayerId(player))
+        };
+        // The usual case, in which everyone still has their character, needs no search.
+        let everyone = world.players().last().is_some_and(|last| usize::from(last.0) + 1 == self.0.len());
+        if everyone && (0..).zip(&self.0).all(holds) {
+            return;
+        }
         self.0.clear();
         for (player, id) in controlled(world) {
             let at = usize::from(player.0);
@@ -74,6 +82,7 @@ impl Subject {
     }
 
     /// The object may be gone.
+    #[inline]
     pub fn find(&self, view: &View<'_>) -> Option<ObjectId> {
         match self {
             Self::Own => view.own,

@@ -189,7 +189,7 @@ impl Term {
             Err(bad_input(format_args!("a reward or a limit takes one number, and {label} has {width}")))
         } else if needs_own && view.own.is_none() && sim.fingerprint().game.is_empty() {
             Err(bad_input(format_args!(
-                "{label} needs the object of player {player}, and the scene has no `character = {{ player = {player} }}`; \
+                "{label} needs the object of player {player}, and no character or vehicle has `player = {player}`; \
                  or name the object: players={{{player}: {{\"self\": NAME}}}}"
             )))
         } else {
@@ -198,6 +198,7 @@ impl Term {
     }
 
     /// `counts` are those of the agent's event filters. What is not there is zeros, and has no owner.
+    #[inline]
     pub fn read(&self, view: &View<'_>, counts: &[f32], out: &mut [f32]) -> PyResult<Option<Owner>> {
         match self {
             Self::Field(field) => return field.read(view, out),
