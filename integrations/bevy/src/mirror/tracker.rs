@@ -39,6 +39,8 @@ pub(super) struct Changes {
 pub(crate) struct Tracker {
     pub(crate) content: Arc<Content>,
     tracks: HashMap<ObjectId, Track>,
+    /// The objects of the state in the order of the last capture. Most are in the same place again, and need no look-up.
+    in_order: Vec<Shown>,
     captures: u64,
     /// The scenery's revision and its count of objects; `None` until it is looked at.
     scenery: Option<(u64, usize)>,
@@ -53,6 +55,7 @@ impl Tracker {
         let mut tracker = Self {
             content: sim.content().clone(),
             tracks: HashMap::new(),
+            in_order: Vec::new(),
             captures: 0,
             scenery: None,
             moving: Vec::new(),
@@ -119,6 +122,7 @@ impl Tracker {
         let is_new_level = self.scenery.is_none() || sim.content().look_hash() != self.content.look_hash();
         if is_new_level {
             self.tracks.clear();
+            self.in_order.clear();
             self.moving.clear();
             (self.content, self.scenery) = (sim.content().clone(), None);
             self.changes = Changes { is_new_level, ..Changes::default() };
@@ -145,8 +149,14 @@ impl Tracker {
             if let Some(instance) = drawn.and_then(|drawn| drawn.instance(shown.id)) {
                 shown.transform = instance.transform;
             }
+            match self.in_order.get_mut(live - 1) {
+                Some(last) if *last == shown => return,
+                Some(last) => *last = shown,
+                None => self.in_order.push(shown),
+            }
             self.meet(shown, false);
         });
+        self.in_order.truncate(live);
         let kept = self.scenery.filter(|&(known, _)| known == revision);
         match kept {
             Some((_, count)) => statics = count,
@@ -157,6 +167,9 @@ impl Tracker {
         }
         self.scenery = Some((revision, statics));
         if self.tracks.len() != live + statics {
+            for shown in &self.in_order {
+                self.tracks.get_mut(&shown.id).into_iter().for_each(|track| track.seen = self.captures);
+            }
             let is_gone = |track: &Track| track.seen != self.captures && !(track.is_static && kept.is_some());
             self.changes.went.extend(self.tracks.extract_if(|_, track| is_gone(track)).map(|(id, _)| id));
         }

@@ -227,3 +227,38 @@ fn a_skeleton_follows_its_ragdoll() {
     assert!(head(&rig).y < 0.5 && head(&rig).abs_diff_eq(bone.position.to_bevy(), 1e-3), "{}", head(&rig));
     rig.assert_mirrored(true);
 }
+
+#[test]
+fn a_vehicles_wheels_are_drawn_where_the_snapshot_has_them() {
+    let mut rig = with_files(
+        "[[object]]
+        position = [0, -0.5, 0]
+        shape = { box = [200, 1, 200] }
+
+        [[object]]
+        position = [0, 0.8, 0]
+        shape = { box = [1.8, 0.5, 4] }
+        body = { mass = 1200 }
+        vehicle = { player = 0, wheels = [
+            { position = [-0.9, -0.3, -1.3], radius = 0.36, steer = true },
+            { position = [0.9, -0.3, -1.3], radius = 0.36, steer = true },
+            { position = [-0.9, -0.3, 1.3], radius = 0.36, drive = true },
+            { position = [0.9, -0.3, 1.3], radius = 0.36, drive = true },
+        ] }",
+    );
+    rig.input().seat(0).set(PlayerInput::idle().moving(0.3, 1.0));
+    rig.ticks(75);
+    rig.request(MatchRequest::Step);
+    let (world, snapshot) = (rig.simulation().world(), rig.simulation().sim().snapshot());
+    let wheels: Vec<_> = snapshot.instances.iter().filter(|instance| !world.exists(instance.id)).collect();
+    assert_eq!(wheels.len(), 8, "a tyre and a spoke each");
+    for wheel in wheels {
+        let entity = rig.world().resource::<ObjectMap>().entity(wheel.id).unwrap();
+        assert_eq!(rig.world().get(entity), Some(&wheel.transform.to_bevy()));
+        let [low, high] = bounds(&rig, entity);
+        assert!(
+            low.y > -0.05 && (low.y + high.y - 0.72).abs() < 0.1,
+            "it stands on the ground: {low} {high}"
+        );
+    }
+}
