@@ -57,7 +57,7 @@ fn throttle(speed: f32) -> f32 {
     (CRUISE - speed).clamp(0.0, 1.0)
 }
 
-struct Drivers;
+pub struct Drivers;
 
 impl Game for Drivers {
     fn register(&self, rules: &mut Rules) {
@@ -70,6 +70,14 @@ impl Game for Drivers {
     }
 }
 
+pub fn our_car() -> ObjectDef {
+    let wheels = hubs().map(|hub| WheelDef::new(hub, RADIUS).steer(hub.z < 0.0).drive(hub.z > 0.0));
+    ObjectDef::default()
+        .shape(Shape::Box { size: SIZE })
+        .motion(BodyDef::default().mass(MASS))
+        .vehicle(VehicleDef::new(wheels))
+}
+
 struct Ours(Sim);
 
 impl Ours {
@@ -77,9 +85,7 @@ impl Ours {
         let (mut scene, Terrain { points, triangles }) = (SceneDef::default(), terrain());
         let mesh = scene.add_mesh(MeshDef::new(points, triangles));
         scene.add(ObjectDef::default().shape(Shape::Mesh(mesh)));
-        let wheels = hubs().map(|hub| WheelDef::new(hub, RADIUS).steer(hub.z < 0.0).drive(hub.z > 0.0));
-        let car = ObjectDef::default().shape(Shape::Box { size: SIZE }).motion(BodyDef::default().mass(MASS));
-        scene.objects.extend(starts().map(|start| car.clone().at(start).vehicle(VehicleDef::new(wheels))));
+        scene.objects.extend(starts().map(|start| our_car().at(start)));
         let mut sim =
             Sim::new(Content::bake(scene).expect("it is a valid scene"), &Drivers).expect("it starts");
         sim.set_threads(Threads::new(threads));
@@ -101,6 +107,42 @@ impl Physics for Ours {
     }
 }
 
+pub fn add_rapier_car(world: &mut PhysicsWorld, start: Vec3) -> DynamicRayCastVehicleController {
+    // For each kilogram of the car, as Tickwork's defaults give for these wheels.
+    let (stiffness, damping, travel) = (85.0 / 4.0, 9.2 / 4.0, 0.21);
+    let tuning = WheelTuning {
+        suspension_stiffness: stiffness,
+        suspension_compression: damping,
+        suspension_damping: damping,
+        max_suspension_travel: 2.0 * travel,
+        friction_slip: 1.1,
+        max_suspension_force: 10.0 * MASS * 9.81,
+        ..WheelTuning::default()
+    };
+    let shape = ColliderBuilder::cuboid(SIZE.x / 2.0, SIZE.y / 2.0, SIZE.z / 2.0).mass(MASS);
+    let (body, _) = world.insert(RigidBodyBuilder::dynamic().translation(start), shape);
+    let mut car = DynamicRayCastVehicleController::new(body);
+    for hub in hubs() {
+        let length = travel + 9.81 / (4.0 * stiffness);
+        let wheel = car.add_wheel(hub + Vec3::Y * travel, Vec3::NEG_Y, Vec3::X, length, RADIUS, &tuning);
+        let curvature = LOCK / WHEELBASE;
+        wheel.steering = if hub.z < 0.0 { -LOCK.atan2(1.0 - curvature * hub.x) } else { 0.0 };
+    }
+    car
+}
+
+pub fn drive_rapier_cars(world: &mut PhysicsWorld, cars: &mut [DynamicRayCastVehicleController]) {
+    let PhysicsWorld { broad_phase, narrow_phase, bodies, colliders, .. } = world;
+    for car in cars {
+        let force = 0.5 * MASS * 4.5 * throttle(car.current_vehicle_speed.abs());
+        car.wheels_mut()[2..].iter_mut().for_each(|wheel| wheel.engine_force = force);
+        let filter = QueryFilter::default().exclude_rigid_body(car.chassis);
+        let queries =
+            broad_phase.as_query_pipeline_mut(narrow_phase.query_dispatcher(), bodies, colliders, filter);
+        car.update_vehicle(Layout::DT, queries);
+    }
+}
+
 struct Rapier {
     world: PhysicsWorld,
     cars: Vec<DynamicRayCastVehicleController>,
@@ -111,46 +153,14 @@ impl Rapier {
         let mut world = PhysicsWorld { gravity: Layout::GRAVITY, ..PhysicsWorld::default() };
         world.integration_parameters.dt = Layout::DT;
         world.colliders.insert(terrain_collider(&terrain()));
-        // For each kilogram of the car, as Tickwork's defaults give for these wheels.
-        let (stiffness, damping, travel) = (85.0 / 4.0, 9.2 / 4.0, 0.21);
-        let tuning = WheelTuning {
-            suspension_stiffness: stiffness,
-            suspension_compression: damping,
-            suspension_damping: damping,
-            max_suspension_travel: 2.0 * travel,
-            friction_slip: 1.1,
-            max_suspension_force: 10.0 * MASS * 9.81,
-            ..WheelTuning::default()
-        };
-        let car = |start: Vec3| {
-            let shape = ColliderBuilder::cuboid(SIZE.x / 2.0, SIZE.y / 2.0, SIZE.z / 2.0).mass(MASS);
-            let (body, _) = world.insert(RigidBodyBuilder::dynamic().translation(start), shape);
-            let mut car = DynamicRayCastVehicleController::new(body);
-            for hub in hubs() {
-                let length = travel + 9.81 / (4.0 * stiffness);
-                let wheel =
-                    car.add_wheel(hub + Vec3::Y * travel, Vec3::NEG_Y, Vec3::X, length, RADIUS, &tuning);
-                let curvature = LOCK / WHEELBASE;
-                wheel.steering = if hub.z < 0.0 { -LOCK.atan2(1.0 - curvature * hub.x) } else { 0.0 };
-            }
-            car
-        };
-        let cars = starts().map(car).collect();
+        let cars = starts().map(|start| add_rapier_car(&mut world, start)).collect();
         Self { world, cars }
     }
 }
 
 impl Physics for Rapier {
     fn step(&mut self) {
-        let PhysicsWorld { broad_phase, narrow_phase, bodies, colliders, .. } = &mut self.world;
-        for car in &mut self.cars {
-            let force = 0.5 * MASS * 4.5 * throttle(car.current_vehicle_speed.abs());
-            car.wheels_mut()[2..].iter_mut().for_each(|wheel| wheel.engine_force = force);
-            let filter = QueryFilter::default().exclude_rigid_body(car.chassis);
-            let queries =
-                broad_phase.as_query_pipeline_mut(narrow_phase.query_dispatcher(), bodies, colliders, filter);
-            car.update_vehicle(Layout::DT, queries);
-        }
+        drive_rapier_cars(&mut self.world, &mut self.cars);
         self.world.step();
     }
 

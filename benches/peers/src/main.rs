@@ -12,6 +12,7 @@
 
 mod also;
 mod cars;
+mod melee;
 mod rapier;
 mod rigid;
 mod versus;
@@ -29,8 +30,9 @@ const TURN: u32 = 30;
 
 type Extra = fn() -> Checked;
 
-const EXTRAS: [(&str, Extra); 6] = [
+const EXTRAS: [(&str, Extra); 7] = [
     ("cars", cars::race),
+    ("melee", melee::race),
     ("threads", also::threads),
     ("scaling", also::scaling),
     ("statics", also::statics),

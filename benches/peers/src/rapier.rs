@@ -48,7 +48,7 @@ struct Bullet {
 
 #[derive(Default)]
 pub struct Rapier {
-    world: PhysicsWorld,
+    pub world: PhysicsWorld,
     play: Play,
     guns: Guns,
     /// Whether bullets are spheres; otherwise they are rays.
@@ -183,6 +183,7 @@ impl Rapier {
         to.narrow_phase.clone_from(&from.narrow_phase);
         to.bodies.clone_from(&from.bodies);
         to.colliders.clone_from(&from.colliders);
+        to.impulse_joints.clone_from(&from.impulse_joints);
         self.play.clone_from(&other.play);
     }
 }

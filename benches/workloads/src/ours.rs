@@ -26,7 +26,11 @@ impl Tickwork {
     /// Bakes the plan and starts it, on one thread.
     pub fn new(plan: &Plan) -> Self {
         let content = Content::bake(scene(plan)).expect("every plan is a valid scene");
-        let sim = Sim::new(content, &plan.guns).expect("the game suits the scene");
+        Self::of(Sim::new(content, &plan.guns).expect("the game suits the scene"))
+    }
+
+    /// Plays a sim of a plan's scene and guns, to which more may have been added.
+    pub fn of(sim: Sim) -> Self {
         let of_kind = |kind: &str| sim.world().objects_of_kind(kind).collect();
         Self { travellers: of_kind("traveller"), boxes: of_kind("box"), input: InputFrame::default(), sim }
     }

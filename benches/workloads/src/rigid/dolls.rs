@@ -155,14 +155,14 @@ impl Dolls {
     }
 
     /// Adds the objects, with their ragdolls off.
-    pub(crate) fn add_to(&self, scene: &mut SceneDef) {
+    pub fn add_to(&self, scene: &mut SceneDef) {
         let doll =
             ObjectDef::default().kind("doll").model(scene.add_model(model())).ragdoll(RagdollDef::default());
         scene.objects.extend(self.places.iter().map(|&place| doll.clone().transform(place)));
     }
 
     /// Turns them on, with no rolling resistance, and returns the limbs of each in turn.
-    pub(crate) fn start(&self, sim: &mut Sim) -> Vec<ObjectId> {
+    pub fn start(&self, sim: &mut Sim) -> Vec<ObjectId> {
         let started = sim.edit(|world| {
             let mut limbs = Vec::new();
             for doll in world.objects_of_kind("doll") {
