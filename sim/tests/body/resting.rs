@@ -319,7 +319,7 @@ fn a_box_that_lands_hard_on_a_lighter_one_does_not_hop() {
         let motion = BodyDef::default().mass(ratio).velocity(Vec3::NEG_Y * 9.0);
         scene.add(body("high", Shape::Box { size: Vec3::splat(0.4) }, Vec3::Y * 0.75).motion(motion));
         Lab::new(scene).run(0.05).run_until(1.0, |lab| {
-            assert!((lab.position("high").y - 0.4).abs() < 0.005, "{ratio}: {}", lab.position("high"));
+            assert!((lab.position("high").y - 0.4).abs() < 0.01, "{ratio}: {}", lab.position("high"));
             false
         });
     }

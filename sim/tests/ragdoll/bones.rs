@@ -1,7 +1,7 @@
 //! Bone control.
 
 use proptest::prelude::*;
-use tickwork_sim::math::{Quat, Vec3, vec3};
+use tickwork_sim::math::{Quat, Vec3, max, vec3};
 use tickwork_sim::rig::JointPose;
 use tickwork_sim::scene::{AnimationDef, ObjectDef};
 use tickwork_sim::{BoneControl, Cast, Filter, Shape, Transform};
@@ -74,7 +74,7 @@ proptest! {
         control(&mut lab, "head", BoneControl::aim(before.position + way).limit(limit));
         let (after, needed) = (lab.bone("head"), (pose.rotation * Vec3::Z).angle_between(way));
         let left = (after.to_world(nose) - after.position).angle_between(way);
-        prop_assert!((left - (needed - limit).max(0.0)).abs() < 5e-3, "{left} left of {needed}");
+        prop_assert!((left - max(needed - limit, 0.0)).abs() < 5e-3, "{left} left of {needed}");
         prop_assert!(after.position.distance(before.position) < 1e-4);
     }
 }

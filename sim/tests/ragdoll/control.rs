@@ -338,7 +338,7 @@ fn a_mirrored_or_stretched_model_falls_with_its_bones_on_its_bodies() {
         let before = lab.drawn();
         lab.start(RagdollMode::LIMP);
         lab.run(1);
-        assert!(furthest(&lab.drawn(), &before) < 0.005 * scale.y.max(1.0), "{scale}");
+        assert!(furthest(&lab.drawn(), &before) < 0.005 * max(scale.y, 1.0), "{scale}");
         lab.run(900);
         let world = lab.sim.world();
         for limb in world.limbs(lab.doll).unwrap().iter().skip(1) {

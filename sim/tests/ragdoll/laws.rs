@@ -1,7 +1,7 @@
 //! What holds for any rig, any fall and any run of calls.
 
 use proptest::prelude::*;
-use tickwork_sim::math::{Quat, Vec3, vec3};
+use tickwork_sim::math::{Quat, Vec3, max, min, vec3};
 use tickwork_sim::scene::{AnimationDef, CharacterDef, ObjectDef, RagdollDef};
 use tickwork_sim::{
     Body, BoneControl, Game, InputFrame, Object, RagdollMode, Result, Rng, Rules, Shape, World,
@@ -73,7 +73,7 @@ fn meddle(world: &mut World) -> Result {
     let Some(&id) = rng.pick(&dolls).filter(|_| rng.chance(0.15)) else { return Ok(()) };
     let rig = world.rig(id)?;
     let bone = rig.joints[rng.below(rig.joints.len() as u32) as usize].name.clone();
-    let (near, strength) = (world.transform(id)?.position + rng.direction(), rng.range(-1.0..1.0).max(0.0));
+    let (near, strength) = (world.transform(id)?.position + rng.direction(), max(rng.range(-1.0..1.0), 0.0));
     match rng.below(12) {
         0 | 1 => world.start_ragdoll(id, RagdollMode::LIMP.strength(strength)),
         2 | 3 => world.start_ragdoll(id, RagdollMode::LIMP.strength(strength).under(&bone).lasting(0.3_f32)),
@@ -125,7 +125,7 @@ proptest! {
             // What lifting all of it by 2 cm takes.
             prop_assert!(energy(&lab) < least + 70.0 * 9.81 * 0.02, "{} J after {least} J, at tick {tick}", energy(&lab));
             prop_assert!(lab.gap() < 0.02 && !lab.is_sunk(0.02), "a gap of {} at tick {tick}", lab.gap());
-            least = least.min(energy(&lab));
+            least = min(least, energy(&lab));
             if lab.all_sleep() {
                 break;
             }

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::sync::Arc;
 
-use tickwork_sim::math::{Quat, Vec3, sin, sin_cos, vec3};
+use tickwork_sim::math::{Quat, Vec3, max, sin, sin_cos, vec3};
 use tickwork_sim::rig::{Clip, Curve, CurveTarget, Joint, KeyInterpolation, Rig, SkinCorner, SkinSample};
 use tickwork_sim::scene::ModelDef;
 use tickwork_sim::{Bounds, Rng, Transform};
@@ -71,7 +71,7 @@ impl Sculpt {
     pub fn chain(&mut self, names: &[&str], side: &str, parent: &str, points: &[Vec3], radius: f32) {
         let mut parent = parent.to_owned();
         for (at, name) in names.iter().enumerate() {
-            let (name, radius) = (format!("{name}{side}"), radius * (1.0 - 0.12 * at as f32).max(0.6));
+            let (name, radius) = (format!("{name}{side}"), radius * max(1.0 - 0.12 * at as f32, 0.6));
             self.bone(&name, &parent, [points[at], points[at + 1]], [radius; 2]);
             parent = name;
         }
