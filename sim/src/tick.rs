@@ -11,7 +11,7 @@ use crate::systems::contact::Contacts;
 use crate::systems::world_bounds;
 use crate::systems::{
     animation, body, camera, carry, character, contact, kinematic, mover, navigation, overlap, projectile,
-    ragdoll, spawner, vehicle,
+    ragdoll, sound, spawner, vehicle,
 };
 use crate::world::error::catching;
 use crate::world::level::Level;
@@ -26,6 +26,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     let rules = Arc::clone(&world.rules);
     world.timers.start();
     level::count_down(world);
+    sound::advance(world);
     players::step(world, input);
     run(world, &rules.before_physics)?;
     world.timers.lap("game");
@@ -33,6 +34,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     debug_assert_eq!(world.writes.unsettled, None, "the built-in systems read the broad phase directly");
     ragdoll::begin(world)?;
     overlap::begin(world);
+    spawner::begin(world);
     kinematic::step(world);
     spawner::spin(world);
     mover::step_attached(world);
@@ -72,6 +74,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     run(world, &rules.after_physics)?;
     overlap::end_inactive(world);
     camera::step(world);
+    sound::step(world);
     world.timers.lap("game");
     Ok(())
 }
@@ -116,6 +119,7 @@ pub(crate) fn register(rules: &mut Rules) {
     ragdoll::register(rules);
     vehicle::register(rules);
     carry::register(rules);
+    sound::register(rules);
 }
 
 /// Runs a game's systems, and checks what each one wrote.

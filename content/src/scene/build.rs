@@ -24,6 +24,7 @@ pub(super) fn build(written: &Written, library: &mut Library) -> Read<()> {
     for sound in root.optional("sounds", Node::entries)?.unwrap_or_default() {
         sound.read(|file| library.name_sound(&sound.key, file)).map_err(|fault| fault.within("sounds"))?;
     }
+    library.scene.music = root.optional("music", |music| super::sound::voice(music, library))?;
 
     // All is filled in and counted before anything is loaded, so a scene past a limit is refused at once.
     let (named, mut size) = (prefab_entries(root)?, Size::default());

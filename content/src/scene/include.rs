@@ -9,8 +9,19 @@ use super::merge::{Part, merge};
 use crate::document::{Excerpt, Fault, Node, Read, Sources, check_format};
 use crate::{Error, Found, Resources};
 
-const KEYS: [&str; 10] =
-    ["format", "game", "include", "world", "navigation", "sky", "sounds", "tuning", "prefab", "object"];
+const KEYS: [&str; 11] = [
+    "format",
+    "game",
+    "include",
+    "world",
+    "navigation",
+    "sky",
+    "sounds",
+    "music",
+    "tuning",
+    "prefab",
+    "object",
+];
 
 /// A scene as its files have it.
 #[derive(Debug)]

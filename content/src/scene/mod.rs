@@ -19,6 +19,7 @@ mod object;
 mod prefab;
 mod ragdoll;
 mod shape;
+mod sound;
 mod vehicle;
 
 use std::path::{Path, PathBuf};

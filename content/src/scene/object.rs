@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use tickwork_sim::scene::{ObjectDef, SpawnerDef};
+use tickwork_sim::scene::{Collectors, ObjectDef, SpawnerDef};
 use tickwork_sim::value::Value;
 use tickwork_sim::{Layers, Transform};
 
@@ -14,6 +14,7 @@ use super::look::{LOOK_KEYS, camera, light, look};
 use super::motion::{MOTIONS, motion};
 use super::ragdoll::ragdoll;
 use super::shape::{DRAWN, shape, surface};
+use super::sound::voice;
 use super::vehicle::vehicle;
 use crate::document::{Data, Entry, Node, Read, fields};
 
@@ -22,7 +23,7 @@ static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let place = ["position", "rotation", "scale", "parent", "bone"];
     let collision = ["shape", "surface", "layers", "collides_with", "joints"];
     let flags = ["visible", "enabled", "ghost", "ignore_collisions"];
-    let roles = ["model", "spawner", "animation", "ragdoll", "vehicle", "camera", "light"];
+    let roles = ["model", "spawner", "animation", "ragdoll", "vehicle", "camera", "light", "sound"];
     [&identity[..], &place, &collision, &flags, &MOTIONS, &roles, &LOOK_KEYS].concat()
 });
 
@@ -90,6 +91,7 @@ fn single(node: &Node, library: &mut Library) -> Read<ObjectDef> {
     def.look = look(node, library)?;
     def.camera = node.optional("camera", camera)?;
     def.light = node.optional("light", light)?;
+    def.sound = node.optional("sound", |sound| voice(sound, library))?.map(Box::new);
     def.components = node.optional("components", components)?.unwrap_or_default();
     Ok(def)
 }
@@ -118,9 +120,22 @@ fn spawner(node: &Node, library: &mut Library) -> Read<SpawnerDef> {
         respawn: Node::number,
         radius: Node::number,
         sound: |sound| library.sound(sound),
+        collected_by: collectors,
     }, also ["item"]);
     def.item = node.required("item", Node::text)?;
     Ok(def)
+}
+
+fn collectors(node: &Node) -> Read<Collectors> {
+    type Admit = fn(Collectors, bool) -> Collectors;
+    let ways: [(&str, Admit); 5] = [
+        ("character", Collectors::character),
+        ("body", Collectors::body),
+        ("mover", Collectors::mover),
+        ("kinematic", Collectors::kinematic),
+        ("projectile", Collectors::projectile),
+    ];
+    node.one_or_more().iter().try_fold(Collectors::NONE, |set, way| Ok(way.choice(&ways)?(set, true)))
 }
 
 fn components(node: &Node) -> Read<BTreeMap<String, Value>> {

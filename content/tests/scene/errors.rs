@@ -68,6 +68,8 @@ fn errors_from_baking_find_their_lines() {
 
 #[test]
 fn missing_and_damaged_files() {
+    refuses("sound = { play = 'ding.wav', pitch = 0 }", &[":2:38", "sound.pitch"]);
+    refuses("spawner = { item = 'a', collected_by = ['bodies'] }", &[":2:41", "body"]);
     refuses("model = 'gone.glb'", &[":2:9", "gone.glb", "not found"]);
     refuses("spawner = { item = 'a', sound = 'bel' }\n[sounds]\nbell = 'ding.wav'", &["`bell`"]);
     assert_says(Scene::open("no/such.toml").unwrap_err(), &["no/such.toml", "no such file"]);

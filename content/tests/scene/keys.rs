@@ -133,6 +133,22 @@ fn looks() {
 }
 
 #[test]
+fn lasting_sounds_and_collectors() {
+    use tickwork_sim::scene::{Collectors, Playback, VoiceDef};
+    let scene = definition(
+        "music = { play = 'bell', volume = 0.5, pitch = 2, range = 9, repeat = 'once' }
+        [sounds]\nbell = 'ding.wav'\n[prefab.coin]\nshape = { sphere = 1 }
+        [[object]]\nsound = 'ding.wav'\nspawner = { item = 'coin', collected_by = ['body', 'projectile'] }
+        [[object]]\nspawner = { item = 'coin', collected_by = 'mover' }",
+    );
+    let bell = VoiceDef::new(SoundId(0));
+    assert_eq!(scene.music, Some(bell.playback(Playback::ONCE.volume(0.5).pitch(2.0).range(9.0))));
+    assert_eq!(scene.objects[0].sound.as_deref(), Some(&bell));
+    let takers = [0, 1].map(|at| scene.objects[at].spawner.as_ref().unwrap().collected_by);
+    assert_eq!(takers, [Collectors::NONE.body(true).projectile(true), Collectors::NONE.mover(true)]);
+}
+
+#[test]
 fn animation_and_sounds() {
     let scene = definition(
         "[sounds]\nbell = 'ding.wav'\n[prefab.coin]\nshape = { sphere = 1 }

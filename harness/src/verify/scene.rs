@@ -13,7 +13,7 @@ const LISTED: usize = 4;
 /// The `component` of a change to a scene.
 const SCENE: &str = "scene";
 /// The keys of a scene or an object that are only seen or heard.
-const LOOKS: [&str; 11] = [
+const LOOKS: [&str; 12] = [
     "look",
     "model",
     "camera",
@@ -24,6 +24,7 @@ const LOOKS: [&str; 11] = [
     "models",
     "textures",
     "sounds",
+    "music",
     "resources",
 ];
 

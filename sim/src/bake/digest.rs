@@ -85,6 +85,7 @@ fn of_settings(scene: &mut SceneDef) -> u64 {
         swap(&mut a.models, &mut b.models);
         swap(&mut a.textures, &mut b.textures);
         swap(&mut a.sounds, &mut b.sounds);
+        swap(&mut a.music, &mut b.music);
         swap(&mut a.resources, &mut b.resources);
         swap(&mut a.sky, &mut b.sky);
     };
@@ -107,6 +108,7 @@ fn unseen(def: &ObjectDef) -> ObjectDef {
         look: LookDef::default(),
         camera: None,
         light: None,
+        sound: None,
         pool: 0,
         ..def.clone()
     };

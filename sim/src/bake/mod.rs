@@ -99,6 +99,7 @@ fn bake(scene: SceneDef, stored: bool) -> Result<Content, SceneError> {
         camera::check(&content, lens).map_err(|invalid| content.locate(origin, invalid.under("camera")))?;
     }
     vehicle::bake_looks(&mut content);
+    crate::systems::sound::bake(&mut content)?;
     navigation::bake(&mut content)?;
     (content.hash, content.look_hash) = digest::hashes(&mut content);
     Ok(content)

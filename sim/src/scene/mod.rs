@@ -25,6 +25,7 @@ mod navigation;
 mod object;
 pub(crate) mod proxy;
 pub(crate) mod ragdoll;
+mod sound;
 mod vehicle;
 pub(crate) mod view;
 
@@ -41,6 +42,7 @@ pub use self::motion::*;
 pub use self::navigation::*;
 pub use self::object::*;
 pub use self::ragdoll::{BoneDef, RagdollDef};
+pub use self::sound::*;
 pub use self::vehicle::*;
 pub use crate::geometry::{CompoundDef, CompoundId, PartDef};
 pub use crate::geometry::{MeshDef, MeshId};
@@ -79,6 +81,8 @@ pub struct SceneDef {
     pub resources: Vec<String>,
     /// What is seen behind everything.
     pub sky: Sky,
+    /// What is heard from the start, from no position.
+    pub music: Option<VoiceDef>,
     /// Asks for a navigation mesh.
     pub navigation: Option<Box<NavigationDef>>,
 }

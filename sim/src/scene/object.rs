@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AnimationDef, Camera, JointDef, Light, LookDef, ModelId, Motion, RagdollDef, SoundId, VehicleDef,
+    VoiceDef,
 };
 use crate::math::{Quat, Vec3};
 use crate::value::Value;
@@ -63,6 +64,8 @@ pub struct ObjectDef {
     pub camera: Option<Camera>,
     /// Makes it shine.
     pub light: Option<Light>,
+    /// What is heard from it, for as long as it exists.
+    pub sound: Option<Box<VoiceDef>>,
     /// The game's components, by their registered names.
     pub components: BTreeMap<String, Value>,
     /// Objects that are made with it, attached to it.
@@ -97,6 +100,7 @@ impl Default for ObjectDef {
             look: LookDef::default(),
             camera: None,
             light: None,
+            sound: None,
             components: BTreeMap::new(),
             children: Vec::new(),
             pool: 0,
@@ -111,6 +115,7 @@ setters!(ObjectDef {
     model: [some ModelId], look: [LookDef], camera: [some Camera], light: [some Light], pool: [u32],
     ragdoll: [some Box<RagdollDef>],
     vehicle: [some Box<VehicleDef>],
+    sound: [some Box<VoiceDef>],
 });
 
 impl ObjectDef {
@@ -169,7 +174,7 @@ impl ObjectDef {
     }
 }
 
-/// A slowly spinning ghost that shows an item until a character touches it.
+/// A slowly spinning ghost that shows an item until it is taken.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -178,23 +183,68 @@ pub struct SpawnerDef {
     pub item: String,
     /// Seconds from a pickup until the item is back. Default 5.
     pub respawn: f32,
-    /// How near its centre a character's capsule must come. 0, the default, takes the item's bounding sphere.
+    /// How near its centre a taker must come. 0, the default, takes the item's bounding sphere.
     pub radius: f32,
     /// Cued at a pickup.
     pub sound: Option<SoundId>,
+    /// Who can take the item. Default: characters.
+    pub collected_by: Collectors,
 }
 
 impl Default for SpawnerDef {
     fn default() -> Self {
-        Self { item: String::new(), respawn: 5.0, radius: 0.0, sound: None }
+        Self {
+            item: String::new(),
+            respawn: 5.0,
+            radius: 0.0,
+            sound: None,
+            collected_by: Collectors::default(),
+        }
     }
 }
 
-setters!(SpawnerDef { respawn: [f32], radius: [f32], sound: [some SoundId] });
+setters!(SpawnerDef { respawn: [f32], radius: [f32], sound: [some SoundId], collected_by: [Collectors] });
 
 impl SpawnerDef {
     /// A spawner of the prefab `item`.
     pub fn new(item: impl Into<String>) -> Self {
         Self { item: item.into(), ..Self::default() }
+    }
+}
+
+/// The ways of moving that can take a spawner's item. The default is characters alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Collectors {
+    /// Characters, seated ones too.
+    pub character: bool,
+    /// Rigid bodies, and so vehicles.
+    pub body: bool,
+    /// Movers that have a shape.
+    pub mover: bool,
+    /// Kinematic objects that have a shape.
+    pub kinematic: bool,
+    /// Projectiles, which fly on.
+    pub projectile: bool,
+}
+
+setters!(Collectors {
+    character: [bool],
+    body: [bool],
+    mover: [bool],
+    kinematic: [bool],
+    projectile: [bool]
+});
+
+impl Collectors {
+    /// Nobody: start from this to leave characters out.
+    pub const NONE: Self =
+        Self { character: false, body: false, mover: false, kinematic: false, projectile: false };
+}
+
+impl Default for Collectors {
+    fn default() -> Self {
+        Self::NONE.character(true)
     }
 }

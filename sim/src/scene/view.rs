@@ -148,6 +148,8 @@ impl View {
 pub struct SoundCue {
     /// Which.
     pub sound: SoundId,
+    /// What it comes from, and follows while it lasts.
+    pub object: Option<ObjectId>,
     /// Metres.
     pub position: Vec3,
     /// Metres a second.

@@ -417,6 +417,7 @@ fn start(world: &mut World) -> Result {
     started?;
     overlap::end_inactive(world);
     camera::start(world);
+    crate::systems::sound::step(world);
     Ok(())
 }
 

@@ -20,6 +20,7 @@ pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
     }
     snapshot.tick = world.tick;
     snapshot.scenery = scenery(world);
+    crate::systems::sound::capture(world, &mut snapshot.voices);
     let Snapshot { instances, clips, morphs, poses, lights, cameras, players, sounds, hud, debug, .. } =
         snapshot;
     instances.clear();

@@ -11,6 +11,7 @@ pub(crate) use self::capture::{add_debug_lines, capture};
 pub use self::changes::Changes;
 pub use self::shown::Shown;
 use crate::rig::{ClipSample, JointPose};
+pub use crate::scene::Voice;
 pub use crate::scene::view::{
     Anchor, Appearance, AppearanceId, DebugKind, DebugLine, HudItem, Instance, PlacedLight, Scenery,
     SoundCue, View,
@@ -70,6 +71,8 @@ pub struct Snapshot {
     pub players: Vec<(PlayerId, View)>,
     /// The sounds that start on this tick.
     pub sounds: Vec<SoundCue>,
+    /// The sounds that last, music first and then in id order.
+    pub voices: Vec<Voice>,
     /// What the game shows over the picture.
     pub hud: Vec<HudItem>,
     /// Collision shapes, bounding volumes, contacts and skeletons, if they were asked for.
@@ -91,6 +94,7 @@ impl Snapshot {
             cameras: Vec::new(),
             players: Vec::new(),
             sounds: Vec::new(),
+            voices: Vec::new(),
             hud: Vec::new(),
             debug: Vec::new(),
         }

@@ -13,6 +13,7 @@ pub(crate) mod overlap;
 pub(crate) mod projectile;
 pub(crate) mod ragdoll;
 pub(crate) mod sight;
+pub(crate) mod sound;
 pub(crate) mod spawner;
 pub(crate) mod vehicle;
 pub(crate) mod world_bounds;

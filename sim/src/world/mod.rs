@@ -240,11 +240,16 @@ impl World {
     /// A sound that starts at an object, for an event to carry.
     pub(crate) fn cue_at(&self, id: ObjectId, sound: Option<SoundId>) -> Option<SoundCue> {
         let (sound, position) = (sound?, self.transform(id).ok()?.position);
-        Some(SoundCue { sound, position, velocity: self.velocity(id).unwrap_or_default().linear })
+        Some(SoundCue {
+            sound,
+            object: Some(id),
+            position,
+            velocity: self.velocity(id).unwrap_or_default().linear,
+        })
     }
 
     fn cue(&mut self, name: &str, object: Option<ObjectId>, position: Vec3, velocity: Vec3) {
-        let cue = self.content.sound(name).map(|sound| SoundCue { sound, position, velocity });
+        let cue = self.content.sound(name).map(|sound| SoundCue { sound, object, position, velocity });
         self.events.push(EventKind::Sound, object, None).sound = cue;
     }
 }

@@ -7,6 +7,7 @@ mod gaits;
 mod paths;
 mod poses;
 mod rigs;
+mod sounds;
 mod spawners;
 mod stage;
 #[path = "../support/mod.rs"]

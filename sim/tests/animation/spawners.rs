@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use tickwork_sim::math::{Vec3, vec3};
 use tickwork_sim::scene::*;
 use tickwork_sim::{
-    Content, Event, EventKind, EventLedger, EventStatus, InputFrame, Kind, Layers, PlayerInput, Rules, Shape,
-    Sim, Spawner,
+    Content, Detail, Event, EventKind, EventLedger, EventStatus, InputFrame, Kind, Layers, PlayerInput,
+    Rules, Shape, Sim, Spawner,
 };
 
 use crate::stage::*;
@@ -112,6 +112,72 @@ fn a_spawner_rides_on_its_parent_and_is_not_missed_at_speed() {
     let (mut sim, id) = started(scene, "medkit");
     assert_eq!(ticks_of(&run(&mut sim, 10), EventKind::Pickup), [5]);
     assert_near(position(&sim, id), vec3(27.5, 0.9, 0.0), 1e-4);
+}
+
+fn ball(name: &str, at: Vec3, motion: impl Into<Motion>) -> ObjectDef {
+    ObjectDef::named(name).at(at).shape(Shape::Sphere { radius: 0.1 }).motion(motion)
+}
+
+fn offered_to(collectors: Collectors, x: f32) -> ObjectDef {
+    medkit(x, 0.0).spawner(SpawnerDef::new("medkit").collected_by(collectors))
+}
+
+#[test]
+fn each_way_of_moving_collects_only_where_it_is_named_and_is_not_missed_at_speed() {
+    let (from, velocity) = (vec3(-7.0, 0.9, 0.0), Vec3::X * 240.0);
+    let ways: [(Collectors, Motion); 4] = [
+        (Collectors::NONE.body(true), BodyDef::default().velocity(velocity).into()),
+        (Collectors::NONE.mover(true), MoverDef::default().velocity(velocity).into()),
+        (Collectors::NONE.kinematic(true), KinematicDef::default().velocity(velocity).into()),
+        (Collectors::NONE.projectile(true), ProjectileDef::default().velocity(velocity).into()),
+    ];
+    for (own, motion) in &ways {
+        for collectors in ways.iter().map(|way| way.0).chain([Collectors::default()]) {
+            let mut scene = stocked();
+            scene.add(offered_to(collectors, 0.0)).add(ball("it", from, motion.clone()));
+            let (mut sim, _) = started(scene, "medkit");
+            assert_repeatable(&mut sim.fork(), &InputFrame::default(), 4);
+            assert_eq!(
+                takers(&mut sim, 4).len(),
+                usize::from(collectors == *own),
+                "{motion:?}, {collectors:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_a_wall_stops_takes_the_item_before_it_and_not_the_one_behind() {
+    let velocity = Vec3::X * 240.0;
+    let ways: [Motion; 2] =
+        [BodyDef::default().velocity(velocity).into(), ProjectileDef::default().velocity(velocity).into()];
+    for motion in ways {
+        let mut scene = stocked();
+        let both = Collectors::NONE.body(true).projectile(true);
+        scene.add(
+            block(vec3(0.0, 1.0, 0.0), vec3(0.1, 2.0, 2.0))
+                .surface(tickwork_sim::Surface::default().restitution(1.0)),
+        );
+        scene.add(offered_to(both, -1.5)).add(offered_to(both, 0.8).name("behind"));
+        scene.add(ball("it", vec3(-7.0, 0.9, 0.0), motion));
+        let (mut sim, before) = started(scene, "medkit");
+        let events = run(&mut sim, 6);
+        let taken = events.iter().filter(|it| it.kind == EventKind::Pickup).map(|it| (it.object, &it.detail));
+        assert_eq!(Vec::from_iter(taken), [(Some(before), &Detail::Kind(Kind::new("medkit")))]);
+    }
+}
+
+#[test]
+fn a_body_collects_by_its_parts_but_not_its_own_load_and_a_game_may_change_who_can() {
+    let mut scene = stocked();
+    let arm = ObjectDef::default().at(Vec3::X * 3.0).shape(Shape::Sphere { radius: 0.1 });
+    scene.add(ball("crane", vec3(-3.0, 0.9, 0.0), BodyDef::default().gravity(false)).child(arm));
+    scene.add(medkit(0.0, 0.0));
+    scene.add(offered_to(Collectors::NONE.body(true), 0.0).name("load").at(Vec3::ZERO).parent("crane"));
+    let (mut sim, id) = started(scene, "medkit");
+    assert_eq!(takers(&mut sim, 3), [""; 0]);
+    sim.edit(|world| world.get_mut::<Spawner>(id).map(|it| it.collected_by.body = true)).unwrap();
+    assert_eq!(takers(&mut sim, 3), ["crane"]);
 }
 
 #[test]

@@ -50,6 +50,8 @@ pub(crate) struct Session<'g> {
     pub current: Moment,
     /// Those that have started since they were last taken.
     pub sounds: Vec<SoundCue>,
+    /// Those that a rollback has undone since then.
+    pub undone_sounds: Vec<SoundCue>,
     /// In milliseconds, the latest last.
     pub tick_times: VecDeque<f32>,
     /// Width over height.
@@ -106,6 +108,7 @@ impl<'g> Session<'g> {
             debug: (false, vec![DebugKind::Sphere, DebugKind::Ellipsoid]),
             selected: None,
             sounds: Vec::new(),
+            undone_sounds: Vec::new(),
             tick_times: VecDeque::new(),
             room: [1.0; 2],
             focused: true,

@@ -36,8 +36,13 @@ impl Session<'_> {
             online.failure = Some(error);
         }
         online.client.take_desyncs().into_iter().for_each(|desync| self.notices.warn(desync.to_string()));
-        let new = online.client.take_events().into_iter().filter(|(status, _)| *status == EventStatus::New);
-        self.sounds.extend(new.filter_map(|(_, event)| event.sound));
+        for (status, event) in online.client.take_events() {
+            match status {
+                EventStatus::New => self.sounds.extend(event.sound),
+                EventStatus::Cancelled => self.undone_sounds.extend(event.sound),
+                _ => {}
+            }
+        }
 
         let sim = online.client.sim();
         if asked {

@@ -1,24 +1,24 @@
 //! Spawners: an item is showing, is taken, and after a wait is showing again.
 //!
-//! A spawner is no collider. While its item shows, it looks for characters in reach, so one that was
-//! already standing there when the item came back takes it like any other. Reach is tested along the
-//! tick's motion, and of several characters the nearest wins, then the lowest id.
+//! A spawner is no collider. While its item shows, it looks for takers in reach ([`takers`]), so one that was
+//! already standing there when the item came back takes it like any other.
+
+mod takers;
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::Solid;
-use crate::math::{Quat, Vec3, max};
+use self::takers::Starts;
+use crate::math::{Quat, Vec3};
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::clock;
 use crate::scene::components::Origin;
 use crate::scene::content::blueprint::{Assembly, Baking, Part};
-use crate::scene::{Motion, SoundId, SpawnerDef};
-use crate::world::broad::{Proxy, Want};
+use crate::scene::{Collectors, Motion, SoundId, SpawnerDef};
 use crate::world::error::catching;
 use crate::world::hierarchy;
 use crate::{
-    Aabb, Character, Detail, EventKind, Kind, Object, ObjectId, Parent, Result, Rules, Sphere, Transform,
-    Velocity, World, limits,
+    Detail, EventKind, Kind, Object, ObjectId, Parent, Result, Rules, Sphere, Transform, Velocity, World,
+    limits,
 };
 
 /// How fast an item turns, in radians a second.
@@ -30,7 +30,7 @@ type Condition = dyn Fn(&World, Claim) -> bool + Send + Sync;
 #[derive(Default)]
 struct Conditions(Vec<Box<Condition>>);
 
-/// A character that is touching an item.
+/// One who is touching an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Claim {
@@ -38,7 +38,7 @@ pub struct Claim {
     pub spawner: ObjectId,
     /// The item's prefab.
     pub item: Kind,
-    /// Who would take it.
+    /// Who would take it: a character, unless the spawner is [collected by](Spawner::collected_by) others too.
     pub character: ObjectId,
 }
 
@@ -47,6 +47,9 @@ pub struct Claim {
 pub struct Spawner {
     /// Ticks from a pickup until the item is back; 0 counts as 1.
     pub respawn_ticks: u64,
+    /// Who can take the item.
+    #[serde(default)]
+    pub collected_by: Collectors,
     item: Kind,
     /// Ticks until the item is back; 0 while it shows.
     wait: u64,
@@ -92,7 +95,7 @@ pub(crate) fn register(rules: &mut Rules) {
 }
 
 impl Rules {
-    /// Adds a condition on pickups: a medkit only for the hurt, a flag only for the other team. A character
+    /// Adds a condition on pickups: a medkit only for the hurt, a flag only for the other team. One
     /// that is refused is asked about again on each tick that it stays in reach.
     pub fn may_collect(&mut self, rule: impl Fn(&World, Claim) -> bool + Send + Sync + 'static) {
         self.extensions.of::<Conditions>().0.push(Box::new(rule));
@@ -111,7 +114,13 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &SpawnerDef) -> Checked<Baked> {
         baking.bounds_of(item).filter(|_| def.radius == 0.0).map(|it| placed(it.sphere, &item.transform));
     let respawn_ticks = scene.settings.ticks(def.respawn);
     Ok(Baked {
-        start: Spawner { respawn_ticks, item: Kind::new(&def.item), wait: 0, hidden: false },
+        start: Spawner {
+            respawn_ticks,
+            collected_by: def.collected_by,
+            item: Kind::new(&def.item),
+            wait: 0,
+            hidden: false,
+        },
         reach: fitted.unwrap_or(Sphere { center: Vec3::ZERO, radius: def.radius }),
         fitted: fitted.is_some(),
         spins: baking.def.motion == Motion::Static,
@@ -136,6 +145,14 @@ impl Part for Baked {
 struct Scratch {
     /// This tick's respawns and pickups: the spawner, and who took its item.
     news: Vec<(ObjectId, Option<ObjectId>)>,
+    starts: Starts,
+}
+
+/// Notes where takers are, before anything moves.
+pub(crate) fn begin(world: &mut World) {
+    let mut starts = std::mem::take(&mut world.scratch.systems.of::<Scratch>().starts);
+    starts.note(world);
+    world.scratch.systems.of::<Scratch>().starts = starts;
 }
 
 /// Turns the items. It comes before attached objects are placed, so that a spawner's children keep up.
@@ -155,7 +172,7 @@ pub(crate) fn spin(world: &mut World) {
 }
 
 pub(crate) fn step(world: &mut World) -> Result {
-    let mut news = std::mem::take(&mut world.scratch.systems.of::<Scratch>().news);
+    let Scratch { mut news, mut starts } = std::mem::take(world.scratch.systems.of());
     news.clear();
     let mut showing = false;
     for (&id, spawner, object) in world.ecs.query_mut::<(&ObjectId, &mut Spawner, &mut Object)>() {
@@ -170,64 +187,16 @@ pub(crate) fn step(world: &mut World) -> Result {
     }
     news.sort_unstable();
     if showing {
+        starts.land_shots(world);
         catching(|| {
-            find_takers(world, &mut news);
+            takers::find(world, &starts, &mut news);
             Ok(())
         })?;
     }
     news.sort_unstable();
     news.iter().for_each(|&(id, taker)| announce(world, id, taker));
-    world.scratch.systems.of::<Scratch>().news = news;
+    *world.scratch.systems.of() = Scratch { news, starts };
     Ok(())
-}
-
-/// Adds the pickups to `news`, which holds the respawns in order.
-fn find_takers(world: &World, news: &mut Vec<(ObjectId, Option<ObjectId>)>) {
-    let (colliders, dt, respawns) = (world.colliders(), world.dt(), news.len());
-    let conditions = world.rules.extensions.get::<Conditions>().map_or(&[][..], |it| &it.0);
-    let mut speeds = world.ecs.query::<&Velocity>().with::<&Character>();
-    let Some(fastest) = speeds.iter().map(|it| it.linear.abs().max_element()).reduce(max) else { return };
-    type Parts<'a> = (&'a ObjectId, &'a Spawner, &'a Origin, &'a Object, &'a Transform, Option<&'a Parent>);
-    for (&id, spawner, &origin, object, transform, parent) in &mut world.ecs.query::<Parts<'_>>() {
-        let open = spawner.is_showing() && object.is_active() && !object.ignore_collisions;
-        let Some(baked) = world.content.blueprint(origin).part::<Baked>().filter(|_| open) else { continue };
-        let scaled = placed(baked.reach, transform);
-        let reach = if baked.fitted { scaled } else { Sphere { radius: baked.reach.radius, ..scaled } };
-        // An item that has only just come back was not there to be run through.
-        let seconds = if news[..respawns].binary_search(&(id, None)).is_ok() { 0.0 } else { dt };
-        let own = parent.map_or_else(
-            || if baked.spins { Vec3::ZERO } else { world.velocity(id).unwrap_or_default().linear },
-            |it| it.achieved.linear,
-        );
-        let region = Aabb::around(reach.center, (own.abs() + fastest) * seconds + reach.radius);
-        let mut nearest: Option<(u32, ObjectId)> = None;
-        colliders.overlapping_live(&region, Want::Both, |proxy| {
-            let claim = Claim { spawner: id, item: spawner.item, character: proxy.id };
-            if is_eligible(world, origin, proxy)
-                && reaches(&proxy.solid(colliders.geometry), reach, (proxy.velocity.linear - own) * seconds)
-                && conditions.iter().all(|rule| rule(world, claim))
-            {
-                // Distances are never negative, so their bits are in their order.
-                let rank = (proxy.transform.position.distance_squared(reach.center).to_bits(), proxy.id);
-                nearest = Some(nearest.map_or(rank, |best| best.min(rank)));
-            }
-        });
-        news.extend(nearest.map(|(_, taker)| (id, Some(taker))));
-    }
-}
-
-fn is_eligible(world: &World, spawner: Origin, proxy: &Proxy) -> bool {
-    let def = world.content.def(spawner);
-    !proxy.ignore_collisions
-        && def.layers.meets(proxy.collider.collides_with)
-        && def.collides_with.meets(proxy.collider.layers)
-        && world.has::<Character>(proxy.id)
-}
-
-/// Whether a capsule that has just moved by `travel` is in a sphere, or passed through it.
-fn reaches(capsule: &Solid<'_>, Sphere { center, radius }: Sphere, travel: Vec3) -> bool {
-    Solid::Sphere { center, radius }.overlaps(capsule)
-        || travel != Vec3::ZERO && capsule.sweep_sphere(center, travel, radius).is_some()
 }
 
 /// Reports a respawn, or carries out a pickup.
