@@ -25,6 +25,7 @@ pages!(
     rollback: "docs/rollback.md",
     scenes: "docs/scenes.md",
     server: "docs/server.md",
+    sounds: "docs/sounds.md",
     tutorial: "docs/tutorial.md",
     vehicles: "docs/vehicles.md",
     viewer: "docs/viewer.md",
