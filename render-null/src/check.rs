@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tickwork_sim::rig::{ClipSample, Rig};
-use tickwork_sim::snapshot::{Instance, PlacedLight, Snapshot, View};
+use tickwork_sim::snapshot::{Emitter, Instance, NodeSwitch, PlacedLight, Snapshot, View};
 use tickwork_sim::{ObjectId, Transform};
 
 /// How far a squared length or a sum of weights may be from 1. Smaller: honest rounding fails. Larger:
@@ -53,7 +53,55 @@ pub(crate) fn frame(snapshot: &Snapshot) -> Result<(), SnapshotError> {
     for seen in snapshot.cameras.iter().chain(snapshot.players.iter().map(|(_, view)| view)) {
         blame(snapshot, seen.id, view(seen))?;
     }
-    blame(snapshot, None, extras(snapshot))
+    for running in &snapshot.effects.emitters {
+        blame(snapshot, running.id, emitter(snapshot, running))?;
+    }
+    for switch in &snapshot.effects.nodes {
+        blame(snapshot, Some(switch.id), node(snapshot, switch))?;
+    }
+    blame(snapshot, None, effects(snapshot).and_then(|()| extras(snapshot)))
+}
+
+fn effects(snapshot: &Snapshot) -> Verdict {
+    let effects = &snapshot.effects;
+    require!(effects.flipbooks.is_sorted_by(|a, b| a.0 < b.0), "the flip-books are not in id order");
+    require!(
+        effects.nodes.is_sorted_by(|a, b| (a.id, a.joint) < (b.id, b.joint)),
+        "the hidden nodes are not in order"
+    );
+    for start in effects.flipbooks.iter().map(|it| it.1) {
+        require!(start <= snapshot.tick, "a flip-book starts on the later tick {start}");
+    }
+    Ok(())
+}
+
+/// Its particles are inside its bounds, so they are finite if those are.
+fn emitter(snapshot: &Snapshot, emitter: &Emitter) -> Verdict {
+    let (start, def) = (emitter.start, &emitter.particles);
+    require!(start <= snapshot.tick, "its particles start on the later tick {start}");
+    require!(emitter.stop.is_none_or(|stop| stop >= start), "its particles stop before they start");
+    if let Some(texture) = def.texture {
+        let known = snapshot.content.scene().textures.len();
+        require!(texture.index() < known, "its particles' texture {} is unknown", texture.0);
+    }
+    finite("its particles' colour", def.colors.as_flattened())?;
+    for waypoint in emitter.trail() {
+        transform(&Transform::at(waypoint.position).rotation(waypoint.rotation))?;
+    }
+    let bounds = emitter.bounds(tickwork_sim::math::Vec3::ZERO);
+    require!(!bounds.is_empty() && bounds.size().is_finite(), "the reach of its particles is not finite");
+    Ok(())
+}
+
+fn node(snapshot: &Snapshot, switch: &NodeSwitch) -> Verdict {
+    let content = &snapshot.content;
+    let appearance =
+        snapshot.instance(switch.id).and_then(|it| content.appearances().get(it.appearance.0 as usize));
+    if let Some(model) = appearance.and_then(|it| content.scene().models.get(it.model?.index())) {
+        let joint = switch.joint;
+        require!((joint as usize) < model.rig.joints.len(), "it hides or shows the unknown node {joint}");
+    }
+    Ok(())
 }
 
 fn layer(snapshot: &Snapshot, instances: &[Instance], lights: &[PlacedLight]) -> Result<(), SnapshotError> {

@@ -1,7 +1,7 @@
 //! A snapshot as little-endian bytes, hashed. Replays store these digests, so the layout is frozen.
 
 use tickwork_sim::math::Vec3;
-use tickwork_sim::snapshot::{HudItem, Instance, PlacedLight, Snapshot, View};
+use tickwork_sim::snapshot::{Effects, HudItem, Instance, PlacedLight, Snapshot, View};
 use tickwork_sim::{ObjectId, Transform};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -33,6 +33,7 @@ impl Digester {
             out.vectors([cue.position, cue.velocity]);
         });
         self.list(&snapshot.hud, Self::hud);
+        self.effects(&snapshot.effects);
         xxh3_64_with_seed(&self.bytes, scenery)
     }
 
@@ -54,6 +55,33 @@ impl Digester {
             self.word(posed.joint);
             self.transform(&posed.pose);
         }
+    }
+
+    /// Nothing if there are none, so that such a snapshot keeps the digest that replays have stored.
+    fn effects(&mut self, effects: &Effects) {
+        if effects.emitters.is_empty() && effects.flipbooks.is_empty() && effects.nodes.is_empty() {
+            return;
+        }
+        self.list(&effects.emitters, |out, emitter| {
+            out.id(emitter.id);
+            [emitter.seed, emitter.start, emitter.stop.unwrap_or(u64::MAX)]
+                .into_iter()
+                .for_each(|it| out.long(it));
+            out.list(emitter.trail(), |out, waypoint| {
+                out.long(waypoint.tick);
+                out.vectors([waypoint.position]);
+                out.numbers(waypoint.rotation.to_array());
+            });
+        });
+        self.list(&effects.flipbooks, |out, &(id, start)| {
+            out.id(Some(id));
+            out.long(start);
+        });
+        self.list(&effects.nodes, |out, switch| {
+            out.id(Some(switch.id));
+            out.word(switch.joint);
+            out.word(switch.visible.into());
+        });
     }
 
     fn light(&mut self, placed: &PlacedLight) {
@@ -95,7 +123,11 @@ impl Digester {
     }
 
     fn id(&mut self, id: Option<ObjectId>) {
-        self.bytes.extend_from_slice(&id.map_or(u64::MAX, ObjectId::to_bits).to_le_bytes());
+        self.long(id.map_or(u64::MAX, ObjectId::to_bits));
+    }
+
+    fn long(&mut self, long: u64) {
+        self.bytes.extend_from_slice(&long.to_le_bytes());
     }
 
     fn vectors<const N: usize>(&mut self, vectors: [Vec3; N]) {

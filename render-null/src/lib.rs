@@ -49,6 +49,8 @@ pub struct Counts {
     pub clips: u64,
     /// Lights, static ones included.
     pub lights: u64,
+    /// Particle emitters, stopped ones included while their particles live.
+    pub emitters: u64,
     /// Sounds that started.
     pub sounds: u64,
     /// How often the static layer was new, and a real renderer would have uploaded it.
@@ -86,8 +88,8 @@ impl NullRenderer {
     /// Checks a snapshot and counts it as a frame. The static layer is checked once a revision.
     ///
     /// # Errors
-    /// If a number is not finite, a rotation is not unit, ids are out of order, an appearance, clip, joint
-    /// or sound is unknown, or the clip weights of a layer don't sum to 1.
+    /// If a number is not finite, a rotation is not unit, ids are out of order, an appearance, clip, joint,
+    /// texture or sound is unknown, an effect starts on a later tick, or the clip weights of a layer don't sum to 1.
     pub fn check(&mut self, snapshot: &Snapshot) -> Result<(), SnapshotError> {
         if !self.checked.as_ref().is_some_and(|layer| layer.is_in(snapshot)) {
             check::scenery(snapshot)?;
@@ -97,6 +99,7 @@ impl NullRenderer {
         check::frame(snapshot)?;
         let (counts, scenery) = (&mut self.counts, &snapshot.scenery);
         counts.frames += 1;
+        counts.emitters += snapshot.effects.emitters.len() as u64;
         counts.instances += (snapshot.instances.len() + scenery.instances.len()) as u64;
         counts.clips += snapshot.clips.len() as u64;
         counts.lights += (snapshot.lights.len() + scenery.lights.len()) as u64;

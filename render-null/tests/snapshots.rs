@@ -5,20 +5,25 @@ use std::sync::Arc;
 use tickwork_render_null::NullRenderer;
 use tickwork_sim::math::{Quat, Vec3};
 use tickwork_sim::rig::{Clip, ClipSample, Joint, Rig};
-use tickwork_sim::scene::{Camera, ModelDef, MoverDef, ObjectDef, SceneDef};
+use tickwork_sim::scene::{Camera, LookDef, ModelDef, MoverDef, ObjectDef, Particles, SceneDef};
 use tickwork_sim::snapshot::{Anchor, AppearanceId, HudItem, Renderer, Snapshot};
 use tickwork_sim::{Bounds, Content, Plain, Shape, Sim};
 
-/// A static ball, a camera, and two moving models, of which the first mixes its two clips.
+/// A static ball, a camera, smoke, and two moving models, of which the first mixes its two clips and hides its node.
 fn snapshot() -> Snapshot {
-    let rig = Rig::default().joints(vec![Joint::default()]).clips(vec![Clip::default(); 2]);
+    let rig =
+        Rig::default().joints(vec![Joint::default().name("hat".to_owned())]).clips(vec![Clip::default(); 2]);
     let mut scene = SceneDef::default();
     let model =
         scene.add_model(ModelDef::default().rig(Arc::new(rig)).bounds(Bounds::fit(&[Vec3::ZERO, Vec3::ONE])));
     let mover = ObjectDef::default().model(model).motion(MoverDef::default());
     scene.add(mover.clone()).add(mover).add(ObjectDef::default().shape(Shape::Sphere { radius: 1.0 }));
     scene.add(ObjectDef::default().camera(Camera::default()));
-    let mut snapshot = Sim::new(Content::bake(scene).unwrap(), &Plain).unwrap().snapshot();
+    scene.add(ObjectDef::default().look(LookDef::default().particles(Particles::smoke())));
+    let mut sim = Sim::new(Content::bake(scene).unwrap(), &Plain).unwrap();
+    let first = sim.snapshot().instances[0].id;
+    sim.edit(|world| world.show_node(first, "hat", false)).unwrap();
+    let mut snapshot = sim.snapshot();
     let half = ClipSample::default().weight(0.5).layer_weight(1.0);
     snapshot.clips = vec![half, half.clip(1)];
     snapshot.instances[0].clips = 0..2;
@@ -61,6 +66,12 @@ fn each_fault_is_named() {
     refuses("a joint's pose", |it| pose(it, 0, f32::NAN));
     refuses("unknown joint", |it| it.clips[0].mask = Some(1));
     refuses("its clips are 0..3", |it| it.instances[0].clips.end = 3);
+    refuses("unknown node 1", |it| it.effects.nodes[0].joint = 1);
+    refuses("particles start on the later tick 3", |it| it.effects.emitters[0].start = 3);
+    refuses("reach of its particles", |it| {
+        Arc::make_mut(&mut it.effects.emitters[0].particles).sway = f32::NAN
+    });
+    refuses("flip-book starts on the later tick 2", |it| it.effects.flipbooks.push((it.instances[0].id, 2)));
     refuses("a view reaches", |it| it.cameras[0].near = 0.0);
     refuses("bar", |it| it.hud.push(HudItem::new(Anchor::Top, "").bar(f32::NAN)));
 }
@@ -93,5 +104,8 @@ fn the_digest_follows_what_is_shown_and_nothing_else() {
     assert_ne!(digest(|it| it.cameras[0].fov = 1.0), plain);
     assert_ne!(digest(|it| it.hud.push(HudItem::new(Anchor::Top, ""))), plain);
     assert_ne!(digest(|it| move_scenery(it, 1.0)), plain);
+    assert_ne!(digest(|it| it.effects.emitters[0].stop = Some(0)), plain);
+    assert_ne!(digest(|it| it.effects.nodes.clear()), plain);
+    assert_ne!(digest(|it| it.effects.flipbooks.push((it.instances[0].id, 0))), plain);
     assert_eq!(digest(|it| it.tick = 9), plain);
 }

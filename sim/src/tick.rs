@@ -10,8 +10,8 @@ use crate::scene::components::Origin;
 use crate::systems::contact::Contacts;
 use crate::systems::world_bounds;
 use crate::systems::{
-    animation, body, camera, carry, character, contact, kinematic, mover, navigation, overlap, projectile,
-    ragdoll, sound, spawner, vehicle,
+    animation, body, camera, carry, character, contact, effects, kinematic, mover, navigation, overlap,
+    projectile, ragdoll, sound, spawner, vehicle,
 };
 use crate::world::error::catching;
 use crate::world::level::Level;
@@ -25,6 +25,7 @@ use crate::{Collider, InputFrame, Look, Object, Parent, Result, Rng, Rules, Tran
 pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     let rules = Arc::clone(&world.rules);
     world.timers.start();
+    effects::begin(world);
     level::count_down(world);
     sound::advance(world);
     players::step(world, input);
@@ -75,6 +76,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     overlap::end_inactive(world);
     camera::step(world);
     sound::step(world);
+    effects::step(world);
     world.timers.lap("game");
     Ok(())
 }
@@ -120,6 +122,7 @@ pub(crate) fn register(rules: &mut Rules) {
     vehicle::register(rules);
     carry::register(rules);
     sound::register(rules);
+    effects::register(rules);
 }
 
 /// Runs a game's systems, and checks what each one wrote.

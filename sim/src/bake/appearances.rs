@@ -14,6 +14,8 @@ use crate::{Kind, Shape, Transform};
 const BARE: [f32; 4] = [0.55, 0.55, 0.55, 1.0];
 /// The least radius at which a projectile is drawn, in metres.
 const THINNEST_PROJECTILE: f32 = 0.01;
+/// What a billboard with no model or shape is drawn as.
+const CARD: Vec3 = Vec3::new(1.0, 1.0, 1e-4);
 
 pub(super) fn assign(
     scene: &SceneDef,
@@ -52,7 +54,7 @@ fn appearance(scene: &SceneDef, blueprint: &Blueprint) -> Option<Appearance> {
         morph_to: def.animation.as_ref().and_then(|animation| animation.morph_to),
         shape: def.shape,
         shape_offset: Transform::IDENTITY,
-        look: LookDef { color: None, ..def.look.clone() },
+        look: LookDef { color: None, particles: None, ..def.look.clone() },
     };
     match (&def.motion, blueprint.collider.map(|collider| collider.shape)) {
         (scene::Motion::Character(_), Some(capsule @ Shape::Capsule { height, .. })) => {
@@ -63,6 +65,9 @@ fn appearance(scene: &SceneDef, blueprint: &Blueprint) -> Option<Appearance> {
         }
         (scene::Motion::Projectile(projectile), _) if def.shape.is_none() => {
             appearance.shape = Some(Shape::Sphere { radius: max(projectile.radius, THINNEST_PROJECTILE) });
+        }
+        _ if def.look.billboard.is_some() && def.model.is_none() && def.shape.is_none() => {
+            appearance.shape = Some(Shape::Box { size: CARD });
         }
         _ => {}
     }

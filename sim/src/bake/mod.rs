@@ -25,7 +25,8 @@ use crate::scene::content::blueprint::{Baking, Blueprint, Part};
 use crate::scene::content::scenery::Statics;
 use crate::scene::{CompoundId, MeshId, Motion, Place, SceneDef, SceneError};
 use crate::systems::{
-    animation, body, camera, character, kinematic, mover, navigation, projectile, ragdoll, spawner, vehicle,
+    animation, body, camera, character, effects, kinematic, mover, navigation, projectile, ragdoll, spawner,
+    vehicle,
 };
 use crate::{Aabb, Collider, Kind, ObjectId, Shape, limits};
 
@@ -100,6 +101,7 @@ fn bake(scene: SceneDef, stored: bool) -> Result<Content, SceneError> {
     }
     vehicle::bake_looks(&mut content);
     crate::systems::sound::bake(&mut content)?;
+    effects::bake(&mut content);
     navigation::bake(&mut content)?;
     (content.hash, content.look_hash) = digest::hashes(&mut content);
     Ok(content)

@@ -119,12 +119,26 @@ pub(super) fn object(scene: &SceneDef, def: &ObjectDef) -> Checked {
     def.model.map_or(Ok(()), |model| index("model", model.index(), scene.models.len()))?;
     count("pool", def.pool, 0, scene.settings.max_objects)?;
     look(&def.look, &scene.textures)?;
+    for (at, node) in def.look.hide.iter().enumerate() {
+        let model = def.model.ok_or_else(|| Invalid::new("hide", "needs a `model`, whose nodes it names"))?;
+        let rig = &scene.models[model.index()].rig;
+        rig.node(node).map_err(|message| Invalid::new(format!("hide.{at}"), message))?;
+    }
     def.light.as_ref().map_or(Ok(()), light).map_err(|invalid| invalid.under("light"))
 }
 
 fn look(look: &LookDef, textures: &[AssetRef]) -> Checked {
     look.color.as_ref().map_or(Ok(()), |value| color("color", value))?;
-    look.texture.map_or(Ok(()), |texture| index("texture", texture.index(), textures.len()))?;
+    look.emissive.as_ref().map_or(Ok(()), |value| color("emissive", value))?;
+    look.particles.as_ref().map_or(Ok(()), |it| it.check()).map_err(|invalid| invalid.under("particles"))?;
+    for (key, texture) in [
+        ("texture", look.texture),
+        ("normal_map", look.normal_map),
+        ("emissive_map", look.emissive_map),
+        ("particles.texture", look.particles.as_ref().and_then(|it| it.texture)),
+    ] {
+        texture.map_or(Ok(()), |texture| index(key, texture.index(), textures.len()))?;
+    }
     look.tiling.iter().try_for_each(|&times| check::within("tiling", times, -1e6..=1e6))?;
     look.impostor.map_or(Ok(()), |distance| check::size("impostor", distance))?;
     look.flipbook.map_or(Ok(()), |book| {

@@ -32,6 +32,10 @@ pub const NAVIGATION_POLYGONS: usize = 250_000;
 pub const NAVIGATION_SIZES: usize = 8;
 /// Navigation areas and links in a scene.
 pub const NAVIGATION_AREAS: usize = 4096;
+/// Particles of one emitter that are alive at once.
+pub const PARTICLES: usize = 100_000;
+/// Emitters that have stopped or have no object, and whose particles are alive. Past it, the oldest are dropped.
+pub const LOOSE_EMITTERS: usize = 4096;
 /// Bytes in a scene file or an input script.
 pub const SCENE_BYTES: u64 = 64 << 20;
 /// Bytes in a model file.

@@ -1,8 +1,10 @@
 //! What is only seen. None of it reaches the content's hash or the state's checksum.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::TextureId;
+use super::{Particles, TextureId};
 
 /// How an object is drawn.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +27,18 @@ pub struct LookDef {
     pub unlit: bool,
     /// Metres from the camera past which a flat picture may stand in for it. Default: never.
     pub impostor: Option<f32>,
+    /// A tangent-space normal map, green up, laid on as `texture` is and in place of the model's own.
+    pub normal_map: Option<TextureId>,
+    /// Linear RGB that it gives off, in place of the model's own. Default: white with an `emissive_map`.
+    pub emissive: Option<[f32; 3]>,
+    /// Multiplies `emissive`. It is laid on as `texture` is, and in place of the model's own.
+    pub emissive_map: Option<TextureId>,
+    /// Turns its +Z to whoever looks. With no model or shape, it is a square of 1 m.
+    pub billboard: Option<Billboard>,
+    /// The names of the model's nodes that are not drawn, nor what is under them.
+    pub hide: Vec<String>,
+    /// What it gives off.
+    pub particles: Option<Arc<Particles>>,
 }
 
 impl Default for LookDef {
@@ -38,6 +52,12 @@ impl Default for LookDef {
             cast_shadows: true,
             unlit: false,
             impostor: None,
+            normal_map: None,
+            emissive: None,
+            emissive_map: None,
+            billboard: None,
+            hide: Vec::new(),
+            particles: None,
         }
     }
 }
@@ -45,7 +65,19 @@ impl Default for LookDef {
 setters!(LookDef {
     color: [some [f32; 4]], texture: [some TextureId], wrap: [Wrap], tiling: [[f32; 2]],
     flipbook: [some Flipbook], cast_shadows: [bool], unlit: [bool], impostor: [some f32],
+    normal_map: [some TextureId], emissive: [some [f32; 3]], emissive_map: [some TextureId],
+    billboard: [some Billboard], hide: [Vec<String>], particles: [some Arc<Particles>],
 });
+
+/// How an object turns to whoever looks. Only its picture does: its shape collides as it is placed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Billboard {
+    /// Square to the view, as a flash or a marker is.
+    Facing,
+    /// Only about the world's Y axis, as a tree or a figure does.
+    Upright,
+}
 
 /// How a texture is laid on an object, in the object's own space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -62,7 +94,7 @@ pub enum Wrap {
     Sphere,
 }
 
-/// A texture that is a grid of frames, played row by row.
+/// A texture that is a grid of frames, played row by row from the object's spawn.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Flipbook {
@@ -72,12 +104,44 @@ pub struct Flipbook {
     pub rows: u32,
     /// Frames a second.
     pub fps: f32,
+    /// What follows the last frame.
+    #[serde(default)]
+    pub repeat: FlipbookRepeat,
+}
+
+setters!(Flipbook { repeat: [FlipbookRepeat] });
+
+/// What follows a flip-book's last frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum FlipbookRepeat {
+    /// The first.
+    #[default]
+    Loop,
+    /// The last, for ever.
+    Once,
+    /// Nothing: the object is no longer drawn.
+    Vanish,
 }
 
 impl Flipbook {
     /// A grid of frames, played in a loop.
     pub const fn new(columns: u32, rows: u32, fps: f32) -> Self {
-        Self { columns, rows, fps }
+        Self { columns, rows, fps, repeat: FlipbookRepeat::Loop }
+    }
+
+    /// The frame that shows `seconds` after its start, from 0; `None` once it has vanished.
+    pub fn frame(&self, seconds: f64) -> Option<u32> {
+        /// Frames by which one may come early, so that rounding never makes one late that is due on a tick.
+        const SLACK: f64 = 1e-3;
+        let count = self.columns.saturating_mul(self.rows).max(1);
+        let played = (seconds * f64::from(self.fps) + SLACK) as u64;
+        match self.repeat {
+            FlipbookRepeat::Loop => Some((played % u64::from(count)) as u32),
+            _ if played < count.into() => Some(played as u32),
+            FlipbookRepeat::Once => Some(count - 1),
+            FlipbookRepeat::Vanish => None,
+        }
     }
 }
 

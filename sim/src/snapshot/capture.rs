@@ -21,6 +21,7 @@ pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
     snapshot.tick = world.tick;
     snapshot.scenery = scenery(world);
     crate::systems::sound::capture(world, &mut snapshot.voices);
+    crate::systems::effects::capture(world, &mut snapshot.effects);
     let Snapshot { instances, clips, morphs, poses, lights, cameras, players, sounds, hud, debug, .. } =
         snapshot;
     instances.clear();

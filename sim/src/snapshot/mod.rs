@@ -12,6 +12,8 @@ pub use self::changes::Changes;
 pub use self::shown::Shown;
 use crate::rig::{ClipSample, JointPose};
 pub use crate::scene::Voice;
+pub use crate::scene::effects::{Effects, NodeSwitch};
+pub use crate::scene::emitter::{Emitter, Particle, Waypoint};
 pub use crate::scene::view::{
     Anchor, Appearance, AppearanceId, DebugKind, DebugLine, HudItem, Instance, PlacedLight, Scenery,
     SoundCue, View,
@@ -63,6 +65,8 @@ pub struct Snapshot {
     pub morphs: Vec<f32>,
     /// The joints of all instances that a ragdoll or a bone control has set.
     pub poses: Vec<JointPose>,
+    /// Particles, the starts of flip-books, and hidden nodes.
+    pub effects: Effects,
     /// The lights that are not in the scenery.
     pub lights: Vec<PlacedLight>,
     /// The scene's cameras, in the order of the scene.
@@ -90,6 +94,7 @@ impl Snapshot {
             clips: Vec::new(),
             morphs: Vec::new(),
             poses: Vec::new(),
+            effects: Effects::default(),
             lights: Vec::new(),
             cameras: Vec::new(),
             players: Vec::new(),

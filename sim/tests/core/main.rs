@@ -4,6 +4,7 @@
 mod support;
 
 mod baking;
+mod effects;
 mod faults;
 mod foreign;
 mod hierarchy;

@@ -41,10 +41,20 @@ impl Rig {
 
     /// The first joint of this name, or a message that lists the joints.
     pub(crate) fn bone(&self, name: &str) -> Result<u32, String> {
+        self.named("bone", name)
+    }
+
+    /// [`bone`](Self::bone), for where it need not be one.
+    pub(crate) fn node(&self, name: &str) -> Result<u32, String> {
+        self.named("node", name)
+    }
+
+    fn named(&self, what: &str, name: &str) -> Result<u32, String> {
         self.joint(name).ok_or_else(|| {
             let names = self.joints.iter().map(|joint| joint.name.as_str()).filter(|name| !name.is_empty());
             let listed = names.clone().map(|name| format!("{name:?}"));
-            format!("the model has no bone {name:?}{}; {}", nearest(name, names), listing("bones", listed))
+            let known = listing(&format!("{what}s"), listed);
+            format!("the model has no {what} {name:?}{}; {known}", nearest(name, names))
         })
     }
 
@@ -100,9 +110,11 @@ pub struct Joint {
     pub parent: Option<u32>,
     /// Relative to the parent, with no clip playing.
     pub rest: Transform,
+    /// Whether its file hides it, and so what is under it. A game may show it.
+    pub hidden: bool,
 }
 
-setters!(Joint { name: [into String], parent: [into Option<u32>], rest: [Transform] });
+setters!(Joint { name: [into String], parent: [into Option<u32>], rest: [Transform], hidden: [bool] });
 
 /// One animation of a model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
