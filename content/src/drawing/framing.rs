@@ -1,11 +1,14 @@
 //! The view of a scene that has no camera.
 
 use tickwork_sim::math::{self, Vec3, vec3};
+use tickwork_sim::rig::ClipSample;
 use tickwork_sim::scene::SceneDef;
 use tickwork_sim::snapshot::{Appearance, Snapshot, View};
 use tickwork_sim::{Aabb, Content, Shape, Transform};
 
 use super::shapes;
+use crate::Model;
+use crate::model::Role;
 
 /// The scene's first camera, or else its [`overview`].
 pub fn first_view(snapshot: &Snapshot, aspect: f32) -> View {
@@ -14,20 +17,39 @@ pub fn first_view(snapshot: &Snapshot, aspect: f32) -> View {
 
 /// A view from above and to one side, in which everything drawn fits a picture of `aspect` (width over height).
 pub fn overview(snapshot: &Snapshot, aspect: f32) -> View {
-    let bounds = scene_bounds(snapshot);
+    overview_of(scene_bounds(snapshot), aspect)
+}
+
+/// The [`overview`] of any box.
+pub fn overview_of(bounds: Aabb, aspect: f32) -> View {
     // A level is seen from well above, and a figure from nearly level. The default sun then shines from one side.
     let flatness = (1.0 - bounds.size().y / bounds.size().max_element().max(1e-6)).min(0.6) / 0.6;
     framing(bounds, vec3(0.5, -0.25 - 0.55 * flatness * flatness, -0.8), aspect)
 }
 
-/// The box around everything that is drawn, with models at rest; around the origin if nothing is.
+/// The box around everything that is drawn, with models at rest and without weather; around the origin if nothing is.
 pub fn scene_bounds(snapshot: &Snapshot) -> Aabb {
     let content = &snapshot.content;
     let own: Vec<_> = content.appearances().iter().map(|look| appearance_bounds(content, look)).collect();
     let boxes = snapshot.scenery.instances.iter().chain(&snapshot.instances).filter_map(|instance| {
         Some((*own.get(instance.appearance.0 as usize)?)?.transformed(&instance.transform))
     });
-    boxes.reduce(|all, one| all.union(&one)).unwrap_or(Aabb::around(Vec3::ZERO, Vec3::ONE))
+    let mut bounds = boxes.fold(Aabb::EMPTY, |all, one| all.union(&one));
+    for emitter in snapshot.effects.emitters.iter().filter(|it| !it.particles.around_view) {
+        emitter.each_particle(snapshot.tick as f64, Vec3::ZERO, |particle| {
+            bounds = bounds.union(&Aabb::around(particle.position, Vec3::splat(particle.size * 0.5)));
+        });
+    }
+    if bounds.is_empty() { Aabb::around(Vec3::ZERO, Vec3::ONE) } else { bounds }
+}
+
+/// The box around what is drawn of a model while it plays `clips`.
+pub fn posed_bounds(model: &Model, clips: &[ClipSample]) -> Aabb {
+    let (mut pose, mut weights) = (Vec::new(), Vec::new());
+    model.rig.pose(clips, &mut pose);
+    model.rig.morphs(clips, &mut weights);
+    let drawn = model.parts.iter().filter(|part| part.role != Role::CollisionOnly);
+    Aabb::of(drawn.flat_map(|part| model.morphed(part, &pose, &weights)))
 }
 
 /// The nearest view along `direction` that shows the whole of `bounds` in a picture of `aspect`.

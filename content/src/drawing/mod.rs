@@ -1,12 +1,14 @@
 //! What Tickwork's renderers share, so that a scene looks alike in each. None of it knows a graphics API.
 
 mod framing;
+mod maps;
 mod shapes;
 mod texels;
 
 use tickwork_sim::snapshot::DebugKind;
 
-pub use self::framing::{corners, first_view, framing, overview, scene_bounds};
+pub use self::framing::{corners, first_view, framing, overview, overview_of, posed_bounds, scene_bounds};
+pub use self::maps::{masked, normal_levels, opaque};
 pub use self::shapes::Form;
 pub use self::texels::{alpha_of, halved, placeholder};
 

@@ -87,6 +87,11 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    /// The bytes that may still be spent.
+    pub fn allowance(&self) -> u64 {
+        (BASE_ALLOWANCE + GROWTH * self.bytes_read).saturating_sub(self.spent)
+    }
+
     /// Looks for a file that `beside` names.
     pub fn find(&mut self, name: &str, beside: &Found) -> Option<Found> {
         if self.misses >= MISSES {

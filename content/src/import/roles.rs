@@ -7,14 +7,14 @@ use crate::model::{Part, Role};
 /// The role that a name asks for. Godot's and Unreal's marks are understood too.
 pub(super) fn of_name(name: &str) -> Role {
     let name = name.to_ascii_lowercase();
-    // Blender tells copies apart by a number after the name.
-    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | '_' | '-' | ' '));
-    match stem.rsplit_once(['-', '_', '.', ' ', '$']).map(|(_, mark)| mark) {
-        Some("colonly" | "convcolonly") => Role::CollisionOnly,
-        Some("nocol" | "drawonly") => Role::DrawOnly,
-        _ if name.starts_with("ucx_") => Role::CollisionOnly,
-        _ => Role::Both,
-    }
+    // Blender puts more after an object's name: a number for a copy, and in OBJ the names of its mesh and material.
+    let mut words = name.split(['-', '_', '.', ' ', '$']).skip(1);
+    let marked = words.find_map(|word| match word.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "colonly" | "convcolonly" => Some(Role::CollisionOnly),
+        "nocol" | "drawonly" => Some(Role::DrawOnly),
+        _ => None,
+    });
+    marked.unwrap_or(if name.starts_with("ucx_") { Role::CollisionOnly } else { Role::Both })
 }
 
 /// Gives each unmarked part the role of its nearest marked joint.

@@ -31,10 +31,13 @@ impl Model {
                 .map_err(|cause| format!("skin {index}: {cause}"))?;
         }
         for material in &self.materials {
-            let numbers = material.color.iter().chain(&material.emissive);
+            let maps = || material.normal_map.iter().chain(&material.emissive_map);
+            let mut images = maps().map(|map| map.image).chain(material.texture).chain(material.alpha_map);
+            let strengths = maps().flat_map(|map| &map.strength);
+            let numbers = material.color.iter().chain(&material.emissive).chain(strengths);
             let finite = numbers.chain([&material.roughness, &material.metallic]).all(|n| n.is_finite());
             require(finite, "a number is not finite")
-                .and(require(material.texture.is_none_or(|image| image < self.images.len()), "no such image"))
+                .and(require(images.all(|image| image < self.images.len()), "no such image"))
                 .map_err(|cause| format!("material `{}`: {cause}", material.name))?;
         }
         for (index, mesh) in self.meshes.iter().enumerate() {

@@ -29,7 +29,7 @@ impl Model {
         self.meshes.iter().map(|mesh| mesh.morph_targets.len()).max().unwrap_or(0)
     }
 
-    /// Around its vertices, skinned, with no clip playing and no morph applied.
+    /// Around its vertices, skinned, with no clip playing and its morphs at their own weights.
     pub fn bounds(&self) -> Bounds {
         let pose = self.rest_pose();
         let points: Vec<Vec3> = self.parts.iter().flat_map(|part| self.placed(part, &pose)).collect();
@@ -112,10 +112,26 @@ impl Model {
         pose
     }
 
-    /// The vertices of `part` in the model's space.
+    /// The vertices of `part` in the model's space, with its morphs at their own weights.
     pub(super) fn placed<'a>(&'a self, part: &'a Part, pose: &'a [Mat4]) -> impl Iterator<Item = Vec3> + 'a {
-        let positions = self.meshes[part.mesh].positions.iter().enumerate();
-        positions.map(|(vertex, &point)| self.matrix_of(part, vertex, pose).transform_point3(point))
+        self.morphed(part, pose, &self.rig.morph_weights)
+    }
+
+    /// [`placed`](Self::placed), with these for the rig's morph weights.
+    pub(crate) fn morphed<'a>(
+        &'a self,
+        part: &'a Part,
+        pose: &'a [Mat4],
+        weights: &[f32],
+    ) -> impl Iterator<Item = Vec3> + use<'a> {
+        let mesh = &self.meshes[part.mesh];
+        let targets = mesh.morph_targets.iter().zip(weights.iter().copied().skip(part.first_morph));
+        let pulling: Vec<_> = targets.filter(|(_, weight)| *weight != 0.0).collect();
+        mesh.positions.iter().enumerate().map(move |(vertex, &point)| {
+            let point =
+                pulling.iter().fold(point, |sum, (target, weight)| sum + target.positions[vertex] * *weight);
+            self.matrix_of(part, vertex, pose).transform_point3(point)
+        })
     }
 
     /// What takes one vertex of `part` to the model's space. Its last row is left for callers to ignore.

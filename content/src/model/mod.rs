@@ -5,7 +5,7 @@ mod measure;
 
 use std::sync::Arc;
 
-use tickwork_sim::math::{Mat4, Vec2, Vec3};
+use tickwork_sim::math::{Mat3, Mat4, Vec2, Vec3};
 use tickwork_sim::rig::Rig;
 use tickwork_sim::setters;
 
@@ -33,7 +33,7 @@ pub struct Model {
     pub skins: Vec<Skin>,
     /// By [`Mesh::material`].
     pub materials: Vec<Material>,
-    /// By [`Material::texture`].
+    /// By [`Material::texture`] and the other maps.
     pub images: Vec<Image>,
     /// The joints that the file calls bones, in rising order.
     pub bones: Vec<usize>,
@@ -144,8 +144,14 @@ pub struct Material {
     pub color: [f32; 4],
     /// An index into [`Model::images`]; the image is sRGB.
     pub texture: Option<usize>,
-    /// Linear RGB that it gives off.
+    /// An index into [`Model::images`]. That image's alpha, or its brightness if it has none, replaces the texture's alpha.
+    pub alpha_map: Option<usize>,
+    /// Normals in tangent space, green up, or else grey heights. The first number of its strength scales the slopes.
+    pub normal_map: Option<Map>,
+    /// Linear RGB that it gives off all over.
     pub emissive: [f32; 3],
+    /// An sRGB image that, times its strength, adds to `emissive`.
+    pub emissive_map: Option<Map>,
     /// From 0 (a mirror) to 1 (matte).
     pub roughness: f32,
     /// From 0 to 1.
@@ -165,8 +171,45 @@ pub struct Material {
 setters!(Material {
     name: [into String], color: [[f32; 4]], texture: [into Option<usize>], emissive: [[f32; 3]],
     roughness: [f32], metallic: [f32], alpha: [Alpha], double_sided: [bool], unlit: [bool],
-    wrap: [[Edge; 2]], pixelated: [bool],
+    wrap: [[Edge; 2]], pixelated: [bool], alpha_map: [into Option<usize>], normal_map: [some Map],
+    emissive_map: [some Map],
 });
+
+impl Material {
+    /// Has `image` say where it is clear. If that is its own texture, the texture's alpha does.
+    pub(crate) fn cut_out_by(&mut self, image: usize) {
+        (self.alpha, self.alpha_map) =
+            (Alpha::Cutout(0.5), Some(image).filter(|_| self.texture != Some(image)));
+    }
+}
+
+/// A further image of a material.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Map {
+    /// An index into [`Model::images`].
+    pub image: usize,
+    /// Multiplies it.
+    pub strength: [f32; 3],
+    /// From the mesh's texture coordinates to this image's.
+    pub transform: Mat3,
+}
+
+setters!(Map { strength: [[f32; 3]], transform: [Mat3] });
+
+impl Map {
+    /// An image at full strength, laid on as the texture is.
+    pub fn new(image: usize) -> Self {
+        Self { image, strength: [1.0; 3], transform: Mat3::IDENTITY }
+    }
+
+    /// Lays it on by `own`, for a mesh whose coordinates have had `applied`.
+    pub(crate) fn relative(self, own: Mat3, applied: Mat3) -> Self {
+        let differs = own != applied && applied.determinant() != 0.0;
+        let transform = differs.then(|| own * applied.inverse()).filter(Mat3::is_finite);
+        self.transform(transform.unwrap_or(Mat3::IDENTITY))
+    }
+}
 
 impl Default for Material {
     fn default() -> Self {
@@ -174,7 +217,10 @@ impl Default for Material {
             name: String::new(),
             color: [1.0; 4],
             texture: None,
+            alpha_map: None,
+            normal_map: None,
             emissive: [0.0; 3],
+            emissive_map: None,
             roughness: 0.8,
             metallic: 0.0,
             alpha: Alpha::Opaque,

@@ -108,18 +108,18 @@ impl<'a> Library<'a> {
         Ok(*self.shelves[at].model.insert(self.scene.add_model(model)))
     }
 
-    /// A texture that is missing is a warning: the scene can be played, and drawn with a placeholder.
+    /// A texture that is missing or can't be read is a warning: the scene can be played, and drawn with a placeholder.
     pub fn texture(&mut self, name: &Node) -> Read<TextureId> {
         let at = self.shelf(name)?;
         if let Some(id) = self.shelves[at].texture {
             return Ok(id);
         }
         let asset = match self.asset(at, name) {
-            Err(missing) if self.shelves[at].file.is_none() => {
-                self.warnings.push(self.written.sources.error(missing.within("texture")).into());
+            Err(fault) => {
+                self.warnings.push(self.written.sources.error(fault.within("texture")).into());
                 AssetRef::new(name.path()?.replace('\\', "/"), 0)
             }
-            asset => asset?,
+            Ok(asset) => asset,
         };
         Ok(*self.shelves[at].texture.insert(self.scene.add_texture(asset)))
     }

@@ -145,3 +145,16 @@ fn every_texture_has_its_expected_pixels() {
         assert!(mean.abs_diff_eq(vector(&expected["mean_rgb"]), levels), "{name}: {mean}");
     }
 }
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn a_draco_model_bends_as_its_plain_twin_does() {
+    let [packed, plain] = ["gltf/draco/RiggedSimple.gltf", "gltf/draco/RiggedSimple.glb"].map(open);
+    assert_eq!(packed.triangle_count(), plain.triangle_count());
+    for samples in [&[][..], &playing(0, 1.0)] {
+        let [ours, theirs] = [&packed, &plain].map(|model| posed_points(model, samples));
+        for (these, those) in [(&ours, &theirs), (&theirs, &ours)] {
+            assert!(these.iter().all(|point| those.iter().any(|other| point.distance(*other) < 0.02)));
+        }
+    }
+}

@@ -170,8 +170,8 @@ fn faults_name_the_object_and_the_cause() {
         assert_refused("a.glb", gltf.glb(), message);
     }
     let mut gltf = flag();
-    gltf.json["extensionsRequired"] = json!(["KHR_materials_unlit", "KHR_draco_mesh_compression"]);
-    assert_refused("a.glb", gltf.glb(), "requires KHR_draco_mesh_compression, which");
+    gltf.json["extensionsRequired"] = json!(["KHR_materials_unlit", "ACME_mesh_folding"]);
+    assert_refused("a.glb", gltf.glb(), "requires ACME_mesh_folding, which");
     let mut gltf = Gltf::of(&TRIANGLE);
     gltf.buffer[..4].copy_from_slice(&floats(&[f32::NAN]));
     assert_refused(

@@ -1,5 +1,6 @@
 //! Models, textures, text and resource locations.
 
+mod art;
 mod corpus;
 mod every_format;
 mod gltf;

@@ -57,7 +57,10 @@ fn runner() -> TestRunner {
 
 /// Both outcomes must be common, or the damage is too light or too heavy to test anything.
 fn survives_damage(name: &str) {
-    let flags: Vec<_> = samples::flags().into_iter().filter(|files| files[0].0 == name).collect();
+    let packed =
+        [samples::gltf::draco(), samples::gltf::meshopt()].map(|gltf| vec![("packed.glb", gltf.glb())]);
+    let flags: Vec<_> =
+        samples::flags().into_iter().chain(packed).filter(|files| files[0].0 == name).collect();
     let outcomes = [std::cell::Cell::new(0), std::cell::Cell::new(0)];
     let run = runner().run(
         &(any::<Index>(), prop::collection::vec((any::<Index>(), blow()), 1..4)),
@@ -92,6 +95,7 @@ fn obj() {
 fn gltf() {
     survives_damage("a.gltf");
     survives_damage("a.glb");
+    survives_damage("packed.glb");
 }
 
 #[test]

@@ -28,7 +28,8 @@ fn encoded(format: ImageFormat) -> Vec<u8> {
 
 #[test]
 fn common_formats_decode_top_row_first_whatever_their_name() {
-    for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Tga] {
+    for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP, ImageFormat::Bmp, ImageFormat::Tga]
+    {
         let texture = decode("a.TGA", encoded(format)).unwrap();
         assert_eq!((texture.width, texture.height), (8, 32));
         let rounded = |pixel: [u8; 4]| pixel.map(|level| level > 128);
@@ -82,5 +83,15 @@ fn forged_sizes_and_unknown_formats_are_refused() {
     ] {
         assert_says(decode("a.tga", bytes).unwrap_err(), message);
     }
-    assert_says(decode("a.webp", b"RIFF".into()).unwrap_err(), "not a PNG, JPEG, BMP, TGA or DDS");
+    assert_says(
+        decode("a.ktx2", b"\xabKTX 20".into()).unwrap_err(),
+        "not a PNG, JPEG, WebP, BMP, TGA or DDS",
+    );
+}
+
+#[test]
+fn a_large_webp_of_one_colour_is_no_forgery() {
+    let mut bytes = Cursor::new(Vec::new());
+    RgbImage::from_pixel(1024, 1024, [128, 128, 255].into()).write_to(&mut bytes, ImageFormat::WebP).unwrap();
+    assert_eq!(decode("a.webp", bytes.into_inner()).unwrap().pixels[1_000_000], [128, 128, 255, 255]);
 }

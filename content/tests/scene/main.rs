@@ -4,6 +4,7 @@ mod assets;
 mod bodies;
 mod cases;
 mod characters;
+mod effects;
 mod errors;
 mod game;
 mod includes;

@@ -3,11 +3,13 @@
 //! An accessor is read in place, element by element. Primitives that share one long accessor then cost only
 //! the vertices that they use, and an accessor of zeros costs nothing, whatever count it claims.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
+use super::compression;
 use super::json::{self, Document};
 use crate::Error;
 use crate::import::{Importer, Result, lookup};
@@ -18,6 +20,8 @@ pub(super) struct Data<'a> {
     chunk: Option<&'a [u8]>,
     /// A buffer that can't be had is only a fault if something reads it.
     buffers: Vec<Result<Option<Arc<[u8]>>>>,
+    /// The buffer views that are compressed and have no plain copy.
+    unpacked: BTreeMap<usize, Result<Vec<u8>>>,
 }
 
 impl<'a> Data<'a> {
@@ -30,21 +34,49 @@ impl<'a> Data<'a> {
             })
         };
         let buffers = document.buffers.iter().map(|buffer| buffer.uri.as_ref().map(&mut load).transpose());
-        Self { document, chunk, buffers: buffers.collect() }
+        let mut data = Self { document, chunk, buffers: buffers.collect(), unpacked: BTreeMap::new() };
+        for (index, view) in document.buffer_views.iter().enumerate() {
+            if let Some(json) = view.extensions.meshopt.as_ref().filter(|_| !data.has_buffer(view.buffer)) {
+                let packed = data.slice(index, json.buffer, json.byte_offset, json.byte_length);
+                let named = |error: Error| error.within(format_args!("buffer view {index}"));
+                let bytes =
+                    packed.and_then(|packed| compression::meshopt(json, packed, importer).map_err(named));
+                data.unpacked.insert(index, bytes);
+            }
+        }
+        data
+    }
+
+    /// A file that is compressed may keep a plain copy, or only a stand-in for one. The chunk is the first buffer.
+    fn has_buffer(&self, index: usize) -> bool {
+        let in_chunk = index == 0 && self.chunk.is_some();
+        matches!(self.buffers.get(index), Some(Ok(bytes)) if bytes.is_some() || in_chunk)
+    }
+
+    /// Whether an accessor has bytes of its own.
+    pub fn is_backed(&self, accessor: &json::Accessor) -> bool {
+        accessor.buffer_view.is_some_and(|view| self.view(view).is_ok())
     }
 
     pub fn view(&self, index: usize) -> Result<&[u8]> {
         let view = lookup(&self.document.buffer_views, index, "buffer view")?;
-        let buffer = match lookup(&self.buffers, view.buffer, "buffer")? {
+        match self.unpacked.get(&index) {
+            Some(bytes) => bytes.as_deref().map_err(Error::clone),
+            None => self.slice(index, view.buffer, view.byte_offset, view.byte_length),
+        }
+    }
+
+    fn slice(&self, view: usize, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
+        let bytes = match lookup(&self.buffers, buffer, "buffer")? {
             Ok(Some(bytes)) => Ok(&**bytes),
             Ok(None) => {
                 self.chunk.ok_or_else(|| Error::because("it has no URI, and the file no binary chunk"))
             }
             Err(error) => Err(error.clone()),
         };
-        let buffer = buffer.map_err(|error| error.within(format_args!("buffer {}", view.buffer)))?;
-        buffer.get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length)).ok_or_else(|| {
-            Error::because(format!("buffer view {index} runs past the {} bytes of its buffer", buffer.len()))
+        let bytes = bytes.map_err(|error| error.within(format_args!("buffer {buffer}")))?;
+        bytes.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
+            Error::because(format!("buffer view {view} runs past the {} bytes of its buffer", bytes.len()))
         })
     }
 
@@ -130,7 +162,7 @@ enum Component {
 }
 
 impl Component {
-    fn of(code: u32) -> Result<Self> {
+    fn of(code: usize) -> Result<Self> {
         Ok(match code {
             5120 => Self::I8,
             5121 => Self::U8,
@@ -214,7 +246,14 @@ pub(super) struct Accessor<'a> {
     sparse: Option<Sparse<'a>>,
 }
 
-impl Accessor<'_> {
+impl<'a> Accessor<'a> {
+    /// Over tightly packed floats, `width` to an element.
+    pub fn of_floats(bytes: &'a [u8], width: usize) -> Self {
+        let (component, stride) = (Component::F32, width * Component::F32.size());
+        let dense = Some(Elements { bytes, stride });
+        Self { count: bytes.len() / stride, width, component, normalized: false, dense, sparse: None }
+    }
+
     fn bytes(&self, element: usize) -> &[u8] {
         let replaced = self.sparse.as_ref().and_then(|sparse| sparse.find(element));
         replaced.or_else(|| self.dense.map(|dense| dense.at(element))).unwrap_or(&[0; 64])

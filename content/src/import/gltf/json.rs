@@ -5,24 +5,25 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
-/// Declares objects whose every property may be absent.
-macro_rules! objects {
-    ($($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        pub(super) struct $name { $($(#[$attribute])* pub $field: $type),* }
-    )*};
-}
+use super::field::objects;
 
 /// From the name of an attribute to its accessor.
 pub(super) type Attributes = BTreeMap<String, usize>;
 
 objects! {
-    Header { asset: Asset, extensions_required: Vec<String> }
-    Asset { version: Option<serde_json::Value> }
+    Header {
+        asset: Asset,
+        extensions_required: Vec<String>,
+        materials: Value,
+        textures: Value,
+        images: Value,
+        samplers: Value,
+        cameras: Value,
+    }
+    Asset { version: Option<Value> }
     Document {
         scene: Option<usize>,
         scenes: Vec<Scene>,
@@ -52,16 +53,23 @@ objects! {
         weights: Vec<f32>,
         extensions: NodeExtensions,
     }
-    NodeExtensions { #[serde(rename = "EXT_mesh_gpu_instancing")] instancing: Option<Instancing> }
+    NodeExtensions {
+        instancing "EXT_mesh_gpu_instancing": Option<Instancing>,
+        visibility "KHR_node_visibility": Visibility,
+    }
+    Visibility { visible: Option<bool> }
     Instancing { attributes: Attributes }
     Mesh { primitives: Vec<Primitive>, weights: Vec<f32> }
     Primitive {
         attributes: Attributes,
         indices: Option<usize>,
         material: Option<usize>,
-        mode: Option<u32>,
+        mode: Option<usize>,
         targets: Vec<Attributes>,
+        extensions: PrimitiveExtensions,
     }
+    PrimitiveExtensions { draco "KHR_draco_mesh_compression": Option<Draco> }
+    Draco { buffer_view: usize, attributes: Attributes }
     Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize> }
 
     Animation { name: Option<String>, channels: Vec<Channel>, samplers: Vec<AnimationSampler> }
@@ -73,7 +81,8 @@ objects! {
         name: String,
         pbr_metallic_roughness: MetallicRoughness,
         emissive_factor: [f32; 3],
-        emissive_texture: Option<IgnoredAny>,
+        emissive_texture: Option<TextureInfo>,
+        normal_texture: Option<TextureInfo>,
         alpha_mode: String,
         alpha_cutoff: Option<f32>,
         double_sided: bool,
@@ -87,34 +96,51 @@ objects! {
         metallic_roughness_texture: Option<IgnoredAny>,
     }
     MaterialExtensions {
-        #[serde(rename = "KHR_materials_unlit")] unlit: Option<IgnoredAny>,
-        #[serde(rename = "KHR_materials_emissive_strength")] emissive: EmissiveStrength,
-        #[serde(rename = "KHR_materials_pbrSpecularGlossiness")] glossy: Option<SpecularGlossiness>,
+        unlit "KHR_materials_unlit": Option<IgnoredAny>,
+        emissive "KHR_materials_emissive_strength": EmissiveStrength,
+        glossy "KHR_materials_pbrSpecularGlossiness": Option<SpecularGlossiness>,
+        transmission "KHR_materials_transmission": Transmission,
     }
+    Transmission { transmission_factor: f32 }
     EmissiveStrength { emissive_strength: Option<f32> }
     SpecularGlossiness {
         diffuse_factor: Option<[f32; 4]>,
         diffuse_texture: Option<TextureInfo>,
         glossiness_factor: Option<f32>,
     }
-    TextureInfo { index: usize, tex_coord: usize, extensions: TextureInfoExtensions }
-    TextureInfoExtensions { #[serde(rename = "KHR_texture_transform")] transform: Option<TextureTransform> }
+    TextureInfo { index: usize, tex_coord: usize, scale: Option<f32>, extensions: TextureInfoExtensions }
+    TextureInfoExtensions { transform "KHR_texture_transform": Option<TextureTransform> }
     TextureTransform { offset: [f32; 2], rotation: f32, scale: Option<[f32; 2]>, tex_coord: Option<usize> }
-    Texture { source: Option<usize>, sampler: Option<usize> }
-    Sampler { mag_filter: u32, wrap_s: u32, wrap_t: u32 }
+    Texture { source: Option<usize>, sampler: Option<usize>, extensions: TextureExtensions }
+    TextureExtensions {
+        decoded "EXT_texture_webp" "MSFT_texture_dds": Option<Source>,
+        undecoded "KHR_texture_basisu" "EXT_texture_avif": Option<Source>,
+    }
+    Source { source: Option<usize> }
+    Sampler { mag_filter: usize, wrap_s: usize, wrap_t: usize }
     Image { name: Option<String>, uri: Option<String>, buffer_view: Option<usize> }
 
     Accessor {
         buffer_view: Option<usize>,
         byte_offset: usize,
-        component_type: u32,
+        component_type: usize,
         normalized: bool,
         count: usize,
         r#type: String,
         sparse: Option<Sparse>,
     }
     Sparse { count: usize, indices: SparseList, values: SparseList }
-    SparseList { buffer_view: usize, byte_offset: usize, component_type: u32 }
-    BufferView { buffer: usize, byte_offset: usize, byte_length: usize, byte_stride: usize }
+    SparseList { buffer_view: usize, byte_offset: usize, component_type: usize }
+    BufferView { buffer: usize, byte_offset: usize, byte_length: usize, byte_stride: usize, extensions: ViewExtensions }
+    ViewExtensions { meshopt "EXT_meshopt_compression" "KHR_meshopt_compression": Option<Meshopt> }
+    Meshopt {
+        buffer: usize,
+        byte_offset: usize,
+        byte_length: usize,
+        byte_stride: usize,
+        count: usize,
+        mode: String,
+        filter: Option<String>,
+    }
     Buffer { uri: Option<String> }
 }

@@ -3,7 +3,10 @@
 //! Every node becomes a joint, but only the nodes of the default scene place their meshes.
 
 mod clips;
+mod compression;
 mod data;
+mod extensions;
+mod field;
 mod json;
 mod materials;
 mod primitive;
@@ -14,19 +17,6 @@ use serde::de::DeserializeOwned;
 use self::data::Data;
 use super::{Importer, Result};
 use crate::{Error, text};
-
-/// The extensions that a file may require.
-const EXTENSIONS: [&str; 7] = [
-    "EXT_mesh_gpu_instancing",
-    LIGHTS,
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-];
-/// Blender requires it of any export that has a lamp, although the model is whole without.
-const LIGHTS: &str = "KHR_lights_punctual";
 
 pub(super) fn read(bytes: &[u8], importer: &mut Importer<'_>) -> Result<()> {
     let (json, chunk) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
@@ -84,20 +74,10 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
 fn check_header(header: &json::Header, importer: &mut Importer<'_>) -> Result<()> {
     let version = header.asset.version.as_ref().map(|version| version.to_string().replace('"', ""));
     match version {
-        None => return Err(Error::because("this is not glTF: it has no `asset.version`")),
-        Some(version) if !version.starts_with('2') => return Err(wrong_version(&version)),
-        Some(_) => {}
+        None => Err(Error::because("this is not glTF: it has no `asset.version`")),
+        Some(version) if !version.starts_with('2') => Err(wrong_version(&version)),
+        Some(_) => extensions::check(header, importer),
     }
-    let required = header.extensions_required.iter().map(String::as_str);
-    let lacking: Vec<&str> = required.clone().filter(|name| !EXTENSIONS.contains(name)).collect();
-    if !lacking.is_empty() {
-        let cause = format!("the file requires {}, which Tickwork does not support", lacking.join(" and "));
-        return Err(Error::because(cause).with_help("export it again without that extension or compression"));
-    }
-    if required.into_iter().any(|name| name == LIGHTS) {
-        importer.warn(Error::because(format!("the lights of {LIGHTS} are left out: give the scene its own")));
-    }
-    Ok(())
 }
 
 fn wrong_version(version: &str) -> Error {

@@ -1,7 +1,8 @@
 //! One primitive, made into one mesh.
 
-use tickwork_sim::math::{self, Vec2, Vec3};
+use tickwork_sim::math::{Vec2, Vec3};
 
+use super::compression::Draco;
 use super::data::{Accessor, Data};
 use super::json;
 use super::materials::{self, Materials};
@@ -29,8 +30,10 @@ pub(super) fn read(
         mode => return Err(Error::because(format!("{mode} is not a primitive mode"))),
     };
     let Some(&positions) = json.attributes.get("POSITION") else { return Ok(None) };
-    let count = data.accessor(positions, &[3])?.count;
-    let mut triangles = triangles(json, topology, count, data, importer)?;
+    let draco = Draco::of(json, data, importer)?;
+    let source = Source { data, draco: draco.as_ref() };
+    let count = source.accessor(positions, &[3])?.count;
+    let mut triangles = triangles(json, topology, count, source, importer)?;
     if triangles.is_empty() {
         return Ok(None);
     }
@@ -42,7 +45,7 @@ pub(super) fn read(
         corners.map(|(corner, vertex)| std::mem::replace(corner, vertex)).collect()
     };
     let material = materials.index(json.material, importer)?;
-    let mut vertices = Vertices { data, count, used, importer };
+    let mut vertices = Vertices { source, count, used, importer };
     let mut mesh = Mesh { triangles, material, ..Mesh::default() };
     mesh.positions = vertices.vectors(&json.attributes, "POSITION")?;
     if let Some(bad) = mesh.positions.iter().position(|position| !position.is_finite()) {
@@ -66,18 +69,39 @@ pub(super) fn read(
     Ok(Some(mesh))
 }
 
+/// Where a primitive's accessors are.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    data: &'a Data<'a>,
+    draco: Option<&'a Draco>,
+}
+
+impl<'a> Source<'a> {
+    fn accessor(self, index: usize, widths: &[usize]) -> Result<Accessor<'a>> {
+        let unpacked = self.draco.and_then(|draco| draco.accessor(index, widths));
+        unpacked.unwrap_or_else(|| self.data.accessor(index, widths))
+    }
+}
+
 fn triangles(
     json: &json::Primitive,
     topology: Topology,
     vertices: usize,
-    data: &Data<'_>,
+    source: Source<'_>,
     importer: &mut Importer<'_>,
 ) -> Result<Vec<[u32; 3]>> {
-    let indices = json.indices.map(|index| data.accessor(index, &[1])).transpose()?;
-    let count = topology.triangle_count(indices.as_ref().map_or(vertices, |indices| indices.count));
-    check_triangle_count(count)?;
-    importer.spend::<[[u32; 3]; 2]>(count)?;
-    let indices = indices.map_or_else(|| Ok((0..vertices as u32).collect()), |indices| indices.indices())?;
+    let mut admit = |count| check_triangle_count(count).and_then(|()| importer.spend::<[[u32; 3]; 2]>(count));
+    // Draco holds a list, whatever the primitive was before.
+    let (topology, indices) = match (source.draco, json.indices) {
+        (Some(draco), _) => (Topology::List, admit(draco.indices.len() / 3).map(|()| draco.indices.clone())?),
+        (None, Some(index)) => {
+            let indices = source.data.accessor(index, &[1])?;
+            (topology, admit(topology.triangle_count(indices.count)).and_then(|()| indices.indices())?)
+        }
+        (None, None) => {
+            (topology, admit(topology.triangle_count(vertices)).map(|()| (0..vertices as u32).collect())?)
+        }
+    };
     match indices.iter().find(|&&index| index as usize >= vertices) {
         Some(index) => Err(no_such("vertex", index, vertices)),
         None => Ok(topology.triangles(&indices)),
@@ -86,7 +110,7 @@ fn triangles(
 
 /// Reads attributes for the vertices that triangles use.
 struct Vertices<'a, 'i> {
-    data: &'a Data<'a>,
+    source: Source<'a>,
     /// How many the primitive has.
     count: usize,
     used: Vec<u32>,
@@ -101,7 +125,7 @@ impl<'a> Vertices<'a, '_> {
         widths: &[usize],
     ) -> Result<Option<Accessor<'a>>> {
         let Some(&index) = attributes.get(name) else { return Ok(None) };
-        let accessor = self.data.accessor(index, widths).map_err(|error| error.within(name))?;
+        let accessor = self.source.accessor(index, widths).map_err(|error| error.within(name))?;
         if accessor.count < self.count {
             return Err(Error::because(format!(
                 "{name} has {} elements for {} vertices",
@@ -123,20 +147,14 @@ impl<'a> Vertices<'a, '_> {
 
     /// The set that the material's texture uses, with its transform applied.
     fn uvs(&mut self, attributes: &json::Attributes, material: Option<usize>) -> Result<Vec<Vec2>> {
-        let info = material.and_then(|index| materials::color_texture(&self.data.document.materials[index]));
-        let transform = info.and_then(|info| info.extensions.transform.as_ref());
-        let set = transform.and_then(|t| t.tex_coord).or(info.map(|info| info.tex_coord)).unwrap_or(0);
+        let info =
+            material.and_then(|index| materials::main_texture(&self.source.data.document.materials[index]));
+        let set = info.map_or(0, json::TextureInfo::set);
         let Some(uvs) = self.open(attributes, &format!("TEXCOORD_{set}"), &[2])? else {
             return Ok(Vec::new());
         };
-        let mut uvs = self.gather(|n| Vec2::from(uvs.get::<2>(n)))?;
-        if let Some(transform) = transform {
-            let (sin, cos) = math::sin_cos(-transform.rotation);
-            let (scale, offset) =
-                (transform.scale.map_or(Vec2::ONE, Vec2::from), Vec2::from(transform.offset));
-            uvs.iter_mut().for_each(|uv| *uv = Vec2::new(cos, sin).rotate(*uv * scale) + offset);
-        }
-        Ok(uvs)
+        let transform = info.map(json::TextureInfo::transform).unwrap_or_default();
+        self.gather(|n| transform.transform_point2(uvs.get::<2>(n).into()))
     }
 
     /// From every set of joints and weights; empty if there is none.

@@ -37,6 +37,7 @@ pub(super) fn read(data: &Data<'_>, importer: &mut Importer<'_>) -> Result<Vec<P
     for (index, (shown, joint)) in shown(document)?.into_iter().zip(joints).enumerate() {
         let first = importer.rig.morph_weights.len();
         let node = &document.nodes[index];
+        importer.rig.joints[joint].hidden = node.extensions.visibility.visible == Some(false);
         if let Some(mesh) = node.mesh.filter(|_| shown) {
             let named = |error: Error| error.within(nodes::label(index, &node.name));
             placer.place(node, mesh, joint, importer).map_err(named)?;

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tickwork_sim::math::Vec2;
+use tickwork_sim::math::{Mat3, Vec2};
 
 use super::lines::Lines;
 use crate::import::words::{self, Named};
 use crate::import::{Importer, Result, mesh};
-use crate::model::{Alpha, Edge, Material, Mesh};
+use crate::model::{Alpha, Edge, Map, Material, Mesh};
 use crate::{Error, Found, text};
 
 #[derive(Default)]
@@ -22,16 +22,23 @@ pub(super) struct Library {
 #[derive(Default)]
 struct Entry {
     material: Material,
-    map: Option<Map>,
+    /// By [`MAPS`].
+    maps: [Option<Laid>; 4],
     /// Whether `d` was given, which overrules `Tr`.
     has_dissolve: bool,
 }
 
-struct Map {
+/// The statements that name the images of colour, alpha, normals and emission.
+const MAPS: [&[&str]; 4] = [&["map_kd"], &["map_d"], &["norm", "map_norm", "map_bump", "bump"], &["map_ke"]];
+
+/// An image, and how it is laid on.
+struct Laid {
     file: String,
     beside: Found,
-    scale: Vec2,
-    offset: Vec2,
+    /// From a mesh's coordinates to the image's.
+    transform: Mat3,
+    /// Of its bumps.
+    depth: f32,
 }
 
 impl Library {
@@ -78,8 +85,8 @@ impl Library {
                 entries.push((lines.rest(), Entry::default()));
             } else if let Some((_, entry)) = entries.last_mut() {
                 // Placing a fault takes a pass over the file, so after the first only textures are read.
-                if keyword == "map_kd" {
-                    entry.read_map(lines.rest(), file);
+                if let Some(at) = MAPS.iter().position(|names| names.contains(&&*keyword)) {
+                    entry.maps[at] = entry.read_map(lines.rest(), file);
                 } else if first_fault.is_ok() {
                     first_fault = entry.statement(&keyword, &mut lines, linear);
                 }
@@ -99,22 +106,45 @@ impl Library {
             return;
         };
         mesh.material = *self.used.entry(name.to_owned()).or_insert_with(|| {
-            let mut material = Material { name: name.to_owned(), ..entry.material.clone() };
-            material.texture = entry.map.as_ref().map(|map| importer.image(&map.file, &map.beside));
-            if material.color[3] < 1.0 {
-                material.alpha = Alpha::Blend;
-            }
+            let material = Material { name: name.to_owned(), ..entry.with_images(importer) };
             importer.add_material_under_texture(material)
         });
-        if let Some(map) = entry.map.as_ref().filter(|map| (map.scale, map.offset) != (Vec2::ONE, Vec2::ZERO))
-        {
-            let flip = |uv: Vec2| Vec2::new(uv.x, 1.0 - uv.y);
-            mesh.uvs.iter_mut().for_each(|uv| *uv = flip(flip(*uv) * map.scale + map.offset));
+        let transform = entry.transform();
+        if transform != Mat3::IDENTITY {
+            mesh.uvs.iter_mut().for_each(|uv| *uv = transform.transform_point2(*uv));
         }
     }
 }
 
 impl Entry {
+    /// That of its first image, which is applied to its meshes.
+    fn transform(&self) -> Mat3 {
+        self.maps.iter().flatten().next().map_or(Mat3::IDENTITY, |laid| laid.transform)
+    }
+
+    fn with_images(&self, importer: &mut Importer<'_>) -> Material {
+        let mut material = self.material.clone();
+        let [colors, mask, bumps, glow] = self.maps.each_ref().map(|laid| {
+            let laid = laid.as_ref()?;
+            let map = Map::new(importer.image(&laid.file, &laid.beside)).strength([laid.depth; 3]);
+            Some(map.relative(laid.transform, self.transform()))
+        });
+        (material.texture, material.normal_map) = (colors.map(|map| map.image), bumps);
+        // Beside a map, exporters write 0 for the number that it replaces.
+        if let Some(glow) = glow {
+            let given = std::mem::take(&mut material.emissive);
+            material.emissive_map = Some(glow.strength(if given == [0.0; 3] { [1.0; 3] } else { given }));
+        }
+        if let Some(mask) = mask {
+            material.cut_out_by(mask.image);
+            material.color[3] = if material.color[3] == 0.0 { 1.0 } else { material.color[3] };
+        }
+        if material.color[3] < 1.0 {
+            material.alpha = Alpha::Blend;
+        }
+        material
+    }
+
     fn statement(&mut self, keyword: &str, lines: &mut Lines<'_>, linear: bool) -> Result<()> {
         let material = &mut self.material;
         match keyword {
@@ -129,15 +159,14 @@ impl Entry {
                 1.0 => {}
                 clear => material.color[3] = 1.0 - clear,
             },
-            "map_d" => material.alpha = Alpha::Cutout(0.5),
             _ => {}
         }
         Ok(())
     }
 
     /// Options, each with a few values, and then a file name that may hold spaces.
-    fn read_map(&mut self, mut rest: &str, beside: &Found) {
-        let (mut scale, mut offset) = (Vec2::ONE, Vec2::ZERO);
+    fn read_map(&mut self, mut rest: &str, beside: &Found) -> Option<Laid> {
+        let (mut scale, mut offset, mut depth) = (Vec2::ONE, Vec2::ZERO, 1.0);
         while let Some((option, after)) = first_word(rest).filter(|(word, _)| word.starts_with('-')) {
             rest = after;
             for place in 0..3 {
@@ -145,6 +174,7 @@ impl Entry {
                 match (option, words::finite_number(word)) {
                     ("-s", Ok(value)) if place < 2 => scale[place] = value,
                     ("-o", Ok(value)) if place < 2 => offset[place] = value,
+                    ("-bm", Ok(value)) if place == 0 => depth = value,
                     ("-clamp", _) if word == "on" => self.material.wrap = [Edge::Clamp; 2],
                     (_, Err(_)) if place > 0 => break,
                     _ => {}
@@ -153,7 +183,10 @@ impl Entry {
             }
         }
         let file = rest.trim_matches('"').to_owned();
-        self.map = (!matches!(&*file, "" | ".")).then(|| Map { file, beside: beside.clone(), scale, offset });
+        // The options count from the bottom of the image, and coordinates by now from its top.
+        let corner = Vec2::new(offset.x, 1.0 - scale.y - offset.y);
+        let transform = Mat3::from_translation(corner) * Mat3::from_diagonal(scale.extend(1.0));
+        (!matches!(&*file, "" | ".")).then(|| Laid { file, beside: beside.clone(), transform, depth })
     }
 }
 

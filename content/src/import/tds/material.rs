@@ -62,6 +62,7 @@ impl Mapped {
 /// Reads a material into the model.
 pub(super) fn read(mut body: Cursor<'_>, importer: &mut Importer<'_>) -> Result<Mapped> {
     let (mut material, mut mapped, mut glow) = (Material::default(), Mapped::plain(0), 0.0);
+    let mut mask = None;
     while let Some((id, mut part)) = chunk::next(&mut body)? {
         match id {
             NAME => material.name = part.name(0)?,
@@ -71,9 +72,16 @@ pub(super) fn read(mut body: Cursor<'_>, importer: &mut Importer<'_>) -> Result<
             SELF_ILLUMINATION => glow = fraction(part)?,
             TWO_SIDED => material.double_sided = true,
             TEXTURE_MAP => read_map(part, &mut material, &mut mapped, importer)?,
-            OPACITY_MAP => material.alpha = Alpha::Cutout(0.5),
+            OPACITY_MAP => {
+                let mut own = Material::default();
+                read_map(part, &mut own, &mut Mapped::plain(0), importer)?;
+                (material.alpha, mask) = (Alpha::Cutout(0.5), own.texture);
+            }
             _ => {}
         }
+    }
+    if let Some(image) = mask {
+        material.cut_out_by(image);
     }
     if material.color[3] < 1.0 {
         material.alpha = Alpha::Blend;

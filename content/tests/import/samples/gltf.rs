@@ -136,3 +136,55 @@ pub fn flag() -> Gltf {
     json["images"] = json!([{"uri": "skin.png"}]);
     gltf
 }
+
+/// A file of one compressed primitive, whose buffer is `packed` in base64.
+fn compressed(extension: &str, packed: &str, mut json: Value) -> Gltf {
+    (json["asset"], json["extensionsRequired"]) = (json!({"version": "2.0"}), json!([extension]));
+    Gltf { json, buffer: base64::engine::general_purpose::STANDARD.decode(packed).unwrap() }
+}
+
+/// The flag's rectangle, as `draco_encoder -qp 14` packs it.
+pub fn draco() -> Gltf {
+    const NAME: &str = "KHR_draco_mesh_compression";
+    let packed = "RFJBQ08CAgEBAAAABAICAgAAAR//ARH/ARH/ARED/wAAAAAAAQAAAQAJAwAAAgEDCQIAAQIBAQkDAAIDAQEBAA8DASAvASADAPCD+P8D\
+        AADg/wcAAAAAAAAAAP8/AAAAAAAAAAAAAAAAgD8AAABADgUBAQALAwEgHwEgAwAghBwzADQDAAIAAACAAoBwAAAAAP8DAAAAAAAAAAAAAAAAgD8K\
+        BgMBAQEBAUABAP8AAAB/AAAA/wJEQAg=";
+    let accessors =
+        ["VEC3", "VEC2", "VEC3"].map(|kind| json!({"type": kind, "componentType": FLOAT, "count": 4}));
+    let attributes = json!({"POSITION": 0, "TEXCOORD_0": 1, "NORMAL": 2});
+    let extensions = json!({NAME: {"bufferView": 0, "attributes": attributes}});
+    let meshes = json!([{"primitives": [{"attributes": attributes, "extensions": extensions}]}]);
+    let json = json!({"nodes": [{"mesh": 0}], "meshes": meshes, "accessors": accessors, "buffers": [{}]});
+    let mut gltf = compressed(NAME, packed, json);
+    gltf.json["bufferViews"] = json!([{"buffer": 0, "byteLength": gltf.buffer.len()}]);
+    gltf
+}
+
+/// The flag's rectangle, as `gltfpack -cc` packs it.
+pub fn meshopt() -> Gltf {
+    const NAME: &str = "EXT_meshopt_compression";
+    let packed = "oAABMwAAAEA/AQQAAAABDAAAAH4AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACgAAAAAAAAAAAAAAAAAAAAAAAAAAAA\
+        AAAAAAAAAAAAAAAAAH8AAAAA4fAAAHaHVmd4qYZliWiYAWkAAAA=";
+    let view = |[offset, length, stride, count]: [usize; 4], mode: &str, filter: &str| {
+        let packed = json!({
+            "buffer": 0, "byteOffset": offset, "byteLength": length, "byteStride": stride, "count": count,
+            "mode": mode, "filter": filter,
+        });
+        json!({"buffer": 1, "byteLength": stride * count, "byteStride": stride, "extensions": {NAME: packed}})
+    };
+    let views = [
+        view([0, 56, 8, 4], "ATTRIBUTES", "NONE"),
+        view([56, 37, 4, 4], "ATTRIBUTES", "OCTAHEDRAL"),
+        view([96, 19, 2, 6], "TRIANGLES", "NONE"),
+    ];
+    let accessors = json!([
+        {"bufferView": 0, "componentType": SHORT, "count": 4, "type": "VEC3"},
+        {"bufferView": 1, "componentType": 5120, "count": 4, "type": "VEC3", "normalized": true},
+        {"bufferView": 2, "componentType": SHORT, "count": 6, "type": "SCALAR"},
+    ]);
+    let scale = [2.0 / 16383.0; 3];
+    let nodes = json!([{"mesh": 0, "translation": [0, 0, 1], "scale": scale}]);
+    let meshes = json!([{"primitives": [{"attributes": {"POSITION": 0, "NORMAL": 1}, "indices": 2}]}]);
+    let json = json!({"nodes": nodes, "meshes": meshes, "accessors": accessors, "bufferViews": views, "buffers": [{}, {}]});
+    compressed(NAME, packed, json)
+}
