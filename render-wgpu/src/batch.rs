@@ -29,6 +29,8 @@ pub(crate) struct Batch {
     pub solid: Vec<Draw>,
     /// From back to front.
     pub transparent: Vec<Draw>,
+    /// How far along the view each of those starts.
+    pub depths: Vec<f32>,
     pub objects: u32,
     pub impostors: u32,
 }
@@ -81,7 +83,7 @@ impl Batcher {
             batch.objects += 1;
             let far =
                 kit.impostor_distance.is_some_and(|far| item.sphere.center.distance_squared(eye) > far * far);
-            if far && item.alpha >= 1.0 && purpose != Purpose::Picking {
+            if far && !item.switched && item.alpha >= 1.0 && purpose != Purpose::Picking {
                 batch.impostors += 1;
                 return self.buckets[item.kit as usize][IMPOSTORS].push(slot);
             }
@@ -96,7 +98,7 @@ impl Batcher {
             }
         });
         self.drain_buckets(library, sorts, &mut batch.solid);
-        self.drain_sorted(&stage.items, &mut batch.transparent);
+        self.drain_sorted(&stage.items, &mut batch);
         batch
     }
 
@@ -124,9 +126,10 @@ impl Batcher {
     }
 
     /// Neighbours in depth that look the same still share a draw.
-    fn drain_sorted(&mut self, items: &[Item], draws: &mut Vec<Draw>) {
+    fn drain_sorted(&mut self, items: &[Item], batch: &mut Batch) {
+        let draws = &mut batch.transparent;
         self.sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-        for (_, slot, piece) in self.sorted.drain(..) {
+        for (depth, slot, piece) in self.sorted.drain(..) {
             let (Item { kit, mirrored, .. }, piece) = (items[slot as usize], Some(piece));
             let at = self.slots.len() as u32;
             self.slots.push(slot);
@@ -134,7 +137,10 @@ impl Batcher {
                 Some(last) if (last.kit, last.piece, last.mirrored) == (kit, piece, mirrored) => {
                     last.instances.end += 1
                 }
-                _ => draws.push(Draw { kit, piece, mirrored, instances: at..at + 1 }),
+                _ => {
+                    draws.push(Draw { kit, piece, mirrored, instances: at..at + 1 });
+                    batch.depths.push(depth);
+                }
             }
         }
     }

@@ -11,6 +11,7 @@ use crate::gpu::{Mirror, begin_pass, cleared};
 use crate::library::Library;
 use crate::lighting::Lighting;
 use crate::lines::LineEnd;
+use crate::particles::{self, Cloud, Sprite};
 use crate::pipelines::{COLOR, DEPTH, OCCLUSION, Pass, Pipelines, Program, Projection};
 use crate::shadow::Caster;
 use crate::stage::Stage;
@@ -42,7 +43,11 @@ pub(crate) struct Canvas {
     occlusion: Option<Occlusion>,
     /// The blurred occlusion; one texel that stays white if there is none.
     openness: wgpu::TextureView,
+    /// One texel that is far away, for where there is no pass of depths.
+    no_depth: wgpu::TextureView,
     slots: Mirror<u32>,
+    sprites: Mirror<Sprite>,
+    clouds: Vec<Cloud>,
     projections: Mirror<Projection>,
     lighting: wgpu::Buffer,
     lens: wgpu::Buffer,
@@ -62,6 +67,9 @@ impl Canvas {
             }),
             openness: gpu.canvas(if quality.ambient_occlusion { size } else { [1, 1] }, OCCLUSION, 1),
             slots: Mirror::new(gpu, "visible slots", BufferUsages::VERTEX),
+            no_depth: gpu.canvas([1, 1], OCCLUSION, 1),
+            sprites: Mirror::new(gpu, "particles", BufferUsages::VERTEX),
+            clouds: Vec::new(),
             projections: Mirror::new(gpu, "projections", BufferUsages::UNIFORM),
             lighting: gpu.blank_buffer("lighting", BufferUsages::UNIFORM, size_of::<Lighting>() as u64),
             lens: gpu.blank_buffer("lens", BufferUsages::UNIFORM, size_of::<[f32; 4]>() as u64),
@@ -84,8 +92,7 @@ impl Canvas {
         shared.batcher.slots.clear();
         let mut batches = Vec::new();
         for projection in &mut projections {
-            // Kept small, so that a float still tells the frames of a flip-book apart after days.
-            projection.seconds = (frame.seconds() % 3600.0) as f32;
+            *projection = projection.serving(view, self.size[1] as f32);
             let purpose = if batches.is_empty() { Purpose::Picture } else { Purpose::Shadow };
             batches.push(shared.batcher.gather(stage, library, projection.clip_from_world, view, purpose));
         }
@@ -93,6 +100,10 @@ impl Canvas {
         shared.stats.impostors += batches[0].impostors;
         shared.stats.culled += stage.items.len() as u32 - batches[0].objects;
         shared.stats.instance_bytes += self.slots.write(&gpu, 0, &shared.batcher.slots);
+        let (sprites, clouds) = particles::gather(frame, view, own.clip_from_world);
+        self.sprites.write(&gpu, 0, &sprites);
+        self.clouds = clouds;
+        shared.stats.particles += sprites.len() as u32;
         self.projections.write(&gpu, 0, &projections);
         let up = (view.fov * 0.5).tan();
         gpu.queue.write_buffer(&self.lens, 0, bytemuck::bytes_of(&[up * aspect, up, view.near, view.far]));
@@ -161,8 +172,9 @@ impl Canvas {
     ) {
         let Shared { library, lines, atlas, pipelines, stats, .. } = shared;
         let sampler = Sampler(&pipelines.shadow_sampler);
-        let resources =
-            [self.lighting.as_entire_binding(), TextureView(atlas), sampler, TextureView(&self.openness)];
+        let solids = self.occlusion.as_ref().map_or(&self.no_depth, |occlusion| &occlusion.depth);
+        let [atlas, openness, solids] = [*atlas, &self.openness, solids].map(TextureView);
+        let resources = [self.lighting.as_entire_binding(), atlas, sampler, openness, solids];
         let lighting = pipelines.gpu.bind(&pipelines.layouts.lighting, resources);
         let color = match &self.samples {
             Some(samples) => {
@@ -179,13 +191,46 @@ impl Canvas {
         pass.set_pipeline(pipelines.get(Program::Sky));
         pass.draw(0..3, 0..1);
         stats.draw_calls += 1;
-        batch::record(&mut pass, Pass::Transparent, &batch.transparent, library, pipelines, stats);
+        self.blend(&mut pass, batch, library, pipelines, stats);
         for hidden in [true, false].into_iter().filter(|_| !lines.held().is_empty()) {
             pass.set_pipeline(pipelines.get(Program::Lines { hidden }));
             pass.set_vertex_buffer(0, lines.buffer().slice(..));
             pass.draw(0..lines.held().len() as u32, 0..1);
             stats.draw_calls += 1;
         }
+    }
+
+    /// Blended meshes and particles, each from back to front and taking turns by depth.
+    fn blend(
+        &self,
+        pass: &mut wgpu::RenderPass<'_>,
+        batch: &Batch,
+        library: &Library,
+        pipelines: &mut Pipelines,
+        stats: &mut Stats,
+    ) {
+        let mut drawn = 0;
+        for cloud in &self.clouds {
+            let behind = batch.depths.partition_point(|&depth| depth > cloud.depth).max(drawn);
+            batch::record(
+                pass,
+                Pass::Transparent,
+                &batch.transparent[drawn..behind],
+                library,
+                pipelines,
+                stats,
+            );
+            drawn = behind;
+            let material = cloud.texture.and_then(|id| library.sprites.get(&id));
+            pass.set_pipeline(pipelines.get(Program::Particles));
+            pass.set_bind_group(1, material.unwrap_or(&library.no_material), &[]);
+            pass.set_vertex_buffer(0, self.sprites.buffer().slice(..));
+            pass.draw(0..4, cloud.sprites.clone());
+            pass.set_vertex_buffer(0, self.slots.buffer().slice(..));
+            stats.draw_calls += 1;
+            stats.triangles += 2 * cloud.sprites.len() as u64;
+        }
+        batch::record(pass, Pass::Transparent, &batch.transparent[drawn..], library, pipelines, stats);
     }
 
     /// Copies the picture into `target`, with its top left corner at `corner`.

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use tickwork_sim::ObjectId;
+use tickwork_sim::scene::Flipbook;
 use tickwork_sim::snapshot::{Snapshot, View};
 
 /// One picture's worth of world: two ticks, a moment between them, and the places to look from.
@@ -38,11 +39,16 @@ impl<'a> Frame<'a> {
         self
     }
 
-    /// The moment that it shows, in seconds from tick 0.
-    pub(crate) fn seconds(&self) -> f64 {
+    /// The moment that it shows, in ticks.
+    pub(crate) fn tick(&self) -> f64 {
         let (from, to) = (self.previous.tick as f64, self.current.tick as f64);
-        (from + (to - from) * f64::from(self.blend))
-            / f64::from(self.current.content.scene().settings.tick_rate)
+        from + (to - from) * f64::from(self.blend)
+    }
+
+    /// The frame that an object's flip-book shows; `None` once it has vanished.
+    pub(crate) fn page(&self, id: ObjectId, book: &Flipbook) -> Option<u32> {
+        let ticks = self.tick() - self.current.effects.flipbook_start(id) as f64;
+        book.frame(ticks / f64::from(self.current.content.settings().tick_rate))
     }
 }
 
@@ -122,6 +128,8 @@ pub struct Stats {
     pub instances: u32,
     /// Objects in view that were drawn as flat pictures.
     pub impostors: u32,
+    /// Particles in view.
+    pub particles: u32,
     /// Objects out of view.
     pub culled: u32,
     /// Bytes of transforms, tints, poses and lists of visible objects sent to the adapter.

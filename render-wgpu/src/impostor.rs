@@ -37,7 +37,7 @@ fn bake(library: &Library, number: usize, pipelines: &mut Pipelines) -> wgpu::Bi
     let (gpu, kit) = (pipelines.gpu.clone(), &library.kits[number]);
     let sphere = sphere_around(&kit.shell.bounds);
     let projections: Vec<_> = (0..AROUND * HEIGHTS).map(|cell| projection(&sphere, cell)).collect();
-    let instance = Record::new(&Mat4::IDENTITY, [1.0; 4], kit.shell.rest());
+    let instance = Record::new(&Mat4::IDENTITY, [1.0; 4], kit);
     let scene = pipelines.bind_scene(
         &gpu.buffer("impostor views", BufferUsages::UNIFORM, &projections),
         [
@@ -94,7 +94,8 @@ fn bake(library: &Library, number: usize, pipelines: &mut Pipelines) -> wgpu::Bi
         ..Uniform::default()
     };
     let sampler = Defaults::new(pipelines).sampler(pipelines, None);
-    material.bind(pipelines, sheets.map(|sheet| sheet.create_view(&Default::default())).each_ref(), &sampler)
+    let [colors, normals] = sheets.map(|sheet| sheet.create_view(&Default::default()));
+    material.bind(pipelines, [&colors, &normals, &colors], &sampler)
 }
 
 fn projection(sphere: &Sphere, cell: u32) -> Projection {

@@ -5,7 +5,8 @@
 //!
 //! A frame goes one way through the crate. `library` puts a level's models and materials on the device, once.
 //! `stage` gives each object a slot and keeps its matrix and pose current. For each viewport, `lighting` and `shadow`
-//! choose the projections, `batch` culls each into a few instanced draws, and `canvas` runs the passes.
+//! choose the projections, `batch` culls each into a few instanced draws, `particles` works out the
+//! sprites, and `canvas` runs the passes.
 
 mod batch;
 mod camera;
@@ -18,6 +19,7 @@ mod library;
 mod lighting;
 mod lines;
 mod offscreen;
+mod particles;
 mod picture;
 mod pipelines;
 mod posing;

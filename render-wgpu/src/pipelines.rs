@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
-use tickwork_sim::math::{Mat4, Vec4};
+use tickwork_sim::math::{Mat3, Mat4, Vec4};
+use tickwork_sim::snapshot::View;
 use wgpu::{
     BindingType, CompareFunction, PrimitiveTopology, TextureFormat, VertexStepMode, vertex_attr_array,
 };
@@ -22,6 +23,7 @@ const SCENE_SOURCE: &str = concat!(
     include_str!("shaders/light.wgsl"),
     include_str!("shaders/mesh.wgsl"),
     include_str!("shaders/impostor.wgsl"),
+    include_str!("shaders/particle.wgsl"),
 );
 const SCREEN_SOURCE: &str = include_str!("shaders/screen.wgsl");
 
@@ -32,14 +34,23 @@ pub(crate) struct Projection {
     pub clip_from_world: Mat4,
     /// A place where w is 1; the direction towards the eye where it is 0.
     pub eye: Vec4,
-    pub seconds: f32,
-    padding: [f32; 3],
-    spacing: [Vec4; 10],
+    /// The right, up and back of the view that billboards turn to.
+    facing: [Vec4; 3],
+    /// The width of one of that view's pixels at one metre, and its near plane.
+    lens: Vec4,
+    spacing: [Vec4; 7],
 }
 
 impl Projection {
     pub fn new(clip_from_world: Mat4, eye: Vec4) -> Self {
         Self { clip_from_world, eye, ..Self::zeroed() }
+    }
+
+    /// For a picture through `view`, `height` pixels high. Its shadows are cast by billboards as that view sees them.
+    pub fn serving(self, view: &View, height: f32) -> Self {
+        let turn = Mat3::from_quat(view.eye.rotation);
+        let lens = Vec4::new((view.fov * 0.5).tan() * 2.0 / height, view.near, 0.0, 0.0);
+        Self { facing: [0, 1, 2].map(|axis| turn.col(axis).extend(0.0)), lens, ..self }
     }
 
     /// The dynamic offset of the one at `index`.
@@ -78,6 +89,7 @@ pub(crate) struct MeshKey {
 pub(crate) enum Program {
     Mesh(MeshKey),
     Impostor(Pass),
+    Particles,
     Sky,
     Lines {
         hidden: bool,
@@ -121,11 +133,18 @@ impl Layouts {
         let [filtered, exact] = [true, false].map(|filterable| texture(Sample::Float { filterable }));
         Self {
             scene: layout(&[buffer(Buffer::Uniform, true), storage, storage, storage]),
-            material: layout(&[uniform, filtered, filtered, BindingType::Sampler(Sampler::Filtering)]),
+            material: layout(&[
+                uniform,
+                filtered,
+                filtered,
+                filtered,
+                BindingType::Sampler(Sampler::Filtering),
+            ]),
             lighting: layout(&[
                 uniform,
                 texture(Sample::Depth),
                 BindingType::Sampler(Sampler::Comparison),
+                exact,
                 exact,
             ]),
             screen: layout(&[uniform, exact, exact]),
@@ -247,10 +266,14 @@ const MESH_BUFFERS: &Buffers = &[
     packed(VertexStepMode::Instance, &vertex_attr_array![0 => Uint32]),
     packed(
         VertexStepMode::Vertex,
-        &vertex_attr_array![1 => Float32x3, 2 => Float32x3, 3 => Float32x2, 4 => Unorm16x4],
+        &vertex_attr_array![1 => Float32x3, 2 => Float32x3, 3 => Float32x2, 4 => Unorm16x4, 8 => Uint32],
     ),
     packed(VertexStepMode::Vertex, &vertex_attr_array![5 => Uint32x4, 6 => Float32x4, 7 => Uint32x2]),
 ];
+const SPRITE_BUFFERS: &Buffers = &[packed(
+    VertexStepMode::Instance,
+    &vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4],
+)];
 const LINE_BUFFERS: &Buffers =
     &[packed(VertexStepMode::Vertex, &vertex_attr_array![0 => Float32x3, 1 => Unorm8x4])];
 
@@ -280,6 +303,14 @@ impl Recipe {
                 buffers: &MESH_BUFFERS[..1],
                 primitive: shaped(PrimitiveTopology::TriangleStrip),
                 ..Self::in_pass(pass)
+            },
+            Program::Particles => Self {
+                vertex: "sprite_corner",
+                fragment: Some("sprite_color"),
+                buffers: SPRITE_BUFFERS,
+                blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+                primitive: shaped(PrimitiveTopology::TriangleStrip),
+                ..Self::in_pass(Pass::Transparent)
             },
             Program::Sky => {
                 Self { vertex: "sky_corner", fragment: Some("sky_color"), ..Self::in_pass(Pass::Solid) }

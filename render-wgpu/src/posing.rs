@@ -3,7 +3,7 @@
 use tickwork_sim::Aabb;
 use tickwork_sim::math::{Mat4, Vec4};
 use tickwork_sim::rig::{ClipSample, JointPose};
-use tickwork_sim::scene::{ModelId, SceneDef};
+use tickwork_sim::scene::{ModelId, ObjectDef, SceneDef};
 use tickwork_sim::snapshot::Instance;
 
 use crate::Frame;
@@ -18,13 +18,28 @@ pub(crate) fn pack(numbers: impl IntoIterator<Item = f32>, rows: &mut Vec<Vec4>)
     }
 }
 
+/// Appends a number for each node if any is hidden, and returns an instance's `hidden`.
+pub(crate) fn pack_hidden(nodes: &[bool], rows: &mut Vec<Vec4>) -> u32 {
+    if !nodes.contains(&true) {
+        return 0;
+    }
+    let start = rows.len() as u32;
+    pack(nodes.iter().map(|&hidden| f32::from(u8::from(hidden))), rows);
+    start + 1
+}
+
+/// Every prefab and object of a scene, and their children.
+pub(crate) fn definitions(scene: &SceneDef) -> impl Iterator<Item = &ObjectDef> {
+    let mut open: Vec<_> = scene.prefabs.values().chain(&scene.objects).collect();
+    std::iter::from_fn(move || open.pop().inspect(|def| open.extend(&def.children)))
+}
+
 /// Whether anything that has a model may have its joints set by a ragdoll or a bone control.
 pub(crate) fn is_posable(scene: &SceneDef, model: ModelId) -> bool {
     if scene.models.get(model.index()).is_none_or(|it| it.rig.joints.is_empty()) {
         return false;
     }
-    let mut open: Vec<_> = scene.prefabs.values().chain(&scene.objects).collect();
-    std::iter::from_fn(|| open.pop().inspect(|def| open.extend(&def.children)))
+    definitions(scene)
         .any(|def| def.model == Some(model) && (def.animation.is_some() || def.ragdoll.is_some()))
 }
 

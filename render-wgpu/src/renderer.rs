@@ -180,7 +180,8 @@ impl WgpuRenderer {
             return Ok(None);
         }
         let gpu = self.pipelines.gpu.clone();
-        let projection = Projection::new(one_pixel, viewport.view.eye.position.extend(1.0));
+        let projection = Projection::new(one_pixel, viewport.view.eye.position.extend(1.0))
+            .serving(&viewport.view, height);
         let storage = [stage.records.buffer(), stage.poses.buffer(), &library.offsets];
         let scene =
             self.pipelines.bind_scene(&gpu.buffer("picking", BufferUsages::UNIFORM, &[projection]), storage);

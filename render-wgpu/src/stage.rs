@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use tickwork_sim::math::{Mat4, Vec3, Vec4};
+use tickwork_sim::math::{Mat4, Quat, Vec3, Vec4};
 use tickwork_sim::snapshot::Instance;
 use tickwork_sim::{Aabb, ObjectId, Sphere};
 use wgpu::BufferUsages;
@@ -15,8 +15,8 @@ use wgpu::BufferUsages;
 use crate::Frame;
 use crate::camera::{Frustum, moved, sphere_around};
 use crate::gpu::{Gpu, Mirror};
-use crate::library::{Dressing, Library};
-use crate::posing::Poses;
+use crate::library::{Dressing, Kit, Library};
+use crate::posing::{Poses, pack_hidden};
 
 /// Neighbours in the scenery that are culled together. Smaller: more tests. Larger: fewer rejected at once.
 const CLUSTER: usize = 64;
@@ -24,6 +24,8 @@ const CLUSTER: usize = 64;
 const RULED_FROM: f32 = 5.0;
 /// A blank static model is taken for a level if it is at least this long, in metres. Smaller: so are statues.
 const CLAY_FROM: f32 = 16.0;
+/// Where the frame starts in a record's `style`. The shaders have the same number.
+const FRAME_SHIFT: u32 = 2;
 
 /// `Instance` in the shaders.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -32,18 +34,20 @@ pub(crate) struct Record {
     rows: [Vec4; 3],
     tint: [f32; 4],
     pose: [u32; 2],
-    rest_bones: u32,
-    dressing: u32,
+    /// One past where its row of hidden nodes starts among the poses; 0 if it has none.
+    hidden: u32,
+    /// Its [`Dressing`], and from [`FRAME_SHIFT`] up its flip-book's frame.
+    style: u32,
 }
 
 impl Record {
-    pub fn new(matrix: &Mat4, tint: [f32; 4], rest: [u32; 2]) -> Self {
+    pub fn new(matrix: &Mat4, tint: [f32; 4], kit: &Kit) -> Self {
         Self {
             rows: [0, 1, 2].map(|row| matrix.row(row)),
             tint,
-            pose: rest,
-            rest_bones: rest[0],
-            dressing: Dressing::None as u32,
+            pose: kit.shell.rest(),
+            hidden: kit.hidden,
+            style: Dressing::None as u32,
         }
     }
 }
@@ -58,6 +62,8 @@ pub(crate) struct Item {
     pub mirrored: bool,
     /// Its tint's alpha.
     pub alpha: f32,
+    /// A game has shown or hidden some of its nodes, so its kit's impostor is not a picture of it.
+    pub switched: bool,
 }
 
 pub(crate) struct Stage {
@@ -76,6 +82,10 @@ pub(crate) struct Stage {
 /// The scenery as it was last uploaded.
 struct Settled {
     revision: u64,
+    /// The static objects whose nodes a game has switched.
+    switched: Vec<ObjectId>,
+    /// Those, and the ones with flip-books, by their places in the scenery. They are placed anew on each frame.
+    restless: Vec<usize>,
     slots: usize,
     clusters: Vec<Sphere>,
     bounds: Aabb,
@@ -100,8 +110,14 @@ impl Stage {
     /// Brings every slot up to date. Returns the bytes uploaded.
     pub fn update(&mut self, gpu: &Gpu, library: &Library, frame: &Frame<'_>) -> u64 {
         let mut bytes = 0;
-        let kept = self.scenery.take().filter(|settled| settled.revision == frame.current.scenery.revision);
-        let scenery = kept.unwrap_or_else(|| self.settle(gpu, library, frame, &mut bytes));
+        let statics = &frame.current.scenery;
+        let is_static = |id: &ObjectId| statics.instances.binary_search_by_key(id, |it| it.id).is_ok();
+        let mut switched: Vec<_> =
+            frame.current.effects.nodes.iter().map(|it| it.id).filter(is_static).collect();
+        switched.dedup();
+        let kept =
+            self.scenery.take().filter(|it| it.revision == statics.revision && it.switched == switched);
+        let scenery = kept.unwrap_or_else(|| self.settle(gpu, library, frame, switched, &mut bytes));
         self.items.truncate(scenery.slots);
         self.posing.rows.truncate(scenery.pose_rows);
         self.moving.clear();
@@ -112,46 +128,78 @@ impl Stage {
         for instance in &frame.current.instances {
             while earlier.next_if(|before| before.id < instance.id).is_some() {}
             let before = earlier.next_if(|before| before.id == instance.id);
-            if let Some((item, record, bounds)) = self.place(library, frame, before, instance) {
-                self.items.push(item);
-                self.moving.push(record);
-                self.bounds = self.bounds.union(&bounds);
-            }
+            let placed = self.place(library, frame, before, instance);
+            self.add_moving(placed);
+        }
+        for &at in &scenery.restless {
+            let placed = self.place_static(library, frame, &statics.instances[at]);
+            self.add_moving(placed);
         }
         bytes += self.records.write(gpu, scenery.slots, &self.moving);
         self.scenery = Some(scenery);
         bytes + self.poses.write(gpu, 0, &self.posing.rows)
     }
 
-    fn settle(&mut self, gpu: &Gpu, library: &Library, frame: &Frame<'_>, bytes: &mut u64) -> Settled {
+    fn add_moving(&mut self, placed: Option<(Item, Record, Aabb)>) {
+        if let Some((item, record, bounds)) = placed {
+            self.items.push(item);
+            self.moving.push(record);
+            self.bounds = self.bounds.union(&bounds);
+        }
+    }
+
+    fn settle(
+        &mut self,
+        gpu: &Gpu,
+        library: &Library,
+        frame: &Frame<'_>,
+        switched: Vec<ObjectId>,
+        bytes: &mut u64,
+    ) -> Settled {
         self.posing.rows.clone_from(&library.rest_poses);
         let scenery = &frame.current.scenery;
-        let mut placed: Vec<_> = scenery
-            .instances
-            .iter()
-            .filter_map(|instance| self.place(library, frame, None, instance))
-            .collect();
+        let (mut placed, mut restless) = (Vec::new(), Vec::new());
+        for (at, instance) in scenery.instances.iter().enumerate() {
+            let look = library.content.appearances().get(instance.appearance.0 as usize).map(|it| &it.look);
+            if look.is_some_and(|look| look.flipbook.is_some())
+                || switched.binary_search(&instance.id).is_ok()
+            {
+                restless.push(at);
+            } else {
+                placed.extend(self.place_static(library, frame, instance));
+            }
+        }
         let around =
             |some: &[(Item, Record, Aabb)]| some.iter().fold(Aabb::EMPTY, |all, one| all.union(&one.2));
         let bounds = around(&placed);
         placed.sort_by_cached_key(|(item, ..)| z_order(item.sphere.center, &bounds));
-        for (item, record, bounds) in &mut placed {
-            record.dressing = match (library.kits[item.kit as usize].dressing, bounds.size().max_element()) {
-                _ if !self.grid => Dressing::None,
-                (Dressing::Clay, CLAY_FROM..) if record.tint == [1.0; 4] => Dressing::Clay,
-                (Dressing::Clay, CLAY_FROM..) | (Dressing::Ruled, RULED_FROM..) => Dressing::Ruled,
-                _ => Dressing::None,
-            } as u32;
-        }
         self.items = placed.iter().map(|one| one.0).collect();
         *bytes += self.records.write(gpu, 0, &placed.iter().map(|one| one.1).collect::<Vec<_>>());
         Settled {
             revision: scenery.revision,
+            switched,
+            restless,
             slots: placed.len(),
             clusters: placed.chunks(CLUSTER).map(|cluster| sphere_around(&around(cluster))).collect(),
             bounds,
             pose_rows: self.posing.rows.len(),
         }
+    }
+
+    fn place_static(
+        &mut self,
+        library: &Library,
+        frame: &Frame<'_>,
+        instance: &Instance,
+    ) -> Option<(Item, Record, Aabb)> {
+        let (item, mut record, bounds) = self.place(library, frame, None, instance)?;
+        record.style |= match (library.kits[item.kit as usize].dressing, bounds.size().max_element()) {
+            _ if !self.grid => Dressing::None,
+            (Dressing::Clay, CLAY_FROM..) if record.tint == [1.0; 4] => Dressing::Clay,
+            (Dressing::Clay, CLAY_FROM..) | (Dressing::Ruled, RULED_FROM..) => Dressing::Ruled,
+            _ => Dressing::None,
+        } as u32;
+        Some((item, record, bounds))
     }
 
     fn place(
@@ -163,15 +211,39 @@ impl Stage {
     ) -> Option<(Item, Record, Aabb)> {
         let (kit, offset) = (*library.appearances.get(instance.appearance.0 as usize)?)?;
         let shell = &library.kits[kit as usize].shell;
-        let matrix = instance.blended(before, frame.blend).world_matrix() * offset;
-        let mut record = Record::new(&matrix, instance.tint, shell.rest());
+        let look = &library.content.appearances()[instance.appearance.0 as usize].look;
+        let mut pose = instance.blended(before, frame.blend);
+        if look.billboard.is_some() {
+            // The shader turns it, since each viewport sees it from another side.
+            pose.rotation = Quat::IDENTITY;
+        }
+        let matrix = pose.world_matrix() * offset;
+        let mut record = Record::new(&matrix, instance.tint, &library.kits[kit as usize]);
+        if let Some(book) = &look.flipbook {
+            record.style |= frame.page(instance.id, book)? << FRAME_SHIFT;
+        }
+        let switches = frame.current.effects.nodes_of(instance.id);
+        if !switches.is_empty() {
+            record.hidden = pack_hidden(&look.hidden_nodes(&shell.rig, switches), &mut self.posing.rows);
+        }
         let mut bounds = shell.bounds;
         if let Some(bending) = &shell.bending {
             (record.pose, bounds) = self.posing.add(bending, frame, before, instance);
         }
-        let bounds = moved(&bounds, &matrix);
+        let mut bounds = moved(&bounds, &matrix);
+        if look.billboard.is_some() {
+            let (pivot, own) = (matrix.w_axis.truncate(), sphere_around(&bounds));
+            bounds = Aabb::around(pivot, Vec3::splat(own.center.distance(pivot) + own.radius));
+        }
         let (sphere, mirrored) = (sphere_around(&bounds), matrix.determinant() < 0.0);
-        let item = Item { sphere, id: instance.id, kit, mirrored, alpha: instance.tint[3] };
+        let item = Item {
+            sphere,
+            id: instance.id,
+            kit,
+            mirrored,
+            alpha: instance.tint[3],
+            switched: !switches.is_empty(),
+        };
         (sphere.radius.is_finite() && item.alpha > 0.0).then_some((item, record, bounds))
     }
 

@@ -24,6 +24,8 @@ pub(crate) struct Vertex {
     normal: Vec3,
     uv: Vec2,
     color: [u16; 4],
+    /// The joint of its part, by which it is hidden.
+    node: u32,
 }
 
 /// What bends one corner.
@@ -203,6 +205,7 @@ impl Builder {
                     .colors
                     .get(at)
                     .map_or([u16::MAX; 4], |color| color.map(|share| (share * 65535.0) as u16)),
+                node: part.joint as u32,
             });
             let start = offsets.len() as u32;
             for (weight, target) in (part.first_morph as u32..).zip(&mesh.morph_targets) {

@@ -3,22 +3,26 @@
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
-use tickwork_content::model::{self, Alpha, Material};
-use tickwork_sim::Aabb;
-use tickwork_sim::math::{Vec2, Vec3};
-use tickwork_sim::scene::{Flipbook, LookDef, TextureId, Wrap};
+use tickwork_content::model::{self, Alpha, Map, Material};
+use tickwork_sim::math::{Mat3, Vec2, Vec3, Vec4};
+use tickwork_sim::scene::{Billboard, LookDef, TextureId, Wrap};
 use wgpu::BindingResource::{Sampler, TextureView};
 
-use super::texture::Sheet;
+use super::Shell;
+use super::geometry::Piece;
+use super::texture::{Sheet, Sheets};
 use crate::pipelines::Pipelines;
 
 /// What of a look keeps two appearances from being drawn together, in a form that can be hashed.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Finish {
-    texture: Option<TextureId>,
+    textures: [Option<TextureId>; 3],
+    emissive: Option<[u32; 3]>,
+    billboard: Option<Billboard>,
+    hide: Vec<String>,
     wrap: Wrap,
     tiling: [u32; 2],
-    flipbook: Option<[u32; 3]>,
+    flipbook: Option<[u32; 2]>,
     switches: [bool; 2],
     impostor: Option<u32>,
 }
@@ -26,10 +30,13 @@ pub(super) struct Finish {
 impl Finish {
     pub fn of(look: &LookDef) -> Self {
         Self {
-            texture: look.texture,
+            textures: [look.texture, look.normal_map, look.emissive_map],
+            emissive: look.emissive.map(|color| color.map(f32::to_bits)),
+            billboard: look.billboard,
+            hide: look.hide.clone(),
             wrap: look.wrap,
             tiling: look.tiling.map(f32::to_bits),
-            flipbook: look.flipbook.map(|book| [book.columns, book.rows, book.fps.to_bits()]),
+            flipbook: look.flipbook.map(|book| [book.columns, book.rows]),
             switches: [look.cast_shadows, look.unlit],
             impostor: look.impostor.map(f32::to_bits),
         }
@@ -49,22 +56,32 @@ pub(crate) struct Uniform {
     pub metallic: f32,
     pub tiling: Vec2,
     pub frames: Vec2,
-    pub fps: f32,
+    /// Where the shell's bones at rest start among the poses.
+    pub rest_bones: u32,
     pub mapping: u32,
     pub unlit: u32,
     pub uses_alpha: u32,
+    /// What multiplies the emissive map; zero if there is none.
+    pub glow: [f32; 3],
+    /// What multiplies the normal map's slopes; zero if there is none.
+    pub bumps: f32,
+    /// The two rows that take texture coordinates to the normal map's, and the two to the emissive map's.
+    pub map_rows: [[Vec4; 2]; 2],
+    /// One of the shaders' `BILLBOARD_` constants.
+    pub billboard: u32,
+    pub padding: [u32; 3],
 }
 
 impl Uniform {
     pub fn bind(
         &self,
         pipelines: &Pipelines,
-        textures: [&wgpu::TextureView; 2],
+        textures: [&wgpu::TextureView; 3],
         sampler: &wgpu::Sampler,
     ) -> wgpu::BindGroup {
         let buffer = pipelines.gpu.buffer("material", wgpu::BufferUsages::UNIFORM, &[*self]);
-        let [colors, normals] = textures.map(TextureView);
-        let resources = [buffer.as_entire_binding(), colors, normals, Sampler(sampler)];
+        let [colors, normals, glows] = textures.map(TextureView);
+        let resources = [buffer.as_entire_binding(), colors, normals, glows, Sampler(sampler)];
         pipelines.gpu.bind(&pipelines.layouts.material, resources)
     }
 }
@@ -89,14 +106,24 @@ pub(crate) struct Defaults {
 
 impl Defaults {
     pub fn new(pipelines: &Pipelines) -> Self {
-        Self { white: Sheet::upload(&pipelines.gpu, &super::texture::white()), samplers: HashMap::new() }
+        Self { white: Sheet::of_colors(&pipelines.gpu, super::texture::white()), samplers: HashMap::new() }
     }
 
-    /// A material for the sky and for lines, which read none. With a gap in their layout instead, some drivers
+    /// A material for the sky, lines and plain particles, which read none. With a gap in their layout instead, some drivers
     /// lose the bind group after it.
     pub fn blank(&mut self, pipelines: &Pipelines) -> wgpu::BindGroup {
         let sampler = self.sampler(pipelines, None);
-        Uniform::default().bind(pipelines, [&self.white.view; 2], &sampler)
+        Uniform::default().bind(pipelines, [&self.white.view; 3], &sampler)
+    }
+
+    /// The material of particles that have a texture.
+    pub fn sprite(&mut self, pipelines: &Pipelines, sheet: &Sheet) -> wgpu::BindGroup {
+        let sampler = self.sampler(pipelines, None);
+        Uniform { mapping: Mapping::Mesh as u32, ..Uniform::default() }.bind(
+            pipelines,
+            [&sheet.view; 3],
+            &sampler,
+        )
     }
 
     /// The sampler that a material asks for; with none, a smooth one that repeats.
@@ -135,46 +162,74 @@ pub(crate) struct Paint {
 }
 
 impl Paint {
+    /// `laid_on` holds the textures of `look`, which replace the piece's own.
     pub(super) fn new(
         pipelines: &Pipelines,
-        material: &Material,
-        look: &LookDef,
-        sheet: Option<&Sheet>,
         defaults: &mut Defaults,
-        has_uvs: bool,
-        bounds: &Aabb,
+        shell: &Shell,
+        piece: &Piece,
+        look: &LookDef,
+        laid_on: &Sheets,
     ) -> Self {
-        let alpha = match sheet {
-            Some(sheet) if look.texture.is_some() && material.alpha == Alpha::Opaque => sheet.alpha,
+        let (material, own) = &shell.materials[piece.material];
+        let colors = laid_on.colors.as_ref().or(own.colors.as_ref());
+        let (normals, bumps) = chosen(&laid_on.normals, &own.normals, material.normal_map);
+        let (glows, glow) = chosen(&laid_on.glows, &own.glows, material.emissive_map);
+        let alpha = match &laid_on.colors {
+            Some(sheet) if material.alpha == Alpha::Opaque => sheet.alpha,
             _ => material.alpha,
         };
         let mapping = match look.wrap {
-            _ if sheet.is_none() => Mapping::None,
+            _ if colors.or(normals).or(glows).is_none() => Mapping::None,
             Wrap::Flat => Mapping::Flat,
             Wrap::Cylinder => Mapping::Cylinder,
             Wrap::Sphere => Mapping::Sphere,
-            _ if has_uvs => Mapping::Mesh,
+            _ if piece.has_uvs => Mapping::Mesh,
             _ => Mapping::Faces,
         };
-        let book = look.flipbook.unwrap_or(Flipbook::new(1, 1, 0.0));
+        // Where there is a map, the look's colour scales it and does not shine by itself.
+        let by_map = look.emissive_map.is_some() || look.emissive.is_some() && glows.is_some();
+        let emissive = if by_map { [0.0; 3] } else { look.emissive.unwrap_or(material.emissive) };
+        let frames = look.flipbook.map_or([1; 2], |book| [book.columns, book.rows]);
         let uniform = Uniform {
             color: material.color,
-            emissive: material.emissive,
+            emissive,
             cutoff: if let Alpha::Cutout(cutoff) = alpha { cutoff } else { 0.0 },
-            center: bounds.center(),
+            center: shell.bounds.center(),
             roughness: material.roughness.clamp(0.15, 1.0),
-            half_size: (bounds.size() * 0.5).max(Vec3::splat(1e-6)),
+            half_size: (shell.bounds.size() * 0.5).max(Vec3::splat(1e-6)),
             metallic: material.metallic,
             tiling: look.tiling.into(),
-            frames: Vec2::new(book.columns.max(1) as f32, book.rows.max(1) as f32),
-            fps: book.fps,
+            frames: frames.map(|count| count.max(1) as f32).into(),
+            rest_bones: shell.rest()[0],
             mapping: mapping as u32,
             unlit: u32::from(material.unlit || look.unlit),
             uses_alpha: u32::from(alpha != Alpha::Opaque),
+            glow: look.emissive.filter(|_| glows.is_some()).unwrap_or(glow.strength),
+            bumps: bumps.strength[0],
+            map_rows: [bumps, glow].map(|map| rows(&map.transform)),
+            billboard: look.billboard.map_or(0, |it| 1 + u32::from(it == Billboard::Upright)),
+            padding: [0; 3],
         };
         let sampler = defaults.sampler(pipelines, Some(material).filter(|_| look.texture.is_none()));
-        let group =
-            uniform.bind(pipelines, [&sheet.unwrap_or(&defaults.white).view, &defaults.white.view], &sampler);
-        Self { group, alpha, double_sided: material.double_sided }
+        let views = [colors, normals, glows].map(|sheet| &sheet.unwrap_or(&defaults.white).view);
+        Self { group: uniform.bind(pipelines, views, &sampler), alpha, double_sided: material.double_sided }
     }
+}
+
+/// The look's map if it has one, or else the material's. With neither, its strength is zero.
+fn chosen<'a>(
+    laid_on: &'a Option<Sheet>,
+    own: &'a Option<Sheet>,
+    map: Option<Map>,
+) -> (Option<&'a Sheet>, Map) {
+    match (laid_on, own.as_ref().zip(map)) {
+        (Some(sheet), _) => (Some(sheet), Map::new(0)),
+        (None, Some((sheet, map))) => (Some(sheet), map),
+        (None, None) => (None, Map::new(0).strength([0.0; 3])),
+    }
+}
+
+fn rows(transform: &Mat3) -> [Vec4; 2] {
+    [0, 1].map(|row| transform.row(row).extend(0.0))
 }

@@ -8,12 +8,13 @@ pub(crate) mod material;
 mod texture;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use tickwork_content::drawing::{Form, placeholder};
-use tickwork_content::model::{Image, Material, Model};
+use tickwork_content::drawing::Form;
+use tickwork_content::model::{Alpha, Image, Material, Model};
 use tickwork_content::{Assets, Warning};
-use tickwork_sim::math::{Mat4, Vec4};
+use tickwork_sim::math::{Mat4, Quat, Vec4};
+use tickwork_sim::rig::Rig;
 use tickwork_sim::scene::{LookDef, ModelId, SceneDef, TextureId};
 use tickwork_sim::snapshot::Appearance;
 use tickwork_sim::{Aabb, Content};
@@ -21,9 +22,13 @@ use wgpu::BufferUsages;
 
 use self::geometry::{Geometry, Offset, Piece, Skeleton};
 use self::material::{Defaults, Finish, Paint};
-use self::texture::Sheet;
+use self::texture::{Sheets, Shelf, Usage};
 use crate::gpu::Gpu;
 use crate::pipelines::Pipelines;
+use crate::posing::{definitions, pack_hidden};
+
+/// Stands for a texture that the assets lack.
+static MISSING: LazyLock<Image> = LazyLock::new(Image::default);
 
 /// A geometry on the device.
 pub(crate) struct Shell {
@@ -33,10 +38,11 @@ pub(crate) struct Shell {
     /// At rest.
     pub bounds: Aabb,
     pub bending: Option<Bending>,
+    pub rig: Arc<Rig>,
     /// Whether it is all of one pale grey, with no texture.
     blank: bool,
-    /// Each with its texture.
-    materials: Vec<(Material, Option<Sheet>)>,
+    /// Each with its textures.
+    materials: Vec<(Material, Sheets)>,
 }
 
 impl Shell {
@@ -80,6 +86,8 @@ pub(crate) struct Kit {
     pub impostor_distance: Option<f32>,
     pub impostor: Option<wgpu::BindGroup>,
     pub unlit: bool,
+    /// The `hidden` of its instances, until a game says otherwise.
+    pub hidden: u32,
 }
 
 pub(crate) struct Library {
@@ -92,6 +100,8 @@ pub(crate) struct Library {
     /// The start of every frame's poses: what instances that play nothing use.
     pub rest_poses: Vec<Vec4>,
     pub no_material: wgpu::BindGroup,
+    /// The materials of particles that have a texture.
+    pub sprites: HashMap<TextureId, wgpu::BindGroup>,
 }
 
 impl Library {
@@ -107,10 +117,9 @@ impl Library {
             pipelines,
             scene: content.scene(),
             assets,
-            warnings,
             defaults: Defaults::new(pipelines),
             shells: HashMap::new(),
-            textures: HashMap::new(),
+            shelf: Shelf::new(gpu),
             kit_numbers: HashMap::new(),
             kits: Vec::new(),
             offsets: vec![bytemuck::Zeroable::zeroed()],
@@ -119,7 +128,10 @@ impl Library {
         let appearances =
             content.appearances().iter().map(|appearance| loader.appearance(appearance)).collect();
         let offsets = gpu.buffer("morph offsets", BufferUsages::STORAGE, &loader.offsets);
+        let sprites = loader.sprites();
+        warnings.append(&mut loader.shelf.warnings);
         Self {
+            sprites,
             content: content.clone(),
             kits: loader.kits,
             appearances,
@@ -132,7 +144,9 @@ impl Library {
 
 fn is_blank(model: &Model) -> bool {
     let pale = |[r, g, b, _]: [f32; 4]| r == g && g == b && r >= 0.5;
-    let plain = |material: &Material| pale(material.color) && material.texture.is_none() && !material.unlit;
+    let plain = |material: &Material| {
+        pale(material.color) && material.texture.is_none() && material.normal_map.is_none() && !material.unlit
+    };
     model.materials.iter().all(|material| plain(material) && material.color == model.materials[0].color)
         && model.meshes.iter().flat_map(|mesh| &mesh.colors).all(|color| color[..3] == [1.0; 3])
 }
@@ -149,22 +163,23 @@ struct Loader<'a> {
     pipelines: &'a Pipelines,
     scene: &'a SceneDef,
     assets: &'a Assets,
-    warnings: &'a mut Vec<Warning>,
     defaults: Defaults,
     shells: HashMap<Origin, Option<Arc<Shell>>>,
-    textures: HashMap<TextureId, Sheet>,
+    shelf: Shelf<'a>,
     kit_numbers: HashMap<(Origin, Finish), u32>,
     kits: Vec<Kit>,
     offsets: Vec<Offset>,
     rest_poses: Vec<Vec4>,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
     fn appearance(&mut self, appearance: &Appearance) -> Option<(u32, Mat4)> {
         let look = &appearance.look;
         let model = appearance.model.and_then(|id| self.kit(Origin::Model(id, appearance.morph_to), look));
         if let Some(kit) = model {
-            return Some((kit, appearance.model_offset.world_matrix()));
+            // A character's model is turned half a circle, and as a billboard would show its back.
+            let turn = look.billboard.map_or(appearance.model_offset.rotation, |_| Quat::IDENTITY);
+            return Some((kit, appearance.model_offset.rotation(turn).world_matrix()));
         }
         if let Some((form, scale)) = appearance.shape.and_then(Form::of) {
             let offset = appearance.shape_offset.world_matrix() * Mat4::from_scale(scale);
@@ -187,31 +202,31 @@ impl Loader<'_> {
             self.shells.insert(origin, shell);
         }
         let shell = self.shells[&origin].clone()?;
-        let laid_on = look.texture.map(|id| self.texture(id));
-        let paint = |piece: &Piece| {
-            let (material, own) = &shell.materials[piece.material];
-            let sheet = laid_on.as_ref().or(own.as_ref());
-            Paint::new(
-                self.pipelines,
-                material,
-                look,
-                sheet,
-                &mut self.defaults,
-                piece.has_uvs,
-                &shell.bounds,
-            )
+        let laid_on = Sheets {
+            colors: self.shelf.get(self.texture(look.texture), None, Usage::Clear),
+            normals: self.shelf.get(self.texture(look.normal_map), None, Usage::Normals),
+            glows: self.shelf.get(self.texture(look.emissive_map), None, Usage::Glows),
         };
+        let paint =
+            |piece: &Piece| Paint::new(self.pipelines, &mut self.defaults, &shell, piece, look, &laid_on);
         self.kits.push(Kit {
             paints: shell.pieces.iter().map(paint).collect(),
             dressing: match origin {
-                _ if look.texture.is_some() || look.unlit => Dressing::None,
+                _ if look.texture.is_some()
+                    || look.normal_map.is_some()
+                    || look.unlit
+                    || look.billboard.is_some() =>
+                {
+                    Dressing::None
+                }
                 Origin::Shape(Form::Cube | Form::Mesh(_)) => Dressing::Ruled,
                 Origin::Model(..) if shell.blank => Dressing::Clay,
                 _ => Dressing::None,
             },
+            hidden: pack_hidden(&look.hidden_nodes(&shell.rig, &[]), &mut self.rest_poses),
             shell,
             casts_shadows: look.cast_shadows,
-            impostor_distance: look.impostor,
+            impostor_distance: look.impostor.filter(|_| look.billboard.is_none()),
             impostor: None,
             unlit: look.unlit,
         });
@@ -225,12 +240,13 @@ impl Loader<'_> {
                 let assets = self.assets;
                 let (model, destination) = (assets.model(id)?, morph_to.and_then(|id| assets.model(id)));
                 let name = self.scene.models.get(id.index()).map_or("a model", |model| &model.asset.path);
-                self.upload(
-                    name,
-                    model,
-                    destination.map(Arc::as_ref),
-                    crate::posing::is_posable(self.scene, id),
-                )
+                let posable = crate::posing::is_posable(self.scene, id);
+                let mut shell = self.upload(name, model, destination.map(Arc::as_ref), posable)?;
+                shell
+                    .materials
+                    .iter_mut()
+                    .for_each(|(material, sheets)| *sheets = self.sheets(material, model));
+                Some(shell)
             }
             Origin::Shape(form) => self.upload("a collision mesh", &form.model(self.scene)?, None, false),
         }
@@ -252,19 +268,11 @@ impl Loader<'_> {
             || size_of_val(&*self.offsets) as u64 > limits.max_storage_buffer_binding_size
         {
             self.offsets.truncate(offsets_before);
-            self.warnings.push(Warning::new(name, "it is too large for the graphics adapter"));
+            self.shelf.warnings.push(Warning::new(name, "it is too large for the graphics adapter"));
             return None;
         }
         if indices.is_empty() {
             return None;
-        }
-        let mut sheets = HashMap::new();
-        let mut materials = Vec::new();
-        for material in &model.materials {
-            let image = material.texture.and_then(|index| Some((index, model.images.get(index)?)));
-            let sheet =
-                image.map(|(index, image)| sheets.entry(index).or_insert_with(|| self.image(image)).clone());
-            materials.push((material.clone(), sheet));
         }
         let bending = skeleton.map(|skeleton| {
             let bones = self.rest_poses.len() as u32;
@@ -283,27 +291,33 @@ impl Loader<'_> {
             pieces,
             bounds,
             bending,
+            rig: model.rig.clone(),
             blank: is_blank(model),
-            materials,
+            materials: model.materials.iter().map(|material| (material.clone(), Sheets::default())).collect(),
         })
     }
 
-    fn texture(&mut self, id: TextureId) -> Sheet {
-        if !self.textures.contains_key(&id) {
-            let sheet = self.image(self.assets.texture(id).unwrap_or(&Image::default()));
-            self.textures.insert(id, sheet);
-        }
-        self.textures[&id].clone()
+    fn texture(&self, id: Option<TextureId>) -> Option<&'a Image> {
+        id.map(|id| self.assets.texture(id).unwrap_or(&MISSING))
     }
 
-    /// An image whose file was not found has been reported by the assets already.
-    fn image(&mut self, image: &Image) -> Sheet {
-        let texture = image.decode().unwrap_or_else(|cause| {
-            if image.bytes.is_some() {
-                self.warnings.push(cause.with_help("a placeholder is drawn until it is mended").into());
+    fn sheets(&mut self, material: &Material, model: &'a Model) -> Sheets {
+        let image = |index: Option<usize>| model.images.get(index?);
+        let usage = if material.alpha == Alpha::Opaque { Usage::Solid } else { Usage::Clear };
+        Sheets {
+            colors: self.shelf.get(image(material.texture), image(material.alpha_map), usage),
+            normals: self.shelf.get(image(material.normal_map.map(|map| map.image)), None, Usage::Normals),
+            glows: self.shelf.get(image(material.emissive_map.map(|map| map.image)), None, Usage::Glows),
+        }
+    }
+
+    fn sprites(&mut self) -> HashMap<TextureId, wgpu::BindGroup> {
+        let mut sprites = HashMap::new();
+        for id in definitions(self.scene).filter_map(|def| def.look.particles.as_ref()?.texture) {
+            if let Some(sheet) = self.shelf.get(self.texture(Some(id)), None, Usage::Clear) {
+                sprites.entry(id).or_insert_with(|| self.defaults.sprite(self.pipelines, &sheet));
             }
-            placeholder()
-        });
-        Sheet::upload(self.gpu, &texture)
+        }
+        sprites
     }
 }

@@ -1,13 +1,17 @@
 // What every pass over the scene's geometry binds.
 
 const TAU = 6.2831853;
+const FRAME_SHIFT = 2u;
 
 // One projection: a view, a shadow cascade, or one face of a lamp.
 struct Projection {
     clip_from_world: mat4x4f,
     // A place where w is 1; the direction towards the eye where it is 0.
     eye: vec4f,
-    seconds: f32,
+    // The right, up and back of the view that billboards turn to, one of its pixels at one metre, and its near plane.
+    facing: mat3x3f,
+    pixel: f32,
+    near: f32,
 }
 
 struct Instance {
@@ -17,8 +21,10 @@ struct Instance {
     // Where its bones' rows and its morph weights start in `poses`.
     bones: u32,
     morphs: u32,
-    rest_bones: u32,
-    dressing: u32,
+    // One past where its hidden nodes start in `poses`; 0 if it has none.
+    hidden: u32,
+    // Its dressing, and from `FRAME_SHIFT` up its flip-book's frame.
+    style: u32,
 }
 
 struct Offset {
@@ -37,10 +43,16 @@ struct Material {
     metallic: f32,
     tiling: vec2f,
     frames: vec2f,
-    fps: f32,
+    rest_bones: u32,
     mapping: u32,
     unlit: u32,
     uses_alpha: u32,
+    glow: vec3f,
+    bumps: f32,
+    // Multiply texture coordinates by these from the left.
+    to_normals: mat2x4f,
+    to_glows: mat2x4f,
+    billboard: u32,
 }
 
 @group(0) @binding(0) var<uniform> projection: Projection;
@@ -50,9 +62,10 @@ struct Material {
 
 @group(1) @binding(0) var<uniform> material: Material;
 @group(1) @binding(1) var colors: texture_2d<f32>;
-// Only an impostor has these.
+// In tangent space; an impostor's are in the model's.
 @group(1) @binding(2) var normals: texture_2d<f32>;
-@group(1) @binding(3) var filtered: sampler;
+@group(1) @binding(3) var glows: texture_2d<f32>;
+@group(1) @binding(4) var filtered: sampler;
 
 // Multiply a point by it from the left.
 fn world_rows(instance: Instance) -> mat3x4f {

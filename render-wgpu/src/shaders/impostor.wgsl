@@ -51,7 +51,7 @@ fn card_color(in: Card) -> @location(0) vec4f {
     }
     // The pictures are black where they are clear, so filtering has multiplied them by their coverage.
     let normal = unit((bumps.xyz / bumps.a - 0.5) * mat3x3f(in.turn_x.xyz, in.turn_y, in.turn_z));
-    let surface = Surface(in.position, normal, color.rgb / color.a * in.tint.rgb, 1.0, in.turn_x.w);
+    let surface = Surface(in.position, normal, color.rgb / color.a * in.tint.rgb, vec3f(0.0), 1.0, in.turn_x.w);
     return vec4f(highlighted(shade(surface), in.slot, surface), 1.0);
 }
 

@@ -46,6 +46,7 @@ struct Lighting {
 @group(2) @binding(1) var atlas: texture_depth_2d;
 @group(2) @binding(2) var compared: sampler_comparison;
 @group(2) @binding(3) var occlusion: texture_2d<f32>;
+@group(2) @binding(4) var solid_depths: texture_2d<f32>;
 
 fn sky(direction: vec3f) -> vec3f {
     let up = 1.0 - saturate(direction.y);
@@ -105,17 +106,19 @@ struct Surface {
     position: vec3f,
     normal: vec3f,
     color: vec3f,
+    emitted: vec3f,
     // The share of the surroundings that it sees.
     open: f32,
     // Metres towards each light at which its shadow is looked up: an impostor is not where it was cast from.
     thickness: f32,
 }
 
-fn direct(light: Light, surface: Surface, to_eye: vec3f, diffuse: vec3f, mirror: vec3f) -> vec3f {
+// The way to a light, and the share of it that comes this far.
+fn incoming(light: Light, position: vec3f) -> vec4f {
     var to_light = -light.direction;
     var strength = 1.0;
     if light.kind != DIRECTIONAL {
-        let offset = light.position - surface.position;
+        let offset = light.position - position;
         let out = dot(offset, offset) / (light.range * light.range);
         let window = saturate(1.0 - out);
         to_light = unit(offset);
@@ -124,6 +127,13 @@ fn direct(light: Light, surface: Surface, to_eye: vec3f, diffuse: vec3f, mirror:
             strength *= smoothstep(light.edge, mix(light.edge, 1.0, 0.3), -dot(to_light, light.direction));
         }
     }
+    return vec4f(to_light, strength);
+}
+
+fn direct(light: Light, surface: Surface, to_eye: vec3f, diffuse: vec3f, mirror: vec3f) -> vec3f {
+    let ray = incoming(light, surface.position);
+    let to_light = ray.xyz;
+    var strength = ray.w;
     let facing = dot(surface.normal, to_light);
     if facing * strength <= 0.0 {
         return vec3f(0.0);
@@ -170,7 +180,7 @@ fn soften(color: vec3f) -> vec3f {
 
 fn shade(surface: Surface) -> vec3f {
     if material.unlit != 0u {
-        return surface.color + material.emissive;
+        return surface.color + surface.emitted;
     }
     let offset = projection.eye.xyz - surface.position;
     let to_eye = unit(offset);
@@ -185,7 +195,7 @@ fn shade(surface: Surface) -> vec3f {
     let grazing = pow(1.0 - saturate(dot(surface.normal, to_eye)), 5.0) * (1.0 - material.roughness);
     let reflected = (mirror * mix(1.0 - material.roughness, 1.0, metal) + grazing * 0.5);
     let ambient = diffuse * surroundings(surface.normal) + reflected * surroundings(reflect(-to_eye, surface.normal));
-    let color = soften(lit * mix(1.0, surface.open, 0.45) + ambient * surface.open + material.emissive);
+    let color = soften(lit * mix(1.0, surface.open, 0.45) + ambient * surface.open + surface.emitted);
     // Things fade into the sky before the far plane cuts them.
     let depth = -dot(offset, lighting.rays[2]) / lighting.far;
     return mix(color, sky(-to_eye), smoothstep(0.6, 1.0, depth));

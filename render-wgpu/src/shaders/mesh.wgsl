@@ -7,7 +7,10 @@ const MAP_CYLINDER = 3u;
 const MAP_SPHERE = 4u;
 const MAP_FACES = 5u;
 
-// The values of `Instance.dressing` past 0.
+const BILLBOARD_NONE = 0u;
+const BILLBOARD_UPRIGHT = 2u;
+
+// The dressings past 0.
 const RULED = 1u;
 const CLAY = 2u;
 const WALL_CLAY = vec3f(0.7, 0.59, 0.45);
@@ -19,6 +22,7 @@ struct Corner {
     @location(2) normal: vec3f,
     @location(3) uv: vec2f,
     @location(4) color: vec4f,
+    @location(8) node: u32,
 }
 
 struct Bend {
@@ -35,7 +39,7 @@ struct Point {
     @location(2) mapped: vec3f,
     @location(3) color: vec4f,
     @location(4) tint: vec4f,
-    // The instance's slot, and its dressing.
+    // The instance's slot, and its style.
     @location(5) @interpolate(flat, either) instance: vec2u,
 }
 
@@ -47,17 +51,34 @@ fn along_axis(place: vec3f, weight: vec3f) -> vec2f {
     return select(vec2f(-place.z, -place.y), place.xz, weight.y >= weight.x);
 }
 
+fn turned_to_view(rows: mat3x4f) -> mat3x4f {
+    if material.billboard == BILLBOARD_NONE {
+        return rows;
+    }
+    var turn = projection.facing;
+    if material.billboard == BILLBOARD_UPRIGHT {
+        let right = unit(turn[0] * vec3f(1.0, 0.0, 1.0) + vec3f(1e-6, 0.0, 0.0));
+        turn = mat3x3f(right, vec3f(0.0, 1.0, 0.0), vec3f(-right.z, 0.0, right.x));
+    }
+    let turned = mat3x3f(rows[0].xyz, rows[1].xyz, rows[2].xyz) * transpose(turn);
+    return mat3x4f(vec4f(turned[0], rows[0].w), vec4f(turned[1], rows[1].w), vec4f(turned[2], rows[2].w));
+}
+
 // `at_rest` is the corner in the model's space, which wraps are measured in.
 fn placed(corner: Corner, at_rest: vec3f, position: vec3f, normal: vec3f) -> Point {
     let instance = instances[corner.slot];
-    let rows = world_rows(instance);
+    let rows = turned_to_view(world_rows(instance));
     var out: Point;
     out.position = vec4f(position, 1.0) * rows;
     out.clip = projection.clip_from_world * vec4f(out.position, 1.0);
+    if instance.hidden != 0u && poses[instance.hidden - 1u + corner.node / 4u][corner.node % 4u] != 0.0 {
+        // Every corner of a hidden node goes to one point, out of sight.
+        out.clip = vec4f(2.0, 2.0, 2.0, 1.0);
+    }
     out.normal = unit(normal * adjugate(rows));
     out.color = corner.color * material.color;
     out.tint = instance.tint;
-    out.instance = vec2u(corner.slot, instance.dressing);
+    out.instance = vec2u(corner.slot, instance.style);
     out.mapped = vec3f(corner.uv, 0.0);
     if material.mapping > MAP_MESH {
         let scale = sqrt(rows[0].xyz * rows[0].xyz + rows[1].xyz * rows[1].xyz + rows[2].xyz * rows[2].xyz);
@@ -105,18 +126,20 @@ fn bent(corner: Corner, bend: Bend) -> Point {
     let posed = bent_corner(corner, bend, instance.bones, instance.morphs);
     var at_rest = corner.position;
     if material.mapping > MAP_MESH {
-        at_rest = vec4f(at_rest, 1.0) * skin_rows(instance.rest_bones, bend);
+        at_rest = vec4f(at_rest, 1.0) * skin_rows(material.rest_bones, bend);
     }
     return placed(corner, at_rest, posed.position, posed.normal);
 }
 
-fn texel(mapped: vec3f) -> vec4f {
-    if material.mapping == MAP_NONE {
-        return vec4f(1.0);
-    }
-    if material.mapping <= MAP_FLAT && material.frames.x * material.frames.y == 1.0 {
-        return textureSample(colors, filtered, mapped.xy * material.tiling);
-    }
+// A place in the textures, and how it changes from one pixel to the next.
+struct Lookup {
+    uv: vec2f,
+    across: vec2f,
+    down: vec2f,
+}
+
+fn lookup(in: Point) -> Lookup {
+    let mapped = in.mapped;
     var uv = mapped.xy;
     let round = material.mapping == MAP_CYLINDER || material.mapping == MAP_SPHERE;
     if round {
@@ -135,19 +158,59 @@ fn texel(mapped: vec3f) -> vec4f {
     uv *= material.tiling;
     let count = material.frames.x * material.frames.y;
     if count > 1.0 {
-        let played = floor(projection.seconds * material.fps + 1e-3) + 0.5;
-        let frame = played - floor(played / count) * count;
+        let frame = f32(in.instance.y >> FRAME_SHIFT) + 0.5;
         let row = floor(frame / material.frames.x);
         let margin = min(0.5 * material.frames / vec2f(textureDimensions(colors)), vec2f(0.5));
         uv = (vec2f(floor(frame) - row * material.frames.x, row) + clamp(fract(uv), margin, 1.0 - margin)) / material.frames;
     }
     let scale = material.tiling / material.frames;
-    return textureSampleGrad(colors, filtered, uv, across * scale, down * scale);
+    return Lookup(uv, across * scale, down * scale);
+}
+
+fn in_map(at: Lookup, rows: mat2x4f) -> Lookup {
+    return Lookup(vec4f(at.uv, 1.0, 0.0) * rows, vec4f(at.across, 0.0, 0.0) * rows, vec4f(at.down, 0.0, 0.0) * rows);
+}
+
+fn texel(in: Point) -> vec4f {
+    if material.mapping == MAP_NONE {
+        return vec4f(1.0);
+    }
+    if material.mapping <= MAP_FLAT && material.frames.x * material.frames.y == 1.0 {
+        return textureSample(colors, filtered, in.mapped.xy * material.tiling);
+    }
+    let at = lookup(in);
+    return textureSampleGrad(colors, filtered, at.uv, at.across, at.down);
+}
+
+fn emitted(in: Point) -> vec3f {
+    if all(material.glow == vec3f(0.0)) {
+        return material.emissive;
+    }
+    let at = in_map(lookup(in), material.to_glows);
+    return material.emissive + material.glow * textureSampleGrad(glows, filtered, at.uv, at.across, at.down).rgb;
+}
+
+// The normal, bent by the normal map. The tangents are found from how the coordinates change across the screen, so they
+// need no attribute, and are right for skins, mirrored halves and every wrap.
+fn bumped(in: Point) -> vec3f {
+    let normal = unit(in.normal);
+    if material.bumps == 0.0 {
+        return normal;
+    }
+    let at = in_map(lookup(in), material.to_normals);
+    let across = dpdx(in.position);
+    let down = dpdy(in.position);
+    let winding = sign(at.across.x * at.down.y - at.across.y * at.down.x);
+    let right = (across * at.down.y - down * at.across.y) * winding;
+    let up = (across * at.down.x - down * at.across.x) * winding;
+    let slope = (textureSampleGrad(normals, filtered, at.uv, at.across, at.down).xy * 255.0 - 128.0) / 127.0;
+    let aside = unit(right - normal * dot(normal, right)) * slope.x + unit(up - normal * dot(normal, up)) * slope.y;
+    return unit(aside * material.bumps * abs(winding) + normal * sqrt(max(1.0 - dot(slope, slope), 0.01)));
 }
 
 // The material's own colour, before the instance's tint.
 fn own_color(in: Point) -> vec4f {
-    let color = in.color * texel(in.mapped);
+    let color = in.color * texel(in);
     return vec4f(color.rgb, select(1.0, color.a, material.uses_alpha != 0u));
 }
 
@@ -172,10 +235,11 @@ fn highlighted(color: vec3f, slot: u32, surface: Surface) -> vec3f {
 }
 
 fn lit(in: Point, front: bool, color: vec3f, open: f32) -> vec3f {
-    let normal = unit(in.normal) * select(-1.0, 1.0, front);
-    let ruled = select(1.0, ruling(in.position, normal), in.instance.y >= RULED);
+    let normal = bumped(in) * select(-1.0, 1.0, front);
+    let dressing = in.instance.y & ((1u << FRAME_SHIFT) - 1u);
+    let ruled = select(1.0, ruling(in.position, normal), dressing >= RULED);
     let clay = mix(WALL_CLAY, FLOOR_CLAY, smoothstep(0.45, 0.8, normal.y));
-    let surface = Surface(in.position, normal, select(color * in.tint.rgb, clay, in.instance.y == CLAY) * ruled, open, 0.0);
+    let surface = Surface(in.position, normal, select(color * in.tint.rgb, clay, dressing == CLAY) * ruled, emitted(in), open, 0.0);
     return highlighted(shade(surface), in.instance.x, surface);
 }
 
@@ -231,8 +295,9 @@ struct Baked {
 @fragment
 fn baked(in: Point, @builtin(front_facing) front: bool) -> Baked {
     let own = own_color(in);
+    let out = Baked(vec4f(own.rgb + emitted(in), 1.0), vec4f(bumped(in) * select(-0.5, 0.5, front) + 0.5, 1.0));
     if is_clear(own.a) {
         discard;
     }
-    return Baked(vec4f(own.rgb + material.emissive, 1.0), vec4f(unit(in.normal) * select(-0.5, 0.5, front) + 0.5, 1.0));
+    return out;
 }

@@ -2,6 +2,7 @@
 
 mod batching;
 mod bending;
+mod effects;
 mod light;
 mod materials;
 mod targets;
