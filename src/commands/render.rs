@@ -7,12 +7,14 @@ use super::console::{counted, emit, say, warn_of};
 use super::exit::{Failure, Outcome, Status};
 use super::input::{Feed, Input, Stored};
 use super::{Program, args, inspect, outputs};
+use crate::content::drawing::{overview_of, posed_bounds};
 use crate::content::{Assets, InputScript, Model};
 use crate::harness::{OutputFile, OutputKind, Player};
 use crate::render_wgpu::{Animation, AnimationFormat, Offscreen, Picture, first_view};
+use crate::rig::ClipSample;
 use crate::scene::{AnimationDef, AssetRef, ObjectDef, SceneDef};
 use crate::snapshot::{Snapshot, View};
-use crate::{Content, Plain, Sim};
+use crate::{Aabb, Content, Plain, Sim};
 
 /// Pictures a second of an animated image, at most. More: browsers slow a GIF down.
 const FRAME_RATE: u32 = 30;
@@ -55,7 +57,7 @@ pub(super) fn render(program: &Program, args: &args::Render) -> Outcome {
         Stored::Scene(scene) => scene.assets(content),
         Stored::Recording(replay) => Assets::open_with(content, replay.asset_base(), &program.resources),
     };
-    shoot(args, format, &mut film, &assets, None)?;
+    shoot(args, format, &mut film, &assets, Showing::default())?;
     Ok(input.wholeness())
 }
 
@@ -90,10 +92,35 @@ fn render_model(program: &Program, args: &args::Render, format: AnimationFormat)
         |error: &dyn std::fmt::Display| Failure::unusable(format_args!("{}: {error}", args.file.display()));
     let sim = Sim::new(Content::bake(scene).map_err(|error| unfit(&error))?, &Plain)?;
     let feed = Feed::script(InputScript::default(), &sim);
+    let reach = sample.map(|sample| reach(&model, sample, args, sim.content().settings().tick_rate));
+    let showing = Showing { clip_time: args.pose.time, bounds: reach.filter(|bounds| !bounds.is_empty()) };
     let mut assets = Assets::default();
     assets.set_model(id, model);
-    shoot(args, format, &mut Film::Live(sim, feed), &|_| assets.clone(), args.pose.time)?;
+    shoot(args, format, &mut Film::Live(sim, feed), &|_| assets.clone(), showing)?;
     Ok(Status::Fine)
+}
+
+/// The box around a model in all the pictures of its clip, which may take it far from where it rests.
+fn reach(model: &Model, sample: ClipSample, args: &args::Render, rate: u32) -> Aabb {
+    if args.pose.time.is_some() {
+        return posed_bounds(model, &[sample]);
+    }
+    let seconds = f64::from(model.rig.clips[sample.clip as usize].seconds);
+    let first = args.tick.unwrap_or(0);
+    let (from, to) = args.ticks.unwrap_or((first, first.saturating_add(1)));
+    // Past one round of the clip there is nothing new.
+    let round = (seconds * f64::from(rate)) as usize + 1;
+    let times = (from..to).take(round).map(|tick| (tick as f64 / f64::from(rate)) % seconds.max(1e-9));
+    times.fold(Aabb::EMPTY, |all, time| all.union(&posed_bounds(model, &[sample.time(time as f32)])))
+}
+
+/// How a model that plays a clip is shown.
+#[derive(Clone, Copy, Default)]
+struct Showing {
+    /// Where to hold every clip, for `--time`.
+    clip_time: Option<f32>,
+    /// What to frame.
+    bounds: Option<Aabb>,
 }
 
 /// Something that can be wound on to a tick.
@@ -129,7 +156,7 @@ fn shoot(
     format: AnimationFormat,
     film: &mut Film,
     assets: &dyn Fn(&Content) -> Assets,
-    clip_time: Option<f32>,
+    showing: Showing,
 ) -> Result<(), Failure> {
     let (first, rate) = (film.sim().tick(), film.sim().content().settings().tick_rate);
     let from = args.ticks.map(|(from, _)| from).or(args.tick).unwrap_or(first);
@@ -141,7 +168,7 @@ fn shoot(
     // A wrong name is reported before a missing adapter is.
     chosen_view(film.wind_to(from)?, args)?;
     let mut camera =
-        Camera { args, assets, clip_time, offscreen: Offscreen::new(size)?, loaded: None, overview: None };
+        Camera { args, assets, showing, offscreen: Offscreen::new(size)?, loaded: None, overview: None };
     let (bytes, what) = match args.ticks {
         None => (camera.take(film.sim())?.to_png()?, format!("tick {from}")),
         Some((_, to)) => {
@@ -175,8 +202,7 @@ fn chosen_view(sim: &Sim, args: &args::Render) -> Result<Option<View>, Failure> 
 struct Camera<'a> {
     args: &'a args::Render,
     assets: &'a dyn Fn(&Content) -> Assets,
-    /// Where to hold every clip, for a model's `--time`.
-    clip_time: Option<f32>,
+    showing: Showing,
     offscreen: Offscreen,
     /// The level whose assets the renderer has.
     loaded: Option<Arc<Content>>,
@@ -197,7 +223,10 @@ impl Camera<'_> {
             (self.loaded, self.overview) = (Some(Arc::clone(sim.content())), None);
         }
         let mut snapshot = sim.snapshot();
-        snapshot.clips.iter_mut().for_each(|sample| sample.time = self.clip_time.unwrap_or(sample.time));
+        snapshot
+            .clips
+            .iter_mut()
+            .for_each(|sample| sample.time = self.showing.clip_time.unwrap_or(sample.time));
         if self.args.debug {
             sim.add_debug_lines(&mut snapshot);
         }
@@ -209,7 +238,9 @@ impl Camera<'_> {
 
     fn default_view(&mut self, snapshot: &Snapshot) -> View {
         let (width, height) = self.args.size;
-        let whole = || first_view(snapshot, width as f32 / height as f32);
+        let (aspect, bounds) = (width as f32 / height as f32, self.showing.bounds);
+        let whole =
+            || bounds.map_or_else(|| first_view(snapshot, aspect), |bounds| overview_of(bounds, aspect));
         snapshot.cameras.first().copied().unwrap_or_else(|| *self.overview.get_or_insert_with(whole))
     }
 }

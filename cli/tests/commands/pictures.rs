@@ -55,3 +55,35 @@ fn a_picture_of_a_replay_replaces_none_of_its_textures() {
     desk.run("render store.replay --out crate.png").exits(2).says(&["would replace"]);
     assert_eq!(desk.read("crate.png"), b"the only copy");
 }
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_clip_is_framed_where_it_takes_its_model() {
+    let desk = Desk::new();
+    // The corners of a triangle, one key's time, and where that key puts it.
+    let numbers = [0., 0., 0., 1., 0., 0., 0., 1., 0., 1., 40., 0., 0.];
+    desk.write("a.bin", numbers.map(f32::to_le_bytes).concat());
+    let picture = |rest: i32, moment: &str| {
+        let accessor = |at: u32, count: u32, kind: &str| {
+            serde_json::json!({
+                "bufferView": 0, "byteOffset": at * 4, "componentType": 5126, "count": count, "type": kind,
+            })
+        };
+        let model = serde_json::json!({
+            "asset": {"version": "2.0"}, "nodes": [{"mesh": 0, "translation": [rest, 0, 0]}],
+            "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+            "animations": [{
+                "samplers": [{"input": 1, "output": 2}],
+                "channels": [{"sampler": 0, "target": {"node": 0, "path": "translation"}}],
+            }],
+            "accessors": [accessor(0, 3, "VEC3"), accessor(9, 1, "SCALAR"), accessor(10, 1, "VEC3")],
+            "bufferViews": [{"buffer": 0, "byteLength": 52}], "buffers": [{"uri": "a.bin"}],
+        });
+        desk.write("a.gltf", model.to_string());
+        let ran = desk.run(&format!("render a.gltf --clip 0 {moment} --size 48x48 --out p.png")).exits(0);
+        assert_eq!(ran.err, "");
+        desk.read("p.png")
+    };
+    let at_rest_there = picture(40, "--time 0.5");
+    assert_eq!([picture(0, "--time 0.5"), picture(0, "--tick 30")], [at_rest_there.clone(), at_rest_there]);
+}
