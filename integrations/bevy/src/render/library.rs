@@ -154,13 +154,14 @@ impl Library {
         let morph_to = appearance.morph_to.filter(|_| matches!(source, Source::Model(_)));
         let destination =
             morph_to.and_then(|id| Some((id, meshes::destination(&model, self.assets.model(id)?)?)));
+        let hidden = look.hidden_nodes(&model.rig, &[]);
         let mut binds = HashMap::new();
         let mut pieces = Vec::new();
         for (number, part) in
             model.parts.iter().enumerate().filter(|(_, part)| part.role != Role::CollisionOnly)
         {
             let mesh = &model.meshes[part.mesh];
-            if mesh.triangles.is_empty() {
+            if mesh.triangles.is_empty() || hidden.get(part.joint) == Some(&true) {
                 continue;
             }
             let skin = usable_skin(&model, part);

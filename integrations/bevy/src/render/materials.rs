@@ -8,7 +8,7 @@ use bevy::math::Affine2;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
-use tickwork::content::drawing::{alpha_of, halved, placeholder};
+use tickwork::content::drawing::{alpha_of, halved, opaque, placeholder};
 use tickwork::content::model::{self, Alpha, Edge, Model};
 use tickwork::scene::{Flipbook, LookDef, TextureId};
 
@@ -26,13 +26,14 @@ struct PaintKey {
     tiling: [u32; 2],
     flipbook: Option<[u32; 3]>,
     unlit: bool,
+    emissive: [u32; 3],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Picture {
     OfLook(TextureId),
-    /// With its edges, and whether it is pixelated.
-    OfModel(Source, usize, [Edge; 2], bool),
+    /// With its edges, and whether it is pixelated and whether its alpha is ignored.
+    OfModel(Source, usize, [Edge; 2], [bool; 2]),
 }
 
 #[derive(Default)]
@@ -56,21 +57,25 @@ impl Materials {
         assets: &tickwork::content::Assets,
         images: &mut Assets<Image>,
     ) -> Paint {
+        let own = &model.materials[number];
+        let has_map = look.emissive_map.is_some() || own.emissive_map.is_some();
+        let emissive = look.emissive.filter(|_| !has_map).unwrap_or(own.emissive);
         let key = PaintKey {
             material: (source, number),
             texture: look.texture,
             tiling: look.tiling.map(f32::to_bits),
             flipbook: look.flipbook.map(|book| [book.columns, book.rows, book.fps.to_bits()]),
             unlit: look.unlit,
+            emissive: emissive.map(f32::to_bits),
         };
         if let Some(&paint) = self.numbers.get(&key) {
             return paint;
         }
-        let own = &model.materials[number];
+        let switches = [own.pixelated, own.alpha == Alpha::Opaque];
         let picture = match (look.texture, own.texture) {
             (Some(id), _) => Some((Picture::OfLook(id), assets.texture(id))),
             (None, at) => {
-                at.map(|at| (Picture::OfModel(source, at, own.wrap, own.pixelated), model.images.get(at)))
+                at.map(|at| (Picture::OfModel(source, at, own.wrap, switches), model.images.get(at)))
             }
         };
         let texture = picture
@@ -83,7 +88,7 @@ impl Materials {
         self.paints.push(StandardMaterial {
             base_color: LinearRgba::from_f32_array(own.color).into(),
             base_color_texture: texture.map(|(handle, _)| handle),
-            emissive: LinearRgba::from_f32_array_no_alpha(own.emissive),
+            emissive: LinearRgba::from_f32_array_no_alpha(emissive),
             perceptual_roughness: own.roughness,
             // With no pictures of the surroundings to reflect, a rough metal keeps some diffuse light or it would be black.
             metallic: own.metallic * (1.0 - 0.75 * own.roughness),
@@ -136,6 +141,7 @@ fn upload(
     let decoded = file.filter(|file| file.bytes.is_some()).map(model::Image::decode);
     let texture =
         decoded.and_then(|it| it.inspect_err(|cause| warn!("{cause}")).ok()).unwrap_or_else(placeholder);
+    let texture = if matches!(picture, Picture::OfModel(.., [_, true])) { opaque(texture) } else { texture };
     let size = Extent3d { width: texture.width, height: texture.height, depth_or_array_layers: 1 };
     let (alpha, levels) =
         (alpha_of(&texture), std::iter::successors(Some(texture), halved).collect::<Vec<_>>());
@@ -145,7 +151,7 @@ fn upload(
     image.data = Some(levels.iter().map(|level| level.pixels.as_flattened()).collect::<Vec<_>>().concat());
     let (edges, is_pixelated) = match picture {
         Picture::OfLook(_) => ([Edge::Repeat; 2], false),
-        Picture::OfModel(_, _, edges, is_pixelated) => (edges, is_pixelated),
+        Picture::OfModel(_, _, edges, [is_pixelated, _]) => (edges, is_pixelated),
     };
     let [address_mode_u, address_mode_v] = edges.map(|edge| match edge {
         Edge::Mirror => ImageAddressMode::MirrorRepeat,
