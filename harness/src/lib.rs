@@ -33,6 +33,7 @@ pub use self::fuzz::{FuzzFailure, FuzzOptions, FuzzReport, assert_invariants, fu
 pub use self::guide::Guide;
 pub use self::output::{OutputFile, OutputKind};
 pub use self::player::Player;
+pub use self::player::viewing::StoredEvent;
 pub use self::record::{RecordOptions, Recorder, save_bytes, write_save};
 pub use self::replay::{Replay, ReplayInfo, Sizes};
 pub use self::verify::{

@@ -5,6 +5,8 @@
 //! Otherwise the player keeps a few states of its own as it goes, spread ever more thinly, so that memory is bounded
 //! either way.
 
+pub(crate) mod viewing;
+
 use tickwork_sim::{Game, InputFrame, SavedState, Sim, Threads};
 
 use crate::error::{FileError, Result};

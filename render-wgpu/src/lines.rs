@@ -17,10 +17,10 @@ pub(crate) fn ends(lines: &[DebugLine]) -> impl Iterator<Item = LineEnd> + '_ {
     lines.iter().flat_map(|line| {
         let [r, g, b] = debug_color(line.kind);
         // Bones and contacts are nearly always inside something.
-        let through = if matches!(line.kind, DebugKind::Skeleton | DebugKind::Contact | DebugKind::Joint) {
-            230
-        } else {
-            32
+        let through = match line.kind {
+            DebugKind::Skeleton | DebugKind::Contact | DebugKind::Impulse | DebugKind::Joint => 230,
+            DebugKind::Game(_) => 110,
+            _ => 32,
         };
         [line.from, line.to].map(|position| LineEnd { position, color: [r, g, b, through] })
     })

@@ -35,6 +35,7 @@ pub use self::sim::history::History;
 pub use self::systems::animation::{Animator, AnimatorMut, BoneControl, Change, ClipKey, Ease, Play};
 pub use self::systems::body::{Body, Joint};
 pub use self::systems::character::{Character, CharacterState, Ground, Intent, Profile};
+pub use self::systems::drag::Drag;
 pub use self::systems::kinematic::Kinematic;
 pub use self::systems::mover::Mover;
 pub use self::systems::navigation::{Agent, AgentStatus, Goal, NavPath, Navigator};

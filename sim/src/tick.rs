@@ -10,7 +10,7 @@ use crate::scene::components::Origin;
 use crate::systems::contact::Contacts;
 use crate::systems::world_bounds;
 use crate::systems::{
-    animation, body, camera, carry, character, contact, effects, kinematic, mover, navigation, overlap,
+    animation, body, camera, carry, character, contact, drag, effects, kinematic, mover, navigation, overlap,
     projectile, ragdoll, sound, spawner, vehicle,
 };
 use crate::world::error::catching;
@@ -49,6 +49,7 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     world.timers.lap("movers");
     ragdoll::aim_joints(world);
     carry::step(world)?;
+    drag::step(world);
     vehicle::step(world);
     world.timers.lap("vehicles");
     body::step(world)?;
@@ -123,6 +124,7 @@ pub(crate) fn register(rules: &mut Rules) {
     carry::register(rules);
     sound::register(rules);
     effects::register(rules);
+    drag::register(rules);
 }
 
 /// Runs a game's systems, and checks what each one wrote.

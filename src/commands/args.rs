@@ -69,7 +69,7 @@ pub(super) enum Command {
     Render(Render),
     /// Open a scene, a replay, a save or a model in the viewer
     #[command(
-        after_help = "Examples:\n  {program} view level.toml --record play.replay\n  {program} view play.replay\n  {program} view level.toml --join 127.0.0.1:7777"
+        after_help = "Examples:\n  {program} view level.toml --record play.replay\n  {program} view play.replay --scene level.toml\n  {program} view before.replay after.replay\n  {program} view level.toml --join 127.0.0.1:7777"
     )]
     View(View),
     /// Run a dedicated server
@@ -326,6 +326,15 @@ pub(super) struct View {
     /// What to open [default: the built-in scene]
     #[arg(value_name = "SCENE|REPLAY|SAVE|MODEL")]
     pub file: Option<PathBuf>,
+    /// A second replay or save, to show as a see-through twin from where the two first differ
+    #[arg(value_name = "TWIN", conflicts_with_all = ["scene", "inputs", "resimulate", "server"])]
+    pub twin: Option<PathBuf>,
+    /// Play a replay's inputs in today's scene, with the recorded run as its twin
+    #[arg(long, value_name = "FILE", requires = "file", conflicts_with_all = ["inputs", "resimulate", "server"])]
+    pub scene: Option<PathBuf>,
+    /// Play a scene by this input script
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["resimulate", "server"])]
+    pub inputs: Option<PathBuf>,
     /// Write what is played as a replay
     #[arg(long, value_name = "FILE", value_parser = named_file())]
     pub record: Option<PathBuf>,

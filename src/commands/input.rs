@@ -98,6 +98,21 @@ impl Input {
         program.game_called(name, &self.path)
     }
 
+    /// The game to show it with: its own, or a stand-in for that of a recording, if this program lacks it.
+    #[cfg(feature = "wgpu")]
+    pub fn game_to_show(&self, program: &Program) -> Result<(Arc<dyn Game>, bool), Failure> {
+        match (&self.stored, self.game(program)) {
+            // Any game may have no name.
+            (Stored::Recording(replay), Ok(game))
+                if replay.info().game.is_empty() && !fits(replay, &**game) =>
+            {
+                Ok((Arc::new(replay.stand_in()), true))
+            }
+            (Stored::Recording(replay), Err(_)) => Ok((Arc::new(replay.stand_in()), true)),
+            (_, own) => Ok((Arc::clone(own?), false)),
+        }
+    }
+
     /// The files that were read, which no output may replace.
     pub fn files(&self) -> Vec<&Path> {
         match &self.stored {
@@ -157,6 +172,14 @@ impl Input {
         };
         Ok((sim, feed))
     }
+}
+
+/// Whether a game takes a recording's scene, and is more than no game at all if the recording has components of one.
+#[cfg(feature = "wgpu")]
+fn fits(replay: &Replay, game: &dyn Game) -> bool {
+    let Ok(sim) = replay.start(game) else { return replay.content().is_err() };
+    replay.layout().names().all(|name| sim.layout().schema(name).is_some())
+        || !replay.start(&crate::Plain).is_ok_and(|plain| plain.layout() == sim.layout())
 }
 
 /// The input of each tick in turn.

@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::console::{counted, emit, say, warn_of};
+use super::console::{counted, emit, remark, say, warn_of};
 use super::exit::{Failure, Outcome, Status};
 use super::input::{Feed, Input, Stored};
 use super::{Program, args, inspect, outputs};
 use crate::content::drawing::{overview_of, posed_bounds};
 use crate::content::{Assets, InputScript, Model};
-use crate::harness::{OutputFile, OutputKind, Player};
+use crate::harness::{OutputFile, OutputKind, Player, Replay};
 use crate::render_wgpu::{Animation, AnimationFormat, Offscreen, Picture, first_view};
 use crate::rig::ClipSample;
 use crate::scene::{AnimationDef, AssetRef, ObjectDef, SceneDef};
@@ -30,8 +30,12 @@ pub(super) fn render(program: &Program, args: &args::Render) -> Outcome {
         [(&*args.out, OutputKind::Image)],
         input.files().into_iter().chain(args.inputs.as_deref()),
     )?;
+    let (game, stands_in) = match args.resimulate {
+        true => (Arc::clone(input.game(program)?), false),
+        false => input.game_to_show(program)?,
+    };
     let mut film = match &input.stored {
-        Stored::Recording(replay) if args.inputs.is_none() && !replay.info().is_save => {
+        Stored::Recording(replay) if args.inputs.is_none() && (stands_in || !replay.info().is_save) => {
             let last = replay.info().last_tick;
             if let Some(tick) = args.ticks.map(|(_, to)| to - 1).or(args.tick).filter(|tick| *tick > last) {
                 let file = args.file.display();
@@ -40,8 +44,10 @@ pub(super) fn render(program: &Program, args: &args::Render) -> Outcome {
                 )));
             }
             let open = if args.resimulate { Player::resimulating } else { Player::new };
-            let mut player = open(replay, &**input.game(program)?)?;
-            if player.is_following() {
+            let mut player = open(replay, &*game)?;
+            if stands_in {
+                remark("note", format_args!("{}: {}", args.file.display(), Replay::STAND_IN_NOTICE));
+            } else if player.is_following() {
                 input.note_following();
             }
             player.set_threads(args.threads.pool());

@@ -87,3 +87,23 @@ fn a_clip_is_framed_where_it_takes_its_model() {
     let at_rest_there = picture(40, "--time 0.5");
     assert_eq!([picture(0, "--time 0.5"), picture(0, "--tick 30")], [at_rest_there.clone(), at_rest_there]);
 }
+
+#[cfg(feature = "viewer")]
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn another_games_replay_and_save_are_drawn_from_their_stored_states() {
+    let (desk, frozen) = (Desk::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/format-1"));
+    let picture = |file: &str, words: &str| {
+        let mut render = desk.command(&format!("render --size 96x64 --out p.png {words}"));
+        let output = render.arg(format!("{frozen}/{file}")).output().unwrap();
+        crate::Ran::from(output).exits(0).says(&["follows its stored states"]);
+        desk.read("p.png")
+    };
+    // The first has passed a command of the game's, and the second a change of level.
+    let pictures = [
+        picture("visit.replay", "--tick 200"),
+        picture("visit.replay", "--tick 400"),
+        picture("visit.save", ""),
+    ];
+    assert!(pictures[0] != pictures[1] && pictures[1] != pictures[2]);
+}

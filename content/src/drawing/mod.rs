@@ -24,6 +24,10 @@ pub fn debug_color(kind: DebugKind) -> [u8; 3] {
         DebugKind::Joint => [255, 90, 0],
         DebugKind::NavMesh => [5, 110, 90],
         DebugKind::NavPath => [255, 60, 140],
+        DebugKind::Impulse => [255, 255, 60],
+        DebugKind::Spawner => [120, 255, 170],
+        DebugKind::Model => [140, 140, 200],
+        DebugKind::Game(color) => color,
         _ => [255, 255, 255],
     }
 }

@@ -64,6 +64,7 @@ fn settings(node: &Node) -> Read<Settings> {
     fields!(node, settings, {
         tick_rate: Node::count,
         gravity: Node::vector,
+        title: Node::text,
         seed: Node::long,
         bounds: bounds,
         substeps: Node::count,

@@ -96,7 +96,7 @@ fn channels(table: &Node, names: &InputNames) -> Read<[Option<i32>; Channel::COU
 fn command(node: &Node, names: &InputNames) -> Read<(u64, Command)> {
     node.only(&["tick", "name", "player", "value"])?;
     let name = node.required("name", |name| match name.str()? {
-        known if names.commands.contains(&known) => Ok(known),
+        known if names.commands.contains(&known) || known == tickwork_sim::Drag::NAME => Ok(known),
         other => Err(name.fault(unknown("command", other, names.commands.iter().copied()))),
     })?;
     let mut command = Command::new(name, node.optional("value", Node::value)?.unwrap_or(Value::Unit));

@@ -36,7 +36,10 @@ pub struct VerifyOptions {
     named_alone: bool,
     outcome: Option<Tolerance>,
     threads: Threads,
+    onlooker: Option<Arc<Onlooker>>,
 }
+
+type Onlooker = dyn Fn(u64, Option<u64>) -> bool + Send + Sync;
 
 tickwork_sim::brief_debug!(VerifyOptions { scene, assets, outcome, threads });
 
@@ -83,6 +86,13 @@ impl VerifyOptions {
     #[must_use]
     pub fn threads(self, threads: Threads) -> Self {
         Self { threads, ..self }
+    }
+
+    /// Tells `goes_on` each tick that has been played, and the first that has differed. False ends the run there.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn while_watched(self, goes_on: impl Fn(u64, Option<u64>) -> bool + Send + Sync + 'static) -> Self {
+        Self { onlooker: Some(Arc::new(goes_on)), ..self }
     }
 
     fn start(&self, replay: &Replay, game: &dyn Game) -> Result<Run> {
@@ -138,6 +148,9 @@ fn play(replay: &Replay, game: &dyn Game, options: &VerifyOptions, report: &mut 
         }
         watch.tick(&run.sim, &step.sums, &step.events)?;
         report.ticks += 1;
+        if options.onlooker.as_ref().is_some_and(|goes_on| !goes_on(step.tick, watch.first_difference())) {
+            return Err(crate::FileError::refused("it was not played to its end"));
+        }
     }
     if let (Some((input, message)), None) = (replay.fault_input().zip(info.fault.as_ref()), &report.fault) {
         report.fault = run.sim.step(input).err();

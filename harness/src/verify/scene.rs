@@ -13,7 +13,8 @@ const LISTED: usize = 4;
 /// The `component` of a change to a scene.
 const SCENE: &str = "scene";
 /// The keys of a scene or an object that are only seen or heard.
-const LOOKS: [&str; 12] = [
+const LOOKS: &[&str] = &[
+    "title",
     "look",
     "model",
     "camera",

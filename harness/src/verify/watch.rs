@@ -85,6 +85,11 @@ impl<'r> Watch<'r> {
         self.state_tally.add(&mut self.outcome, &mut self.exact, sim, self.state.is_some())
     }
 
+    /// The first tick so far whose state or events differ.
+    pub fn first_difference(&self) -> Option<u64> {
+        self.state.iter().chain(&self.events).map(|found| found.tick).min()
+    }
+
     fn compare_level(&mut self, sim: &Sim) {
         if self.todays_scene && !self.level.as_ref().is_some_and(|level| Arc::ptr_eq(level, sim.content())) {
             self.level = Some(Arc::clone(sim.content()));

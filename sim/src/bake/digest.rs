@@ -76,7 +76,7 @@ impl DefHasher {
     }
 }
 
-/// All of a scene but its tables and its sky, so that a new key counts without being named here.
+/// All of a scene but its tables, its sky and its title, so that a new key counts without being named here.
 fn of_settings(scene: &mut SceneDef) -> u64 {
     let swap_tables = |a: &mut SceneDef, b: &mut SceneDef| {
         swap(&mut a.prefabs, &mut b.prefabs);
@@ -88,6 +88,7 @@ fn of_settings(scene: &mut SceneDef) -> u64 {
         swap(&mut a.music, &mut b.music);
         swap(&mut a.resources, &mut b.resources);
         swap(&mut a.sky, &mut b.sky);
+        swap(&mut a.settings.title, &mut b.settings.title);
     };
     let mut tables = SceneDef::default();
     swap_tables(scene, &mut tables);

@@ -33,6 +33,15 @@ impl ObjectId {
         Self(generation << GENERATION_SHIFT | SCENERY | self.index() as u64)
     }
 
+    /// The object that a drawn piece belongs to, such as a wheel's vehicle. Any other id is its own.
+    #[must_use]
+    pub const fn whole(self) -> Self {
+        match self.is_scenery() && self.generation() > 0 {
+            true => Self::live(self.index() as u32, (self.generation() >> 8) as u32),
+            false => self,
+        }
+    }
+
     pub(crate) const fn is_scenery(self) -> bool {
         self.0 & SCENERY != 0
     }

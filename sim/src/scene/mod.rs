@@ -147,6 +147,8 @@ pub struct Settings {
     pub tick_rate: u32,
     /// Metres a second squared. Default (0, −9.81, 0).
     pub gravity: Vec3,
+    /// What a window that shows the scene is called. It is only seen.
+    pub title: Option<String>,
     /// Starts the random generator. Default 0.
     pub seed: u64,
     /// What leaves this box is disabled. Default: the coordinate limit, with a floor 100 m under the
@@ -166,6 +168,7 @@ impl Default for Settings {
         Self {
             tick_rate: 60,
             gravity: Vec3::new(0.0, -9.81, 0.0),
+            title: None,
             seed: 0,
             bounds: None,
             substeps: 4,
@@ -176,6 +179,7 @@ impl Default for Settings {
 }
 
 setters!(Settings {
+    title: [text],
     tick_rate: [u32], gravity: [Vec3], seed: [u64], bounds: [some Aabb], substeps: [u32], max_objects: [u32],
     level_delay: [u32],
 });

@@ -239,4 +239,12 @@ pub enum DebugKind {
     NavMesh,
     /// The way that an agent has left to go.
     NavPath,
+    /// How hard a contact pushes: a quarter of a metre for each tenfold of newtons.
+    Impulse,
+    /// The reach of a spawner.
+    Spawner,
+    /// The box around a model that has no collision shape.
+    Model,
+    /// A game's own, in this linear colour.
+    Game([u8; 3]),
 }

@@ -21,6 +21,14 @@ impl Sim {
         })
     }
 
+    /// The game's command of this name with every field zero, for a person to fill in.
+    #[doc(hidden)]
+    pub fn blank_command(&self, name: &str) -> Option<Command> {
+        let rules = &self.world().rules;
+        let at = rules.commands.iter().position(|entry| entry.name == name)?;
+        Some(Command::new(name, (rules.packings[at].blank)()?))
+    }
+
     /// The command that `bytes` start with, and the bytes after it; `None` if they hold no valid command.
     pub fn unpack_command<'a>(&self, bytes: &'a [u8]) -> Option<(Command, &'a [u8])> {
         let rules = &self.world().rules;

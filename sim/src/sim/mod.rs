@@ -247,9 +247,9 @@ impl Sim {
         crate::snapshot::capture(&self.world, snapshot);
     }
 
-    /// Adds collision shapes, bounding volumes, contacts and skeletons to this tick's snapshot.
+    /// Adds collision shapes, bounding volumes, contacts, skeletons and the game's own lines and labels to this tick's snapshot.
     pub fn add_debug_lines(&self, snapshot: &mut Snapshot) {
-        crate::snapshot::add_debug_lines(&self.world, &mut snapshot.debug);
+        crate::snapshot::add_debug_lines(&self.world, snapshot);
     }
 
     /// A hash of all of the state that rules can read: the same on every platform.

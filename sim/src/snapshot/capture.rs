@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError};
 
-use super::{DebugKind, DebugLine, Instance, PlacedLight, Scenery, Snapshot};
+use super::{Instance, PlacedLight, Scenery, Snapshot};
 use crate::math::Vec3;
 use crate::scene::components::Origin;
 use crate::scene::{Light, LightKind};
@@ -11,14 +11,12 @@ use crate::world::error::catching;
 use crate::world::state::ids::Ids;
 use crate::{Content, Look, Object, ObjectId, Transform, World};
 
-/// The length at which a contact's normal is drawn, in metres.
-const NORMAL_LENGTH: f32 = 0.25;
-
 pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
     if !Arc::ptr_eq(&snapshot.content, &world.content) {
         snapshot.content = Arc::clone(&world.content);
     }
     snapshot.tick = world.tick;
+    snapshot.labels.clear();
     snapshot.scenery = scenery(world);
     crate::systems::sound::capture(world, &mut snapshot.voices);
     crate::systems::effects::capture(world, &mut snapshot.effects);
@@ -32,6 +30,10 @@ pub(crate) fn capture(world: &World, snapshot: &mut Snapshot) {
         show(&world.content, id, origin, object, transform, look, (instances, lights));
     }
     crate::systems::vehicle::each_drawn_wheel(world, |wheel| instances.push(wheel));
+    super::items::each_piece(world, |piece| {
+        lights.extend(piece.light(&world.content));
+        instances.extend(piece.instance);
+    });
     instances.sort_unstable_by_key(|instance| instance.id);
     lights.sort_unstable_by_key(|light| light.id);
     clips.clear();
@@ -129,14 +131,4 @@ fn build_scenery(world: &World, revision: u64) -> Scenery {
         }));
     }
     scenery
-}
-
-pub(crate) fn add_debug_lines(world: &World, lines: &mut Vec<DebugLine>) {
-    super::debug::outlines(world, lines);
-    lines.extend(world.touches.as_slice().iter().map(|touch| {
-        let from = touch.contact.point;
-        DebugLine { from, to: from + touch.contact.normal * NORMAL_LENGTH, kind: DebugKind::Contact }
-    }));
-    animation::skeletons(world, lines);
-    crate::systems::navigation::debug_lines(world, lines);
 }

@@ -3,12 +3,17 @@
 mod capture;
 mod changes;
 mod debug;
+mod draw;
+mod inspect;
+mod items;
 mod shown;
 
 use std::sync::Arc;
 
-pub(crate) use self::capture::{add_debug_lines, capture};
+pub(crate) use self::capture::capture;
 pub use self::changes::Changes;
+pub(crate) use self::debug::add_debug_lines;
+pub use self::draw::{DebugDraw, DebugLabel};
 pub use self::shown::Shown;
 use crate::rig::{ClipSample, JointPose};
 pub use crate::scene::Voice;
@@ -81,6 +86,8 @@ pub struct Snapshot {
     pub hud: Vec<HudItem>,
     /// Collision shapes, bounding volumes, contacts and skeletons, if they were asked for.
     pub debug: Vec<DebugLine>,
+    /// The game's own debug labels, which come with those lines.
+    pub labels: Vec<DebugLabel>,
 }
 
 impl Snapshot {
@@ -102,6 +109,7 @@ impl Snapshot {
             voices: Vec::new(),
             hud: Vec::new(),
             debug: Vec::new(),
+            labels: Vec::new(),
         }
     }
 

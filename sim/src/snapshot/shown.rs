@@ -1,5 +1,6 @@
 //! Every object, drawn or not, for an engine that keeps an entity for each.
 
+use super::items::Piece;
 use super::{AppearanceId, Instance};
 use crate::scene::Light;
 use crate::scene::components::Origin;
@@ -23,7 +24,7 @@ pub struct Shown {
     pub teleports: u32,
     tint: Option<[f32; 4]>,
     origin: Origin,
-    /// For a wheel, which has no blueprint of its own.
+    /// For a wheel or a piece of an item, which is no object.
     piece: Option<AppearanceId>,
 }
 
@@ -46,7 +47,7 @@ impl Shown {
 
     /// What it looks like, if it has a model or a shape. `content` is its world's, here and below.
     pub fn appearance(&self, content: &Content) -> Option<AppearanceId> {
-        self.piece.or(content.blueprint(self.origin).appearance)
+        if self.id.whole() == self.id { content.blueprint(self.origin).appearance } else { self.piece }
     }
 
     /// Linear RGBA, multiplying its materials.
@@ -61,7 +62,7 @@ impl Shown {
 }
 
 impl World {
-    /// Visits the objects of the state and the wheels that are drawn, in no set order.
+    /// Visits the objects of the state and the wheels and the pieces of items that are drawn, in no set order.
     /// This is for hosts: rules must not use it.
     pub fn each_shown(&self, mut visit: impl FnMut(Shown)) {
         let mut query = self.ecs.query::<(&ObjectId, &Origin, &Object, &Transform, &Look)>();
@@ -69,6 +70,11 @@ impl World {
             visit(Shown::new(id, origin, object, transform, look));
         }
         crate::systems::vehicle::each_drawn_wheel(self, |wheel| visit(Shown::of_piece(wheel)));
+        super::items::each_piece(self, |Piece { id, origin, transform, instance }| {
+            let unseen =
+                Shown::new(id, origin, &self.content.blueprint(origin).object, transform, &Look::default());
+            visit(Shown { kind: Kind::NONE, origin, ..instance.map_or(unseen, Shown::of_piece) });
+        });
     }
 
     /// Visits all other objects: the static ones that no game has changed. They stay as they are for as long as

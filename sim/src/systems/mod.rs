@@ -6,6 +6,7 @@ pub(crate) mod camera;
 pub(crate) mod carry;
 pub(crate) mod character;
 pub(crate) mod contact;
+pub(crate) mod drag;
 pub(crate) mod effects;
 pub(crate) mod kinematic;
 pub(crate) mod mover;

@@ -140,6 +140,11 @@ impl Value {
         read::stored(|| tree::Walker::new(self), Some(names))
     }
 
+    /// The tree of a type's zero value, if it has one.
+    pub(crate) fn zero_of<T: Serialize + DeserializeOwned>() -> Option<Self> {
+        Self::of(&T::deserialize(&mut sample::Sampler::zeros()).ok()?).ok()
+    }
+
     fn require_finite(&self) -> Result<(), ValueError> {
         self.non_finite()
             .map_or(Ok(()), |path| Err(ValueError { path, message: "must be a finite number".into() }))

@@ -52,8 +52,8 @@ pub(crate) fn admit(frame: &InputFrame, rules: &Rules, content: &Content) -> Res
         return Err(bad(format!("the limit is {} players", limits::PLAYERS)));
     }
     let read = |command: &crate::Command| {
-        let entry = rules.commands.iter().find(|entry| entry.name == command.name);
-        let entry = entry
+        let entry = rules
+            .reader_of(command)
             .ok_or_else(|| bad(unknown("command", &command.name, rules.inputs.commands.iter().copied())))?;
         let value = (entry.ops)(&command.value, content);
         Ok((
@@ -61,7 +61,7 @@ pub(crate) fn admit(frame: &InputFrame, rules: &Rules, content: &Content) -> Res
             value.map_err(|error| bad(Invalid::from(error).into_error(None, entry.name).to_string()))?,
         ))
     };
-    frame.commands.iter().map(read).collect()
+    frame.commands.iter().filter(|command| rules.heeds(command)).map(read).collect()
 }
 
 pub(crate) fn step(world: &mut World, frame: &InputFrame) {

@@ -4,6 +4,7 @@
 mod support;
 
 mod baking;
+mod debugging;
 mod effects;
 mod faults;
 mod foreign;

@@ -134,6 +134,12 @@ fn joint(world: &World, id: ObjectId, joint: u32) -> Transform {
     posed.unwrap_or_default()
 }
 
+/// The same for a blueprint, with no clip playing.
+pub(crate) fn joint_at_rest(content: &Content, origin: Origin, joint: u32) -> Transform {
+    let rest = content.model(origin).map(|model| decompose(&model.rig.pose_joint(&[], joint)));
+    content.blueprint(origin).model_offset().compose(&rest.unwrap_or_default())
+}
+
 /// The transform nearest to a matrix, and finite whatever the matrix: clips hide a part by scaling it to 0.
 fn decompose(matrix: &Mat4) -> Transform {
     /// Metres, and times. Larger: products of these could overflow.

@@ -10,6 +10,7 @@
 mod awake;
 mod coupling;
 mod forces;
+mod inspect;
 mod joints;
 mod obstacles;
 mod pairs;

@@ -111,7 +111,7 @@ impl Bodies {
         }
     }
 
-    fn island_of(&self, body: ObjectId) -> Option<ObjectId> {
+    pub fn island_of(&self, body: ObjectId) -> Option<ObjectId> {
         self.sleepers.binary_search_by_key(&body, |it| it.body).ok().map(|at| self.sleepers[at].island)
     }
 }

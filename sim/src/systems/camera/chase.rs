@@ -15,6 +15,13 @@ pub(super) fn closing(dt: f32) -> f32 {
     1.0 - math::powf(KEPT, 60.0 * dt)
 }
 
+/// How far above its subject's head a camera at `angle` is, while the subject looks up by `pitch`.
+pub(super) fn tilted(angle: f32, pitch: f32) -> f32 {
+    /// Radians. Steeper: the eye trails past the top as the subject walks, and the picture turns over.
+    const STEEPEST: f32 = 1.3;
+    (angle - pitch).clamp(math::min(angle, -STEEPEST), math::max(angle, STEEPEST))
+}
+
 /// Whom a camera follows, and from where.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Chase {

@@ -190,7 +190,8 @@ impl Follower {
         }
         let (lens, from) = (lens(world, self.id), self.eye.position);
         let yaw = math::yaw_of(body.forward());
-        let chase = Chase { head: head.position, yaw, distance: lens.distance, angle: lens.angle };
+        let angle = chase::tilted(lens.angle, world.peek(subject, Character::pitch).unwrap_or(0.0));
+        let chase = Chase { head: head.position, yaw, distance: lens.distance, angle };
         let count = Some(teleports(world, subject));
         let cut = std::mem::replace(&mut self.seen, count) != count;
         let wish =

@@ -1,6 +1,7 @@
 //! Where a game says what it adds to the sim.
 
 mod bound;
+mod host;
 pub(crate) mod packing;
 pub(crate) mod registry;
 

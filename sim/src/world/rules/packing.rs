@@ -14,12 +14,14 @@ type Unpacked<'a> = Option<(Value, &'a [u8])>;
 pub(crate) struct Packing {
     pub pack: fn(&Erased) -> Option<Compact>,
     pub unpack: fn(bool, &[u8]) -> Unpacked<'_>,
+    pub blank: fn() -> Option<Value>,
 }
 
 impl Packing {
     pub fn of<T: Data>() -> Self {
         Self {
             pack: |command| Compact::of(command.downcast_ref::<T>()?).ok(),
+            blank: Value::zero_of::<T>,
             unpack: |has_names, bytes| {
                 let (command, rest) = Compact::read::<T>(has_names, bytes)?;
                 Some((Value::of(&command).ok()?, rest))
