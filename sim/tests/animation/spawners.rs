@@ -168,16 +168,28 @@ fn what_a_wall_stops_takes_the_item_before_it_and_not_the_one_behind() {
 }
 
 #[test]
-fn a_body_collects_by_its_parts_but_not_its_own_load_and_a_game_may_change_who_can() {
-    let mut scene = stocked();
-    let arm = ObjectDef::default().at(Vec3::X * 3.0).shape(Shape::Sphere { radius: 0.1 });
-    scene.add(ball("crane", vec3(-3.0, 0.9, 0.0), BodyDef::default().gravity(false)).child(arm));
-    scene.add(medkit(0.0, 0.0));
-    scene.add(offered_to(Collectors::NONE.body(true), 0.0).name("load").at(Vec3::ZERO).parent("crane"));
-    let (mut sim, id) = started(scene, "medkit");
-    assert_eq!(takers(&mut sim, 3), [""; 0]);
-    sim.edit(|world| world.get_mut::<Spawner>(id).map(|it| it.collected_by.body = true)).unwrap();
-    assert_eq!(takers(&mut sim, 3), ["crane"]);
+fn a_body_collects_by_its_parts_but_not_its_own_load() {
+    let bodies = Collectors::NONE.body(true);
+    for (collectors, expected) in [(Collectors::default(), &[][..]), (bodies, &["crane"])] {
+        let mut scene = stocked();
+        let arm = ObjectDef::default().at(Vec3::X * 3.0).shape(Shape::Sphere { radius: 0.1 });
+        scene.add(ball("crane", vec3(-3.0, 0.9, 0.0), BodyDef::default().gravity(false)).child(arm));
+        scene.add(offered_to(collectors, 0.0));
+        scene.add(offered_to(bodies, 0.0).name("load").at(Vec3::ZERO).parent("crane"));
+        assert_eq!(takers(&mut started(scene, "medkit").0, 6), expected);
+    }
+}
+
+#[test]
+fn who_may_collect_changes_no_checksum_until_it_changes_play() {
+    let sums = [Collectors::default(), Collectors::NONE.body(true)].map(|collectors| {
+        let mut scene = stocked();
+        scene.add(offered_to(collectors, 0.0));
+        let mut sim = started(scene, "medkit").0;
+        assert_eq!(takers(&mut sim, 3), [""; 0]);
+        sim.checksum()
+    });
+    assert_eq!(sums[0], sums[1]);
 }
 
 #[test]

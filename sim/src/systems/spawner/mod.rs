@@ -38,7 +38,7 @@ pub struct Claim {
     pub spawner: ObjectId,
     /// The item's prefab.
     pub item: Kind,
-    /// Who would take it: a character, unless the spawner is [collected by](Spawner::collected_by) others too.
+    /// Who would take it: a character, unless the spawner is [collected by](SpawnerDef#structfield.collected_by) others too.
     pub character: ObjectId,
 }
 
@@ -47,9 +47,6 @@ pub struct Claim {
 pub struct Spawner {
     /// Ticks from a pickup until the item is back; 0 counts as 1.
     pub respawn_ticks: u64,
-    /// Who can take the item.
-    #[serde(default)]
-    pub collected_by: Collectors,
     item: Kind,
     /// Ticks until the item is back; 0 while it shows.
     wait: u64,
@@ -81,6 +78,7 @@ impl Spawner {
 
 pub(crate) struct Baked {
     start: Spawner,
+    collected_by: Collectors,
     /// In the spawner's space.
     reach: Sphere,
     /// Whether `reach` is the item's own, and so grows with the spawner's scale.
@@ -114,13 +112,8 @@ pub(crate) fn bake(baking: &Baking<'_>, def: &SpawnerDef) -> Checked<Baked> {
         baking.bounds_of(item).filter(|_| def.radius == 0.0).map(|it| placed(it.sphere, &item.transform));
     let respawn_ticks = scene.settings.ticks(def.respawn);
     Ok(Baked {
-        start: Spawner {
-            respawn_ticks,
-            collected_by: def.collected_by,
-            item: Kind::new(&def.item),
-            wait: 0,
-            hidden: false,
-        },
+        start: Spawner { respawn_ticks, item: Kind::new(&def.item), wait: 0, hidden: false },
+        collected_by: def.collected_by,
         reach: fitted.unwrap_or(Sphere { center: Vec3::ZERO, radius: def.radius }),
         fitted: fitted.is_some(),
         spins: baking.def.motion == Motion::Static,

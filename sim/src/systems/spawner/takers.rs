@@ -11,8 +11,8 @@ use crate::scene::components::Origin;
 use crate::world::broad::{Proxy, Want};
 use crate::world::hierarchy::lineage;
 use crate::{
-    Aabb, Body, Character, EventKind, Kinematic, Layers, Mover, Object, ObjectId, Parent, Projectile, Sphere,
-    Transform, Velocity, World,
+    Aabb, Body, Character, EventKind, Kind, Kinematic, Layers, Mover, Object, ObjectId, Parent, Projectile,
+    Sphere, Transform, Velocity, World,
 };
 
 /// How the tick began, as far as any spawner cares.
@@ -84,14 +84,19 @@ impl Starts {
 }
 
 fn is_wanted(world: &World, way: fn(Collectors) -> bool) -> bool {
-    world.ecs.query::<&Spawner>().iter().any(|it| way(it.collected_by))
+    let mut spawners = world.ecs.query::<&Origin>().with::<&Spawner>();
+    spawners
+        .iter()
+        .filter_map(|&it| world.content.blueprint(it).part::<Baked>())
+        .any(|it| way(it.collected_by))
 }
 
 /// An item that is there to be taken.
 struct Offer {
     id: ObjectId,
     origin: Origin,
-    spawner: Spawner,
+    item: Kind,
+    collected_by: Collectors,
     /// In world space.
     reach: Sphere,
     /// How far it moved on this tick.
@@ -117,7 +122,8 @@ pub(super) fn find(world: &World, starts: &Starts, news: &mut Vec<(ObjectId, Opt
             |it| it.achieved.linear,
         );
         let is_new = news[..respawns].binary_search(&(id, None)).is_ok();
-        let offer = Offer { id, origin, spawner, reach, travel: velocity * world.dt(), is_new };
+        let (item, collected_by) = (spawner.item, baked.collected_by);
+        let offer = Offer { id, origin, item, collected_by, reach, travel: velocity * world.dt(), is_new };
         news.extend(offer.taker(world, starts, farthest.unwrap_or(0.0)).map(|taker| (id, Some(taker))));
     }
 }
@@ -128,7 +134,7 @@ impl Offer {
         let conditions = world.rules.extensions.get::<Conditions>().map_or(&[][..], |it| &it.0);
         let mut nearest: Option<(u32, ObjectId)> = None;
         let mut consider = |taker: ObjectId, solid: &Solid<'_>, at: Vec3, travel: Vec3| {
-            let claim = Claim { spawner: self.id, item: self.spawner.item, character: taker };
+            let claim = Claim { spawner: self.id, item: self.item, character: taker };
             if self.is_reached(solid, travel) && conditions.iter().all(|rule| rule(world, claim)) {
                 // Distances are never negative, so their bits are in their order.
                 let rank = (at.distance_squared(self.reach.center).to_bits(), taker);
@@ -143,7 +149,7 @@ impl Offer {
                 consider(taker, &proxy.solid(colliders.geometry), proxy.transform.position, travel);
             }
         });
-        for shot in starts.shots.iter().filter(|_| self.spawner.collected_by.projectile) {
+        for shot in starts.shots.iter().filter(|_| self.collected_by.projectile) {
             let Projectile { radius, layers, collides_with, .. } = shot.projectile;
             if let Some(center) = shot.to.filter(|_| self.meets(world, layers, collides_with)) {
                 consider(shot.id, &Solid::Sphere { center, radius }, center, center - shot.from);
@@ -163,7 +169,7 @@ impl Offer {
         {
             return None;
         }
-        let by = self.spawner.collected_by;
+        let by = self.collected_by;
         if by.character && world.has::<Character>(proxy.id) {
             return Some(proxy.id);
         }
