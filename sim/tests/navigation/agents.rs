@@ -16,6 +16,25 @@ fn status(run: &Run) -> AgentStatus {
 }
 
 #[test]
+fn one_that_is_told_where_to_look_walks_sideways_and_turns_while_it_stands() {
+    let mut run =
+        Yard::new(SETTINGS[0], 6.0, 6.0).with(hero([0.0; 3], RouteDef::go_to(vec3(5.0, 0.0, 0.0)))).start();
+    let id = run.id("hero");
+    let gaze = |run: &Run| {
+        let world = run.sim.world();
+        world.get::<Character>(id).unwrap().eye(&world.transform(id).unwrap()).forward()
+    };
+    let (aloft, back) = (vec3(0.0, 0.6, 0.8), Vec3::NEG_X);
+    run.sim.edit(|world| world.get_mut::<Agent>(id).map(|it| it.look = Some(aloft * 3.0))).unwrap();
+    run.expect_arrival([5.0, 0.0, 0.0], 2.1);
+    assert!(gaze(&run).abs_diff_eq(aloft, 1e-4), "{}", gaze(&run));
+    run.wait(0.5);
+    run.sim.edit(|world| world.get_mut::<Agent>(id).map(|it| it.look = Some(back))).unwrap();
+    run.step();
+    assert!(gaze(&run).abs_diff_eq(back, 1e-4) && run.feet("hero").distance(vec3(5.0, 0.0, 0.0)) < 0.1);
+}
+
+#[test]
 fn it_walks_there_faces_its_way_and_stops_with_one_event() {
     for setting in SETTINGS {
         let yard = Yard::new(setting, 6.0, 6.0).with(ObjectDef::named("flag").at(vec3(5.0, 0.0, 0.0)));

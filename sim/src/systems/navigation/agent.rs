@@ -87,6 +87,9 @@ pub struct Agent {
     pub avoid: bool,
     /// It has arrived when the rest of its way is this short, in metres. Default 0.
     pub stop_within: f32,
+    /// The direction in which it faces and looks, whether it walks or stands. Default: it faces the way that it goes.
+    #[serde(default)]
+    pub look: Option<Vec3>,
     /// The place of its mesh among the scene's.
     pub(super) size: u8,
     /// The hash of the mesh that its corridor is on. A state may be loaded into a scene that has since been edited.
@@ -138,6 +141,7 @@ impl Agent {
             run: false,
             avoid: true,
             stop_within: 0.0,
+            look: None,
             size: 0,
             stamp: 0,
             status: AgentStatus::Idle,
@@ -175,6 +179,11 @@ impl Agent {
 
     pub(super) fn has_errand(&self) -> bool {
         matches!(self.status, AgentStatus::Planning | AgentStatus::Walking)
+    }
+
+    /// Whether it has a say in what its character does.
+    pub(super) fn is_in_charge(&self) -> bool {
+        self.has_errand() || self.look.is_some()
     }
 
     /// One who is on a link finishes that first.

@@ -131,7 +131,7 @@ fn enlist<'w>(
         let collider = collider.filter(|_| !object.ghost);
         let me = Member::new(id, transform.position, velocity.linear, character, collider, agent.as_deref());
         company.add(me);
-        if let Some(agent) = agent.filter(|it| it.has_errand() || it.is_driving) {
+        if let Some(agent) = agent.filter(|it| it.is_in_charge() || it.is_driving) {
             agent.settle_in(navigation, &character.profile);
             let target = agent.goal.filter(|_| agent.has_errand()).and_then(|goal| Target::of(world, goal));
             walkers.push(Walker { agent, character, transform, me, target, event: None });

@@ -6,7 +6,7 @@ use super::steering::{SNUG, Surroundings};
 use super::system::{Stage, Walker};
 use super::{AgentStatus, links};
 use crate::kernels::navigation::{Barrier, Corner, level, raised};
-use crate::math::{Vec2, Vec3, max, min, yaw_of};
+use crate::math::{Vec2, Vec3, max, min, pitch_of, yaw_of};
 use crate::scene::proxy::Role;
 use crate::{Character, Intent};
 
@@ -52,11 +52,23 @@ pub(super) fn advance(stage: &Stage<'_>, walker: &mut Walker<'_>) {
     if let Some(patrol) = agent.patrol.as_mut().filter(|_| velocity != Vec2::ZERO) {
         patrol.in_place = 0;
     }
-    if agent.has_errand() || agent.is_driving {
+    if agent.is_in_charge() || agent.is_driving {
         let facing = level(transform.forward()).normalize_or(Vec2::NEG_Y);
-        character.drive(intent(facing, velocity / max(me.speed, 1e-6), stage.dt).run(agent.run));
+        let share = velocity / max(me.speed, 1e-6);
+        let intent = match agent.look.and_then(Vec3::try_normalize) {
+            Some(look) => strafing(level(look).normalize_or(facing), share).pitch(pitch_of(look)),
+            None => intent(facing, share, stage.dt),
+        };
+        character.drive(intent.run(agent.run));
     }
-    agent.is_driving = agent.has_errand();
+    agent.is_driving = agent.is_in_charge();
+}
+
+/// What makes a character face one way, and go at a `share` of its speed in any other.
+fn strafing(facing: Vec2, share: Vec2) -> Intent {
+    Intent::default()
+        .yaw(yaw_of(raised(facing, 0.0)))
+        .movement(Vec2::new(facing.perp_dot(share), facing.dot(share)))
 }
 
 /// What makes a character that faces one way go at a `share` of its speed, and turn a little towards that.
