@@ -4,7 +4,7 @@
 
 use proptest::prop_assert;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use tickwork::harness::strategy;
+use tickwork::harness::{RecordOptions, strategy};
 use tickwork::prelude::*;
 use tickwork::scene::{CharacterDef, ObjectDef, SceneDef};
 
@@ -20,13 +20,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let config =
         Config { cases: 50, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     TestRunner::new(config).run(&strategy::frames(start.input_names(), 1, 300), |frames| {
-        let mut sim = start.fork();
-        for frame in &frames {
-            sim.step(frame)?;
+        // A failure is left as a replay, for `tickwork view`.
+        strategy::play(&start, &frames, "outside.replay", RecordOptions::default(), |sim| {
             let feet = sim.world().transform(hero)?.position;
-            prop_assert!(feet.abs().max_element() < 3.001, "at tick {} the hero is at {feet}", sim.tick());
-        }
-        Ok(())
+            prop_assert!(feet.abs().max_element() < 3.001, "the hero is at {feet}");
+            Ok(())
+        })
     })?;
     println!("the hero stayed inside in 50 generated runs");
     Ok(())

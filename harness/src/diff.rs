@@ -161,7 +161,10 @@ fn compare_events(files: [&Replay; 2], left: &Step, right: &Step) -> Option<Dive
         None => event.clone(),
     };
     let right: Vec<_> = right.events.iter().enumerate().map(known).collect();
-    Divergence::of_events(left.tick, [(&left.events, &a), (&right, &b)])
+    let sides = [(&*left.events, &*a), (&right, &b)];
+    Divergence::of_events(left.tick, sides, |_| None)?;
+    let state = files[0].stored_state(left.tick).ok().flatten().unwrap_or_default();
+    Divergence::of_events(left.tick, sides, |id| state.given_name(id))
 }
 
 /// What a player who is not there does is ignored, here as in the sim.

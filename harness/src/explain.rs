@@ -80,16 +80,25 @@ impl Divergence {
         Self { tick, components, values_at: None, changes: Vec::new(), more: 0 }
     }
 
-    /// How the events of one tick differ in two runs, each with its scene; `None` if only their ids do.
-    pub(crate) fn of_events(tick: u64, sides: [(&[Happening], &Content); 2]) -> Option<Self> {
+    /// How the events of one tick differ in two runs, each with its scene; `None` if only their ids do. `given` has the
+    /// names that the game gave.
+    pub(crate) fn of_events<'n>(
+        tick: u64,
+        sides: [(&[Happening], &Content); 2],
+        given: impl Fn(ObjectId) -> Option<&'n str>,
+    ) -> Option<Self> {
         let mut found = Self::new(tick, vec![EVENTS.into()]);
-        let [left, right] = sides.map(|(events, content)| events.iter().map(|event| event.sentence(content)));
+        let label = &|content: &Content, id| {
+            content.name(id).or(given(id)).map_or_else(|| id.to_string(), str::to_owned)
+        };
+        let [left, right] = sides
+            .map(|(events, content)| events.iter().map(move |event| event.sentence(|id| label(content, id))));
         let [left, right]: [Vec<_>; 2] = [left.collect(), right.collect()];
         if left == right {
             for (at, sentence) in left.iter().enumerate() {
                 let [left, right] = sides.map(|(events, content)| {
                     let mut detail = events[at].detail.clone();
-                    rename_ids(&mut detail, |id| Value::Text(content.label(id)));
+                    detail.rename_ids(|id| Value::Text(label(content, id)));
                     detail
                 });
                 found.add(EVENTS, Some(sentence), &left, &right);
@@ -148,7 +157,10 @@ impl Divergence {
         let [left, right] =
             [pair.left, pair.right].map(|dump| dump.components.get(name).map_or(&[][..], Vec::as_slice));
         let mut ids: Vec<_> = left.iter().chain(right).map(|row| row.0).collect();
-        let named = |id| pair.content.and_then(|content| content.name(id));
+        let named = |id| {
+            let given = || pair.left.given_name(id).or(pair.right.given_name(id));
+            pair.content.and_then(|content| content.name(id)).or_else(given)
+        };
         ids.sort_unstable_by_key(|&id| (named(id).is_none(), id));
         ids.dedup();
         for id in ids {
@@ -262,28 +274,4 @@ pub(crate) fn as_known(now: &Value, then: &Value) -> Value {
         }
         _ => now.clone(),
     }
-}
-
-/// Visits each innermost value. The keys of maps are among them.
-pub(crate) fn for_each_leaf(value: &mut Value, visit: &mut impl FnMut(&mut Value)) {
-    match value {
-        Value::Option(Some(inner)) | Value::Variant { value: inner, .. } => for_each_leaf(inner, visit),
-        Value::List(items) => items.iter_mut().for_each(|item| for_each_leaf(item, visit)),
-        Value::Struct { fields, .. } => {
-            fields.iter_mut().for_each(|field| for_each_leaf(&mut field.1, visit))
-        }
-        Value::Map(entries) => {
-            entries.iter_mut().flat_map(|(key, value)| [key, value]).for_each(|it| for_each_leaf(it, visit));
-        }
-        leaf => visit(leaf),
-    }
-}
-
-/// Puts what `rename` makes of each object id in its place.
-pub(crate) fn rename_ids(value: &mut Value, rename: impl Fn(ObjectId) -> Value) {
-    for_each_leaf(value, &mut |leaf| {
-        if let Value::Id(id) = *leaf {
-            *leaf = rename(id);
-        }
-    });
 }

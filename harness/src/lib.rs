@@ -37,6 +37,6 @@ pub use self::player::viewing::StoredEvent;
 pub use self::record::{RecordOptions, Recorder, save_bytes, write_save};
 pub use self::replay::{Replay, ReplayInfo, Sizes};
 pub use self::verify::{
-    Outcome, Report, Shard, TestCase, Tolerance, VerifyOptions, assert_replays, bless, find_replays, junit,
-    junit_of, verify, verify_file, verify_files,
+    Outcome, Report, Shard, TestCase, Tolerance, VerifyOptions, assert_replays, assert_replays_with, bless,
+    find_replays, junit, junit_of, verify, verify_file, verify_files,
 };

@@ -2,19 +2,20 @@
 //!
 //! ```
 //! use proptest::prelude::*;
-//! use tickwork_harness::strategy;
+//! use tickwork_harness::{RecordOptions, strategy};
 //! use tickwork_sim::{Content, Plain, Sim};
 //!
 //! let start = Sim::new(Content::bake(Default::default())?, &Plain)?;
 //! proptest!(|(frames in strategy::frames(start.input_names(), 2, 120))| {
-//!     let mut sim = start.fork();
-//!     for frame in &frames {
-//!         sim.step(frame)?;
-//!         sim.check_invariants()?;
-//!     }
+//!     strategy::play(&start, &frames, "failure.replay", RecordOptions::default(), |sim| {
+//!         prop_assert!(sim.world().players().count() <= 2);
+//!         Ok(())
+//!     })?;
 //! });
 //! # Ok::<(), tickwork_sim::Error>(())
 //! ```
+
+use std::path::Path;
 
 /// The version of proptest that these strategies are for.
 pub use proptest;
@@ -22,7 +23,10 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::subsequence;
-use tickwork_sim::{Buttons, InputFrame, InputNames, PlayerInput};
+use proptest::test_runner::TestCaseResult;
+use tickwork_sim::{Buttons, InputFrame, InputNames, PlayerInput, Sim};
+
+use crate::{RecordOptions, fuzz, jobs};
 
 /// Ticks that [`frames`] holds one frame for, at most.
 const LONGEST_HOLD: usize = 40;
@@ -67,4 +71,38 @@ pub fn frames(
                 .collect()
         },
     )
+}
+
+/// Plays one case on a copy of `start`, and after each step checks the game's invariants and `holds`. If anything
+/// fails or panics, the run up to there is written to `replay`. Each smaller case that fails replaces that, so it ends as
+/// the one that proptest reports.
+///
+/// # Errors
+/// The failure, with its tick and where the replay is; or the rejection that `holds` made.
+pub fn play(
+    start: &Sim,
+    frames: &[InputFrame],
+    replay: impl AsRef<Path>,
+    options: RecordOptions,
+    mut holds: impl FnMut(&Sim) -> TestCaseResult,
+) -> TestCaseResult {
+    let (mut sim, mut steps) = (start.fork(), 0);
+    let played = jobs::catch(|| {
+        frames.iter().try_for_each(|frame| {
+            steps += 1;
+            sim.step(frame)?;
+            sim.check_invariants()?;
+            holds(&sim)
+        })
+    });
+    let cause = match played {
+        Ok(Err(TestCaseError::Fail(reason))) => reason.to_string(),
+        Ok(other) => return other,
+        Err(panic) => panic,
+    };
+    let (replay, tick) = (replay.as_ref(), start.tick().saturating_add(steps as u64));
+    Err(TestCaseError::fail(match fuzz::record_failure(replay, start, &frames[..steps], options) {
+        Ok(()) => format!("{cause}\n  {} plays up to that, at tick {tick}", replay.display()),
+        Err(error) => format!("{cause}\n  that is at tick {tick}, and it could not be recorded: {error}"),
+    }))
 }

@@ -8,6 +8,7 @@ pub struct ClientId(pub u64);
 
 /// What a client asks to be, or is allowed to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// The player that it was before, or else the first who is free.
     #[default]

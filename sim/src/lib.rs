@@ -32,6 +32,7 @@ pub use self::sim::Sim;
 pub use self::sim::accumulator::Accumulator;
 pub use self::sim::fingerprint::{Fingerprint, Mismatch, RULES_VERSION};
 pub use self::sim::history::History;
+pub use self::sim::migrate::Migration;
 pub use self::systems::animation::{Animator, AnimatorMut, BoneControl, Change, ClipKey, Ease, Play};
 pub use self::systems::body::{Body, Joint};
 pub use self::systems::character::{Character, CharacterState, Ground, Intent, Profile};

@@ -18,7 +18,7 @@ use crate::world::level::Level;
 use crate::world::players::Players;
 use crate::world::rules::System;
 use crate::world::state::ids::Ids;
-use crate::world::{hierarchy, level, players};
+use crate::world::{hierarchy, ignoring, level, names, players};
 use crate::{Collider, InputFrame, Look, Object, Parent, Result, Rng, Rules, Transform, Velocity, World};
 
 /// Turns a state into the next one. The world already has the new tick's number and commands.
@@ -28,12 +28,14 @@ pub(crate) fn step(world: &mut World, input: &InputFrame) -> Result {
     effects::begin(world);
     level::count_down(world);
     sound::advance(world);
+    names::step(world);
     players::step(world, input);
     run(world, &rules.before_physics)?;
     world.timers.lap("game");
 
     debug_assert_eq!(world.writes.unsettled, None, "the built-in systems read the broad phase directly");
     ragdoll::begin(world)?;
+    ignoring::step(world);
     overlap::begin(world);
     spawner::begin(world);
     kinematic::step(world);
@@ -87,7 +89,7 @@ pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_resource::<Ids>("ids", Ids::check);
     rules.built_in_resource::<Rng>("rng", |_, _| Ok(())).carried();
     rules.built_in_resource::<Players>("players", |_, _| Ok(())).carried();
-    rules.built_in_resource::<Contacts>("contacts", |contacts, _| contacts.check());
+    rules.built_in_resource::<Contacts>("contacts", |contacts, _| contacts.check()).patched(contact::patched);
     rules.built_in_resource::<Level>("level", |_, _| Ok(()));
 
     rules.built_in_component::<Transform>("transform", |it, _| check::transform(it)).physical();
@@ -125,6 +127,8 @@ pub(crate) fn register(rules: &mut Rules) {
     sound::register(rules);
     effects::register(rules);
     drag::register(rules);
+    ignoring::register(rules);
+    names::register(rules);
 }
 
 /// Runs a game's systems, and checks what each one wrote.

@@ -39,7 +39,8 @@ pub(super) enum Command {
     #[command(after_help = "Examples:
   {program} run level.toml --inputs walk.toml --record walk.replay --trace walk.jsonl
   {program} run level.toml --ticks 300 --save half.save
-  {program} run half.save --ticks 300")]
+  {program} run half.save --ticks 300
+  {program} run half.save --scene level.toml --ticks 0 --save patched.save")]
     Run(Run),
     /// Play replays again and compare every tick
     #[command(after_help = "Examples:
@@ -167,6 +168,9 @@ pub(super) struct Run {
     /// Play only the inputs of a replay that was made under other rules, in place of following its stored states
     #[arg(long)]
     pub resimulate: bool,
+    /// Go on from a save in today's version of its scene, matching objects by name
+    #[arg(long, value_name = "FILE")]
+    pub scene: Option<PathBuf>,
     /// Start a scene's random generator from this, in place of its own seed
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -247,6 +251,9 @@ pub(super) struct Fuzz {
     /// Ticks in each run [default: 30 seconds]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub ticks: Option<u64>,
+    /// Players in the generated input [default: as many as the scene has characters and vehicles for]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=crate::limits::PLAYERS as i64))]
+    pub players: Option<u8>,
     /// Chooses the inputs: the same seed gives the same runs
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,

@@ -6,7 +6,7 @@ use super::console::{say, say_json};
 use super::exit::{Outcome, Status};
 use super::input::Input;
 use super::{Program, args, json};
-use crate::harness;
+use crate::{ErrorKind, harness};
 
 pub(super) fn check(program: &Program, args: &args::Check) -> Outcome {
     let input = Input::open(program, &args.play.file, None)?;
@@ -17,6 +17,14 @@ pub(super) fn check(program: &Program, args: &args::Check) -> Outcome {
     let frames = ticks.map_while(|_| feed.next().cloned().map_err(|error| unreadable = Some(error)).ok());
     let report = harness::check(&sim, &**input.game(program)?, frames);
     unreadable.map_or(Ok(()), Err)?;
+    let fault = report.failure.as_ref().and_then(|failure| failure.fault.as_ref());
+    if fault.is_some_and(|error| matches!(error.kind(), ErrorKind::BadInput(_))) {
+        // That is no finding about the game, and only the sim of that tick can say which line is at fault.
+        let (mut sim, mut feed) = input.start(program, args.play.inputs.as_deref())?;
+        for _ in 0..args.play.ticks.unwrap_or(feed.length) {
+            sim.step(feed.next()?).map_err(|error| feed.blame(&sim, &error))?;
+        }
+    }
 
     if args.common.json {
         let file = args.play.file.to_string_lossy();

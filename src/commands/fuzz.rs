@@ -65,7 +65,10 @@ pub(super) fn fuzz(program: &Program, args: &args::Fuzz) -> Outcome {
 }
 
 pub(super) fn options(args: &args::Fuzz) -> FuzzOptions {
-    args.ticks.into_iter().fold(FuzzOptions::default().runs(args.runs).seed(args.seed), FuzzOptions::ticks)
+    let options = FuzzOptions::default().runs(args.runs).seed(args.seed);
+    args.players
+        .into_iter()
+        .fold(args.ticks.into_iter().fold(options, FuzzOptions::ticks), FuzzOptions::players)
 }
 
 /// In the working folder, and never an earlier failure's.

@@ -218,6 +218,15 @@ impl Feed {
         Self::new(Source::Script(script), length, sim)
     }
 
+    /// Why `sim` has failed a step. A script's command that it refused is given its line.
+    pub fn blame(&self, sim: &Sim, error: &crate::Error) -> Failure {
+        match (&self.source, error.kind()) {
+            (Source::Script(script), crate::ErrorKind::BadInput(_)) => script.check_commands(sim).err(),
+            _ => None,
+        }
+        .map_or_else(|| Failure::of_step(error), Failure::from)
+    }
+
     pub fn next(&mut self) -> Result<&InputFrame, FileError> {
         match &mut self.source {
             Source::Script(script) => script.frame(self.tick, &mut self.frame),

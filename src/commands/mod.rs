@@ -14,6 +14,7 @@ mod fuzz;
 mod input;
 mod inspect;
 mod json;
+mod migrate;
 mod net;
 mod new;
 mod outputs;

@@ -13,6 +13,7 @@ use serde_json::json;
 use super::console::{counted, remark, say, say_json};
 use super::exit::{self, Failure, Outcome, Status};
 use super::input::{Feed, Input, Stored};
+use super::migrate::{self, Today};
 use super::trace::Trace;
 use super::{Program, args, json, outputs};
 use crate::harness::{
@@ -23,7 +24,9 @@ use crate::{Game, Sim};
 
 pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     let input = Input::open(program, &args.play.file, args.seed)?;
+    let today = args.scene.as_deref().map(|path| Today::open(program, &input, path)).transpose()?;
     let (mut sim, mut feed, guide) = start(program, &input, args)?;
+    let migration = today.as_ref().map(|today| today.take_in(&mut sim)).transpose()?;
     let follows = guide.is_some();
     sim.set_threads(args.common.threads.pool());
     if args.common.json {
@@ -36,14 +39,12 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
         outputs::named(&args.save, OutputKind::Save),
         outputs::named(&args.trace, OutputKind::Trace),
     ];
-    outputs::clear(
-        files.into_iter().flatten(),
-        input.files().into_iter().chain(args.play.inputs.as_deref()),
-    )?;
+    let read = input.files().into_iter().chain(today.iter().flat_map(|today| today.input.files()));
+    outputs::clear(files.into_iter().flatten(), read.chain(args.play.inputs.as_deref()))?;
 
     exit::catch_signals();
-    let options =
-        args.content_store.iter().fold(input.record_options(args.seed), RecordOptions::content_store);
+    let options = today.as_ref().map_or_else(|| input.record_options(args.seed), Today::record_options);
+    let options = args.content_store.iter().fold(options, RecordOptions::content_store);
     let mut run =
         Run { trace: args.trace.as_deref().map(Trace::create).transpose()?, guide, ..Run::default() };
     if let Some(path) = &args.record {
@@ -61,11 +62,12 @@ pub(super) fn run(program: &Program, args: &args::Run) -> Outcome {
     if args.common.json {
         let mut json = run.json(&sim);
         json["stage_seconds"] = stage_seconds(&sim).into();
+        migration.iter().for_each(|migration| json::extend(&mut json, migrate::json(migration)));
         say_json(&json)?;
     } else if !to_terminal {
         say(run.summary(&sim))?;
     }
-    if args.play.inputs.is_none() && !follows {
+    if args.play.inputs.is_none() && !follows && today.is_none() {
         compare_with_recording(&input, &sim);
     }
     Ok(run.status.max(input.wholeness()))
@@ -183,7 +185,7 @@ impl Run<'_> {
                 self.note(Err(Failure::unusable(format_args!("{error}; the run goes on, unrecorded"))));
             }
         }
-        stepped.map_err(|error| Failure::of_step(&error))?;
+        stepped.map_err(|error| feed.blame(sim, &error))?;
         self.guide.iter_mut().try_for_each(|guide| guide.correct(sim))?;
         self.ticks += 1;
         sim.events().iter().for_each(|event| *self.events.entry(event.kind.name()).or_default() += 1);

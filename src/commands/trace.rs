@@ -89,7 +89,7 @@ struct Line<'a> {
 impl<'a> Line<'a> {
     fn of(sim: &'a Sim) -> Self {
         let named =
-            sim.content().names().filter_map(|(name, id)| Some((name, ObjectLine::of(sim.world(), id)?)));
+            sim.world().names().filter_map(|(name, id)| Some((name, ObjectLine::of(sim.world(), id)?)));
         Self {
             tick: sim.tick(),
             checksum: json::hex(sim.checksum()),
@@ -191,7 +191,7 @@ impl<'a> EventLine<'a> {
                 for (prefix, id) in [("", event.object), ("other_", event.other)] {
                     if let Some(bone) = id.and_then(|id| sim.world().bone_at(id, contact.point)) {
                         touch[format!("{prefix}bone")] = json!(bone.name);
-                        touch[format!("{prefix}owner")] = json!(content.label(bone.owner));
+                        touch[format!("{prefix}owner")] = json!(sim.world().label(bone.owner));
                     }
                 }
                 Some(touch)
@@ -209,8 +209,8 @@ impl<'a> EventLine<'a> {
         let sound = event.sound.and_then(|cue| content.scene().sounds.get(cue.sound.index()));
         Self {
             kind: event.kind.name(),
-            object: event.object.map(|id| content.label(id)),
-            other: event.other.map(|id| content.label(id)),
+            object: event.object.map(|id| sim.world().label(id)),
+            other: event.other.map(|id| sim.world().label(id)),
             sound: sound.map(|sound| &*sound.name),
             detail,
         }

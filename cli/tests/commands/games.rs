@@ -38,8 +38,12 @@ fn play(world: &mut World) -> tickwork::Result {
 
 /// Runs the program in this process; words with a dot in them are files on the desk.
 fn program(desk: &Desk, words: &str) -> ExitCode {
+    run(Program::new(Plain).game(table), desk, words)
+}
+
+fn run(program: Program, desk: &Desk, words: &str) -> ExitCode {
     let word = |word: &str| if word.contains('.') { desk.path(word) } else { word.into() };
-    Program::new(Plain).game(table).run_with(words.split(' ').map(word))
+    program.run_with(words.split(' ').map(word))
 }
 
 #[test]
@@ -84,4 +88,44 @@ fn a_system_that_panics_leaves_a_recording_that_does_it_again() {
     assert!(!desk.path("s.save").exists());
     desk.run("inspect s.replay").says(&["tick 41", "play", "no shooting"]);
     assert_eq!(program(&desk, "run s.replay"), 1.into());
+}
+
+#[test]
+fn fuzz_plays_as_many_players_as_it_is_told() {
+    fn three_seats(rules: &mut Rules) {
+        rules.before_physics(|world: &mut World| match world.players().count() {
+            0..=3 => Ok(()),
+            _ => world.find("a fourth seat").map(drop),
+        });
+    }
+    let desk = Desk::new();
+    let fuzz = |words: &str| {
+        let words = format!("fuzz level.toml --runs 4 --ticks 30 --out f.replay --players {words}");
+        run(Program::new(three_seats), &desk, &words)
+    };
+    assert_eq!(["3", "0", "65", "4"].map(fuzz), [0, 2, 2, 1].map(ExitCode::from));
+}
+
+#[test]
+fn a_spawned_object_is_traced_by_its_name_and_a_command_for_no_object_is_bad_input() {
+    fn hiring(rules: &mut Rules) {
+        rules.command::<tickwork::ObjectId>("hire");
+        rules.before_physics(|world: &mut World| {
+            for (_, post) in world.commands::<tickwork::ObjectId>()? {
+                let guard = world.spawn("gem", world.transform(post)?)?;
+                world.set_name(guard, "guard")?;
+            }
+            Ok(())
+        });
+    }
+    let desk = Desk::new();
+    desk.write("good.toml", "command = [{ tick = 2, name = 'hire', value = 'eye' }]");
+    desk.write("bad.toml", "command = [{ tick = 2, name = 'hire', value = 'eey' }]");
+    let play = |words: &str| run(Program::new(hiring), &desk, words);
+    assert_eq!(play("run level.toml --inputs good.toml --trace t.jsonl"), 0.into());
+    let line = &desk.trace("t.jsonl")[3];
+    crate::assert_near(&line["objects"]["guard"]["position"], &[0.0, 2.0, 6.0], 1e-6);
+    assert!(line["events"].as_array().unwrap().iter().any(|it| it["object"] == "guard"), "{line}");
+    assert_eq!(play("run level.toml --inputs bad.toml"), 2.into());
+    assert_eq!(play("check level.toml --inputs bad.toml"), 2.into());
 }

@@ -7,6 +7,7 @@ mod faults;
 mod games;
 mod learning;
 mod outputs;
+mod patching;
 mod paths;
 mod pictures;
 mod replays;

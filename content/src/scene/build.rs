@@ -18,7 +18,9 @@ pub(super) fn build(written: &Written, library: &mut Library) -> Read<()> {
     let root = &written.root;
     library.scene.game = root.optional("game", Node::text)?;
     library.scene.settings = root.optional("world", settings)?.unwrap_or_default();
-    library.scene.navigation = root.optional("navigation", navigation::navigation)?.map(Box::new);
+    let navigation =
+        root.optional("navigation", |node| navigation::navigation(node, &library.scene.settings))?;
+    library.scene.navigation = navigation.map(Box::new);
     library.scene.sky = root.optional("sky", look::sky)?.unwrap_or_default();
     library.scene.tuning = root.optional("tuning", |table| table.entries().and_then(|_| table.value()))?;
     for sound in root.optional("sounds", Node::entries)?.unwrap_or_default() {
@@ -70,6 +72,7 @@ fn settings(node: &Node) -> Read<Settings> {
         substeps: Node::count,
         max_objects: Node::count,
         level_delay: Node::count,
+        layers: object::names,
     }, also ["resources"]);
     Ok(settings)
 }

@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tickwork_sim::scene::SceneDef;
-use tickwork_sim::{Content, ErrorKind, Game, Levels, Sim};
+use tickwork_sim::{Content, ErrorKind, Game, Levels, Migration, Sim};
 
 use self::include::Written;
 pub use self::levels::levels_in;
@@ -134,12 +134,35 @@ impl Scene {
     /// # Errors
     /// If its tuning or components don't suit the game, with the line; or if the game's `on_start` fails.
     pub fn start(&self, game: &dyn Game) -> Result<Sim, Error> {
-        let mut sim = Sim::new(Arc::clone(&self.content), game).map_err(|error| match error.kind() {
-            ErrorKind::Scene(fault) => build::locate(&self.written, fault),
-            _ => Error::new(self.home.file.path(), error),
-        })?;
+        let mut sim = Sim::new(Arc::clone(&self.content), game).map_err(|error| self.locate(error))?;
         sim.set_levels(self.levels());
         Ok(sim)
+    }
+
+    /// Moves a sim that began in an earlier version of this scene into today's, as [`Sim::migrate`] does. One that has
+    /// changed level since goes into today's file of that level, and later levels come from [`levels`](Self::levels).
+    ///
+    /// # Errors
+    /// As [`start`](Self::start) and [`Sim::migrate`]. The sim is then as it was.
+    pub fn migrate(&self, sim: &mut Sim) -> Result<Migration, Error> {
+        let (levels, file) = (self.levels(), self.home.file.path());
+        let migration = match sim.world().level().map(str::to_owned) {
+            None => sim.migrate(Arc::clone(&self.content)).map_err(|error| self.locate(error))?,
+            Some(name) => {
+                let migrated =
+                    levels.load(&name).and_then(|level| sim.migrate(level).map_err(|it| it.to_string()));
+                migrated.map_err(|cause| Error::new(file, format_args!("in the level {name:?}: {cause}")))?
+            }
+        };
+        sim.set_levels(levels);
+        Ok(migration)
+    }
+
+    fn locate(&self, error: tickwork_sim::Error) -> Error {
+        match error.kind() {
+            ErrorKind::Scene(fault) => build::locate(&self.written, fault),
+            _ => Error::new(self.home.file.path(), error),
+        }
     }
 
     /// Loads the levels that a game asks for. A level's name is a path from this scene's folder, with or

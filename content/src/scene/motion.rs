@@ -2,7 +2,7 @@
 
 use tickwork_sim::scene::{
     Axes, BodyDef, CharacterDef, Control, KinematicDef, Motion, MoverDef, PathInterpolation, PathKey,
-    ProjectileDef, Repeat,
+    ProjectileDef, Repeat, Settings,
 };
 
 use super::navigation;
@@ -11,7 +11,7 @@ use crate::document::{Data, Node, Read, fields};
 pub(super) const MOTIONS: [&str; 5] = ["mover", "kinematic", "character", "body", "projectile"];
 
 /// The way of moving of an object.
-pub(super) fn motion(object: &Node) -> Read<Motion> {
+pub(super) fn motion(object: &Node, settings: &Settings) -> Read<Motion> {
     let Some(entry) = object.at_most_one(&MOTIONS, "an object has at most one way of moving")? else {
         return Ok(Motion::Static);
     };
@@ -20,7 +20,7 @@ pub(super) fn motion(object: &Node) -> Read<Motion> {
         "kinematic" => entry.read(kinematic).map(Motion::from),
         "character" => entry.read(character).map(Motion::from),
         "body" => entry.read(body).map(Motion::from),
-        _ => entry.read(projectile).map(Motion::from),
+        _ => entry.read(|table| projectile(table, settings)).map(Motion::from),
     }
 }
 
@@ -116,7 +116,7 @@ fn axes(node: &Node) -> Read<Axes> {
     Ok(Axes { x, y, z })
 }
 
-fn projectile(node: &Node) -> Read<ProjectileDef> {
+fn projectile(node: &Node, settings: &Settings) -> Read<ProjectileDef> {
     let mut def = ProjectileDef::default();
     fields!(node, def, {
         velocity: Node::vector,
@@ -124,7 +124,7 @@ fn projectile(node: &Node) -> Read<ProjectileDef> {
         mass: Node::number,
         lifetime: Node::number,
         gravity: Node::flag,
-        hit_boxes: super::object::layers,
+        hit_boxes: |set| super::object::layers(set, settings),
     });
     Ok(def)
 }

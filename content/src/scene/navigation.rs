@@ -1,6 +1,6 @@
 //! The keys of `[navigation]`, and of a character's route.
 
-use tickwork_sim::scene::{AreaDef, LinkDef, LinkKind, NavigationDef, RouteDef, SizeDef, StopDef};
+use tickwork_sim::scene::{AreaDef, LinkDef, LinkKind, NavigationDef, RouteDef, Settings, SizeDef, StopDef};
 
 use super::build::bounds;
 use super::object::layers;
@@ -9,12 +9,12 @@ use crate::document::{Data, Fault, Node, Read, fields};
 /// The keys of a character that say who drives it.
 pub(super) const DRIVERS: [&str; 4] = ["player", "bot", "go_to", "patrol"];
 
-pub(super) fn navigation(node: &Node) -> Read<NavigationDef> {
+pub(super) fn navigation(node: &Node, settings: &Settings) -> Read<NavigationDef> {
     let mut def = NavigationDef::default();
     fields!(node, def, {
         bounds: bounds,
-        layers: layers,
-        collides_with: layers,
+        layers: |set| layers(set, settings),
+        collides_with: |set| layers(set, settings),
         search_budget: Node::count,
     }, also ["radius", "height", "step_height", "max_slope", "cell_size", "sizes", "area", "link"]);
     def.size = size(node, def.size)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use tickwork_sim::scene::{Collectors, ObjectDef, SpawnerDef};
+use tickwork_sim::scene::{Collectors, ObjectDef, Settings, SpawnerDef};
 use tickwork_sim::value::Value;
 use tickwork_sim::{Layers, Transform};
 
@@ -21,7 +21,7 @@ use crate::document::{Data, Entry, Node, Read, fields};
 static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let identity = ["name", "prefab", "kind", "pool", "components", "children"];
     let place = ["position", "rotation", "scale", "parent", "bone"];
-    let collision = ["shape", "surface", "layers", "collides_with", "joints"];
+    let collision = ["shape", "surface", "layers", "collides_with", "ignores", "joints"];
     let flags = ["visible", "enabled", "ghost", "ignore_collisions"];
     let roles = ["model", "spawner", "animation", "ragdoll", "vehicle", "camera", "light", "sound"];
     [&identity[..], &place, &collision, &flags, &MOTIONS, &roles, &LOOK_KEYS].concat()
@@ -73,13 +73,15 @@ fn single(node: &Node, library: &mut Library) -> Read<ObjectDef> {
     def.bone = node.optional("bone", Node::text)?;
     def.shape = node.optional("shape", |table| shape(table, library))?;
     def.surface = node.optional("surface", surface)?.unwrap_or(def.surface);
+    let layers = |set| layers(set, &library.scene.settings);
     def.layers = node.optional("layers", layers)?.unwrap_or(def.layers);
     def.collides_with = node.optional("collides_with", layers)?.unwrap_or(def.collides_with);
+    def.ignores = node.optional("ignores", names)?.unwrap_or_default();
     def.visible = flag("visible", def.visible)?;
     def.enabled = flag("enabled", def.enabled)?;
     def.ghost = flag("ghost", def.ghost)?;
     def.ignore_collisions = flag("ignore_collisions", def.ignore_collisions)?;
-    def.motion = motion(node)?;
+    def.motion = motion(node, &library.scene.settings)?;
     def.joints = node.optional("joints", |list| list.list(joint))?.unwrap_or_default();
     def.vehicle = node.optional("vehicle", |table| vehicle(table, library))?.map(Box::new);
     def.spawner = node.optional("spawner", |table| spawner(table, library))?;
@@ -105,13 +107,17 @@ fn transform(object: &Node) -> Read<Transform> {
     })
 }
 
-/// Layer numbers, or `"all"`.
-pub(super) fn layers(node: &Node) -> Read<Layers> {
-    if let Data::Text(_) = node.data {
-        return node.choice(&[("all", Layers::ALL), ("none", Layers::NONE)]);
-    }
-    let add = |set, layer: &Node| Ok(set | Layers::only(layer.whole_in(0, u32::BITS - 1)?));
-    node.one_or_more().iter().try_fold(Layers::NONE, add)
+/// Layers by number or by name, `"all"` or `"none"`.
+pub(super) fn layers(node: &Node, settings: &Settings) -> Read<Layers> {
+    let one = |layer: &Node| match &layer.data {
+        Data::Text(name) => settings.layer(name).map_err(|why| layer.fault(why)),
+        _ => layer.whole_in(0, u32::BITS - 1).map(Layers::only),
+    };
+    node.one_or_more().iter().try_fold(Layers::NONE, |set, layer| Ok(set | one(layer)?))
+}
+
+pub(super) fn names(node: &Node) -> Read<Vec<String>> {
+    node.one_or_more().iter().map(Node::text).collect()
 }
 
 fn spawner(node: &Node, library: &mut Library) -> Read<SpawnerDef> {

@@ -6,11 +6,12 @@ mod timeline;
 mod write;
 
 use std::path::Path;
+use std::sync::Arc;
 
-use tickwork_sim::{Buttons, Channel, Command, InputFrame, InputNames, PlayerId};
+use tickwork_sim::{Buttons, Channel, Command, InputFrame, InputNames, PlayerId, Sim};
 
 use self::timeline::Timeline;
-use crate::document::Sources;
+use crate::document::{Fault, Node, Sources, Spot};
 use crate::{Error, Found};
 
 /// Units of movement in a full push, and of angle in a degree: those of `PlayerInput`.
@@ -43,6 +44,8 @@ pub struct InputScript {
     end: Option<u64>,
     /// By player number.
     timelines: Vec<Timeline>,
+    /// The file, if it has commands, with where the value of each is written.
+    written: Option<Arc<(Sources, Vec<Spot>)>>,
 }
 
 /// One `[[input]]`. What is `None` is left to other entries.
@@ -88,7 +91,33 @@ impl InputScript {
         if sources.is_blank() {
             return Err(Error::new(file.path(), "the file is empty; a script has [[input]] entries"));
         }
-        read::script(&root, names).map_err(|fault| sources.error(fault))
+        let mut script = read::script(&root, names).map_err(|fault| sources.error(fault))?;
+        let mut commands = root.tables("command").unwrap_or_default().to_vec();
+        commands.sort_by_key(|command| command.required("tick", Node::long).ok());
+        let spots: Vec<_> = commands.iter().map(|command| command.locate("value")).collect();
+        script.written = (!spots.is_empty()).then(|| Arc::new((sources, spots)));
+        Ok(script)
+    }
+
+    /// Whether `sim` would take the commands of its next step. Their form was checked on loading, but only a level knows
+    /// the objects that they name.
+    ///
+    /// # Errors
+    /// For the first that it would refuse; the error gives the line.
+    #[doc(hidden)]
+    pub fn check_commands(&self, sim: &Sim) -> Result<(), Error> {
+        let first = self.commands.partition_point(|(at, _)| *at < sim.tick());
+        for (number, (_, command)) in
+            (first..).zip(&self.commands[first..]).take_while(|it| it.1.0 == sim.tick())
+        {
+            let mut frame = InputFrame::default();
+            frame.commands.push(command.clone());
+            sim.check_input(&frame).map_err(|error| match self.written.as_deref() {
+                Some((sources, spots)) => sources.error(Fault::new(spots[number], error.to_string())),
+                None => Error::new("the input script", error),
+            })?;
+        }
+        Ok(())
     }
 
     /// A short script that gives exactly these frames, the first of them on `first_tick`. Only what a sim
@@ -102,7 +131,7 @@ impl InputScript {
         let players = entries.iter().map(|entry| entry.player.0).max().map_or(0..0, |last| 0..last + 1);
         let of_player = |number| entries.iter().filter(|entry| entry.player.0 == number).collect::<Vec<_>>();
         let timelines = players.map(|number| Timeline::new(&of_player(number))).collect();
-        Self { entries, commands, end, timelines }
+        Self { entries, commands, end, timelines, written: None }
     }
 
     /// Fills `frame` with the input of `tick`. Ticks may be asked for in any order.

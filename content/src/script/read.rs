@@ -101,6 +101,10 @@ fn command(node: &Node, names: &InputNames) -> Read<(u64, Command)> {
     })?;
     let mut command = Command::new(name, node.optional("value", Node::value)?.unwrap_or(Value::Unit));
     command.player = node.optional("player", Node::player)?;
+    names.check_command(&command).map_err(|error| {
+        let key = if error.path.is_empty() { "value".to_owned() } else { format!("value.{}", error.path) };
+        Fault::new(node.locate(&key), error.message).within(&key)
+    })?;
     Ok((node.required("tick", Node::long)?, command))
 }
 

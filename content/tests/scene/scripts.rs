@@ -172,3 +172,35 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_bad_command_has_its_line() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Open {
+        door: tickwork_sim::ObjectId,
+        speed: u8,
+    }
+    let game = |rules: &mut tickwork_sim::Rules| rules.command::<Open>("open");
+    let mut sim = crate::load("[[object]]\nname = 'door'").unwrap().start(&game).unwrap();
+    let names = sim.input_names().clone();
+    let parse = |value: &str| {
+        let good = "[[command]]\ntick = 9\nname = 'open'\nvalue = { door = 'door', speed = 1 }";
+        InputScript::parse(
+            &format!("{good}\n[[command]]\ntick = 1\nname = 'open'\n{value}"),
+            "a.toml",
+            &names,
+        )
+    };
+    for (value, line, cause) in [
+        ("value.door = 'door'\nvalue.speed = 300", 9, "`value.speed`"),
+        ("value.door = 'door'\nvalue.sped = 3", 9, "speed"),
+        ("value = { door = 'door' }", 8, "speed"),
+        ("", 5, "`value`"),
+    ] {
+        crate::assert_says(parse(value).unwrap_err(), &[&format!("a.toml:{line}:"), cause]);
+    }
+    let script = parse("value = { door = 'dor', speed = 1 }").unwrap();
+    assert!(script.check_commands(&sim).is_ok(), "by its tick, the level may be another");
+    sim.step(&InputFrame::default()).unwrap();
+    crate::assert_says(script.check_commands(&sim).unwrap_err(), &["a.toml:8:", "did you mean \"door\"?"]);
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tickwork_sim::value::{self, Value};
-use tickwork_sim::{Command, Content, Detail, Event, InputFrame, Layout, ObjectId, PlayerId, Sim};
+use tickwork_sim::{Command, Detail, Event, InputFrame, Layout, ObjectId, PlayerId, Sim};
 
 use super::chunk::Chunk;
 use super::sums::Sums;
@@ -44,8 +44,8 @@ impl Happening {
     }
 
     /// Its kind and the names of its objects.
-    pub fn sentence(&self, content: &Content) -> String {
-        let objects = self.objects.iter().flatten().map(|&id| content.label(id));
+    pub fn sentence(&self, label: impl Fn(ObjectId) -> String) -> String {
+        let objects = self.objects.iter().flatten().map(|&id| label(id));
         [self.what.to_string()].into_iter().chain(objects).collect::<Vec<_>>().join(" ")
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use tickwork_render_null::NullRenderer;
 use tickwork_sim::math::Vec3;
+use tickwork_sim::scene::Control;
 use tickwork_sim::snapshot::Snapshot;
 use tickwork_sim::{
     Body, Cast, Character, Collider, EventKind, Filter, Look, Object, ObjectId, Shape, Sim, Velocity, World,
@@ -26,8 +27,8 @@ pub(super) struct Invariants {
 /// A character, as it was on the last tick.
 struct Walker {
     centre: Vec3,
-    /// It changes at a teleport.
-    look: Option<Look>,
+    /// One changes at a teleport, and the other when a player is given the character, wherever that puts it.
+    placing: (Option<Look>, Option<Control>),
     /// Ticks in a row that it has been deep in a solid.
     stuck: u32,
 }
@@ -73,19 +74,23 @@ fn follow(world: &World, id: ObjectId, before: Option<&Walker>) -> Result<Option
     else {
         return Ok(None);
     };
-    let (Shape::Capsule { radius, height }, true) = (collider.shape, object.is_active() && !object.ghost)
-    else {
+    // One that is attached is held, and meets nothing.
+    let is_solid = object.is_active() && !object.ghost && world.parent(id).is_none();
+    let (Shape::Capsule { radius, height }, true) = (collider.shape, is_solid) else {
         return Ok(None);
     };
     let blocks = |other: ObjectId| {
-        !world.has::<Velocity>(other) && world.get::<Collider>(other).is_ok_and(|it| it.meets(&collider))
+        !world.has::<Velocity>(other)
+            && world.get::<Collider>(other).is_ok_and(|it| it.meets(&collider))
+            && !world.is_ignoring(id, other)
     };
-    let (centre, look) = (transform.position + Vec3::Y * height / 2.0, world.get::<Look>(id).ok());
+    let centre = transform.position + Vec3::Y * height / 2.0;
+    let placing = (world.get::<Look>(id).ok(), world.with(id, |it: &Character| it.control).ok());
     let filter = Filter::default().excluding(id);
     let breach = |name: &'static str, how: &str, solid: ObjectId| {
         (name, format!("{} {how} {} at {:.2}", world.label(id), world.label(solid), transform.position))
     };
-    if let Some(before) = before.filter(|before| before.look == look)
+    if let Some(before) = before.filter(|before| before.placing == placing)
         && let Some(direction) = (centre - before.centre).try_normalize()
     {
         let hits =
@@ -105,6 +110,6 @@ fn follow(world: &World, id: ObjectId, before: Option<&Walker>) -> Result<Option
         Some(solid) if stuck > world.content().settings().tick_rate.max(60) => {
             Err(breach("not stuck in a solid", "is stuck in", solid))
         }
-        _ => Ok(Some(Walker { centre, look, stuck })),
+        _ => Ok(Some(Walker { centre, placing, stuck })),
     }
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use tickwork_sim::{Character, Command, Error, ErrorKind, InputFrame, Rng, Sim, limits};
+use tickwork_sim::{Character, Command, Error, ErrorKind, InputFrame, Rng, Sim, Vehicle, limits};
 
 pub(crate) use self::hands::Hands;
 use self::invariants::{Breach, Invariants};
@@ -65,7 +65,7 @@ impl FuzzOptions {
         Self { jobs, ..self }
     }
 
-    /// How many players to play. Default: as many as the scene has characters for, and at least one.
+    /// How many players to play. Default: as many as the scene has characters and vehicles for, and at least one.
     #[must_use]
     pub fn players(self, players: u8) -> Self {
         Self { players: Some(players), ..self }
@@ -141,12 +141,21 @@ impl FuzzFailure {
     /// # Errors
     /// If the file cannot be written.
     pub fn record(&self, path: impl AsRef<Path>, start: &Sim, options: RecordOptions) -> Result {
-        let mut sim = start.fork();
-        let mut recorder = Recorder::create(path, &sim, options)?;
-        // A step that fails is the failure itself, and the recorder has kept its input.
-        let _ = self.frames.iter().try_for_each(|frame| recorder.step(&mut sim, frame));
-        recorder.finish(&sim).map(drop)
+        record_failure(path.as_ref(), start, &self.frames, options)
     }
+}
+
+pub(crate) fn record_failure(
+    path: &Path,
+    start: &Sim,
+    frames: &[InputFrame],
+    options: RecordOptions,
+) -> Result {
+    let mut sim = start.fork();
+    let mut recorder = Recorder::create(path, &sim, options)?;
+    // A step that fails is the failure itself, and the recorder has kept its input.
+    let _ = frames.iter().try_for_each(|frame| recorder.step(&mut sim, frame));
+    recorder.finish(&sim).map(drop)
 }
 
 /// Plays generated inputs from the state of `start`, and checks the built-in invariants and the game's after
@@ -210,6 +219,9 @@ fn generate(start: &Sim, hands: &Hands, options: &FuzzOptions, run: usize, ticks
     let mut rng = Rng::new(xxhash_rust::xxh3::xxh3_64_with_seed(&(run as u64).to_le_bytes(), options.seed));
     let characters = world.objects_with::<Character>();
     let seated = characters.as_slice().iter().filter_map(|&id| world.with(id, Character::player).ok()?);
+    let driven =
+        world.objects_with::<Vehicle>().filter_map(|id| world.with(id, |it: &Vehicle| it.player).ok()?);
+    let seated = seated.chain(driven);
     let players = options
         .players
         .map_or_else(|| seated.map(|player| usize::from(player.0) + 1).max().unwrap_or(1), usize::from);

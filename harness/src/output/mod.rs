@@ -30,6 +30,7 @@ const ATTEMPTS: usize = 8;
 ///
 /// A path that exists and is no regular file, such as a pipe or `/dev/null`, is written directly. Through a
 /// symbolic link, the file that it points to is replaced.
+#[doc(hidden)]
 #[derive(Debug)]
 pub struct OutputFile {
     file: File,

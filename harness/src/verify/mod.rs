@@ -129,8 +129,17 @@ pub fn verify_file(path: impl AsRef<Path>, game: &dyn Game, options: &VerifyOpti
 /// With the report of each that fails, or if there is none.
 #[track_caller]
 pub fn assert_replays(path: impl AsRef<Path>, game: &dyn Game) {
+    assert_replays_with(path, game, &VerifyOptions::default());
+}
+
+/// [`assert_replays`] on today's scene, or by the outcome.
+///
+/// # Panics
+/// With the report of each that fails, or if there is none.
+#[track_caller]
+pub fn assert_replays_with(path: impl AsRef<Path>, game: &dyn Game, options: &VerifyOptions) {
     let files = find_replays(&[path]).unwrap_or_else(|error| panic!("{error}"));
-    let reports = verify_files(&files, 0, |file| verify_file(file, game, &VerifyOptions::default()), |_| ());
+    let reports = verify_files(&files, 0, |file| verify_file(file, game, options), |_| ());
     let failed: Vec<_> = reports.iter().filter(|report| !report.ok()).map(Report::to_string).collect();
     assert!(failed.is_empty(), "{} of {} replays fail:\n{}", failed.len(), files.len(), failed.join("\n"));
 }

@@ -141,7 +141,8 @@ impl<'r> Watch<'r> {
         let then = self.replay.content_at(sim.tick()).unwrap_or_else(|_| Arc::clone(sim.content()));
         let sides = [(recorded, &*then), (&now, sim.content())];
         self.event_tally.add(&mut self.outcome, sim.tick(), sides);
-        self.events = self.events.take().or_else(|| Divergence::of_events(sim.tick(), sides));
+        let given = |id| sim.world().name(id).filter(|_| sim.content().name(id).is_none());
+        self.events = self.events.take().or_else(|| Divergence::of_events(sim.tick(), sides, given));
     }
 
     /// Leaves in what the present events carry only what the recording knew.

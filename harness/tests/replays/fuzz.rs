@@ -82,3 +82,55 @@ fn going_through_a_solid_sticking_in_one_and_nan_are_found() {
     assert_eq!(found(|rules| on_fire(rules, Vec3::X * 10.25, true), 1).invariant, "not stuck in a solid");
     assert_eq!(found(|rules| on_fire(rules, Vec3::NAN, false), 1).invariant, "finite state");
 }
+
+#[test]
+fn seating_a_character_beyond_a_wall_and_walking_through_one_that_it_ignores_break_nothing() {
+    let seats = |rules: &mut Rules| {
+        rules.before_physics(|world: &mut World| match world.find("hero")? {
+            _ if !world.pressed(ME, Buttons::USE) => Ok(()),
+            hero if world.parent(hero).is_some() => world.detach(hero).and(world.teleport(hero, Vec3::ZERO)),
+            hero => {
+                let seat = world.spawn_empty(Vec3::X * 12.0)?;
+                world.attach_at(hero, seat, Vec3::ZERO)
+            }
+        });
+    };
+    let options = FuzzOptions::default().runs(6).ticks(300);
+    assert_invariants(&room(0.0, &seats), &options);
+
+    let mut scene = room(0.0, &Plain).content().scene().clone();
+    scene.add(block(vec3(0.0, 1.0, -1.0), vec3(20.0, 2.0, 0.5)).ignoring("hero"));
+    assert_invariants(&Sim::new(bake(scene), &Plain).unwrap(), &options);
+}
+
+#[cfg(feature = "proptest")]
+#[test]
+fn a_failing_property_leaves_its_smallest_case_as_a_replay() {
+    use proptest::test_runner::{TestError, TestRunner};
+    use tickwork_harness::{Player, strategy};
+
+    let (start, folder) = (room(0.0, &Plain), tempfile::tempdir().unwrap());
+    let (path, hero) = (folder.path().join("far.replay"), start.world().find("hero").unwrap());
+    let distance = |sim: &Sim| sim.world().transform(hero).unwrap().position.length();
+    let run = |most: f32, panics: bool| {
+        TestRunner::new(cases(20)).run(&strategy::frames(start.input_names(), 1, 60), |frames| {
+            strategy::play(&start, &frames, &path, RecordOptions::default(), |sim| {
+                assert!(!panics || distance(sim) < most, "too far");
+                proptest::prop_assert!(distance(sim) < most, "too far");
+                Ok(())
+            })
+        })
+    };
+    assert!(run(20.0, false).is_ok() && !path.exists());
+    for panics in [false, true] {
+        let Err(TestError::Fail(reason, frames)) = run(0.5, panics) else { panic!("the hero does walk") };
+        let replay = Replay::open(&path).unwrap();
+        let last = replay.info().last_tick;
+        assert_says(&reason, "too far");
+        assert_says(&reason, &format!("far.replay plays up to that, at tick {last}"));
+        assert!(replay.inputs().map(Result::unwrap).eq(frames.into_iter().take(last as usize)));
+        let mut player = Player::new(&replay, &Plain).unwrap();
+        player.seek(last).unwrap();
+        assert!(distance(player.sim()) >= 0.5);
+    }
+}

@@ -231,3 +231,43 @@ fn shards_hold_every_file_once() {
     assert_eq!(["1/3", "2/3", "3/3"].map(share), [vec![0, 3, 6], vec![1, 4], vec![2, 5]].map(Some));
     assert!(["0/3", "4/3", "1/0", "1", "a/b"].map(share).iter().all(Option::is_none));
 }
+
+#[test]
+fn a_suite_is_asserted_on_todays_scene() {
+    let folder = tempfile::tempdir().unwrap();
+    let bytes = record_with(&mut start(&GAME), 60, RecordOptions::default(), input);
+    std::fs::write(folder.path().join("yard.replay"), bytes).unwrap();
+    let assert_on = |scene| {
+        let options = VerifyOptions::default().scene(bake(scene));
+        let assertion = || tickwork_harness::assert_replays_with(folder.path(), &GAME, &options);
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(assertion))
+    };
+    assert!(assert_on(yard()).is_ok());
+    let mut edited = yard();
+    edited.objects[3].transform.position.x = 6.0;
+    assert_says(
+        &assert_on(edited).unwrap_err().downcast::<String>().unwrap(),
+        "`position.x` of puck was 5.0",
+    );
+}
+
+#[test]
+fn a_report_calls_a_spawned_object_by_the_name_that_the_game_gave_it() {
+    let hiring = |points: i32, tick: u64| {
+        move |rules: &mut tickwork_sim::Rules| {
+            rules.component::<Health>("health");
+            rules.event::<()>("shout");
+            rules.on_start(move |world: &mut tickwork_sim::World| {
+                let guard = world.spawn_empty(tickwork_sim::math::Vec3::ZERO)?;
+                world.insert(guard, Health { points }).and(world.set_name(guard, "guard"))
+            });
+            rules.after_physics(move |world: &mut tickwork_sim::World| match world.tick() == tick {
+                true => world.emit(world.find("guard")?, None, ()),
+                false => Ok(()),
+            });
+        }
+    };
+    let replay = recorded(&hiring(1, 5), 10, false);
+    assert_says(&verified(&replay, &hiring(2, 5)), "guard.points   recorded 1   now 2");
+    assert_says(&verified(&replay, &hiring(1, 6)), "shout guard");
+}

@@ -1,7 +1,6 @@
 //! Flattens prefabs, objects and their children into blueprints, and links each to its parent.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
 use crate::scene::check::{self, Invalid, unknown};
 use crate::scene::components::Origin;
@@ -101,17 +100,11 @@ impl Flattened {
         let mut named = BTreeMap::new();
         for (at, blueprint) in self.blueprints.iter().enumerate() {
             let Some(name) = &blueprint.name else { continue };
-            let problem = match named.entry(name.clone()) {
-                _ if name.is_empty() || name.starts_with('#') => {
-                    "a name cannot be empty or start with #".to_owned()
-                }
-                Entry::Occupied(_) => format!("another object is already called {name:?}"),
-                Entry::Vacant(entry) => {
-                    entry.insert(Origin(at as u32));
-                    continue;
-                }
-            };
-            return Err(blueprint.source.locate(scene, Invalid::new("name", problem)));
+            check::name("name", name).map_err(|invalid| blueprint.source.locate(scene, invalid))?;
+            if named.insert(name.clone(), Origin(at as u32)).is_some() {
+                let problem = format!("another object is already called {name:?}");
+                return Err(blueprint.source.locate(scene, Invalid::new("name", problem)));
+            }
         }
         for at in self.first_object..self.blueprints.len() {
             let source = &self.blueprints[at].source;

@@ -9,7 +9,8 @@ mod appearances;
 mod digest;
 mod flatten;
 mod hulls;
-mod joints;
+mod motion;
+mod relations;
 mod validate;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,14 +22,11 @@ use crate::geometry::Geometry;
 use crate::math::{Vec3, max};
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::components::Origin;
-use crate::scene::content::blueprint::{Baking, Blueprint, Part};
+use crate::scene::content::blueprint::{Baking, Blueprint};
 use crate::scene::content::scenery::Statics;
 use crate::scene::{CompoundId, MeshId, Motion, Place, SceneDef, SceneError};
-use crate::systems::{
-    animation, body, camera, character, effects, kinematic, mover, navigation, projectile, ragdoll, spawner,
-    vehicle,
-};
-use crate::{Aabb, Collider, Kind, ObjectId, Shape, limits};
+use crate::systems::{animation, camera, effects, navigation, ragdoll, spawner, vehicle};
+use crate::{Aabb, Kind, ObjectId, Shape, limits};
 
 /// How far under the lowest static shape the default bounds end, in metres.
 const FLOOR_MARGIN: f32 = 100.0;
@@ -56,7 +54,8 @@ fn bake(scene: SceneDef, stored: bool) -> Result<Content, SceneError> {
     }
     flattened.link(&scene)?;
     let geometry = geometry(&scene, &flattened.blueprints)?;
-    let joints = joints::resolve(&scene, &flattened.blueprints)?;
+    let joints = relations::joints(&scene, &flattened.blueprints)?;
+    let ignores = relations::ignores(&scene, &flattened.blueprints)?;
     let mut plans = ragdoll::Plans::default();
     for blueprint in &mut flattened.blueprints {
         parts(&scene, &geometry, blueprint, &mut plans)
@@ -93,6 +92,7 @@ fn bake(scene: SceneDef, stored: bool) -> Result<Content, SceneError> {
         kinds,
         geometry,
         joints,
+        ignores,
         appearances,
     };
     for origin in content.origins() {
@@ -165,22 +165,8 @@ fn parts(
             ));
         }
     }
-    // Projectiles and spawners find what they touch by themselves, and nothing collides with them.
-    let mut shape =
-        def.shape.filter(|_| def.spawner.is_none() && !matches!(def.motion, Motion::Projectile(_)));
-    let mut parts = Vec::<Box<dyn Part>>::new();
-    match &def.motion {
-        Motion::Static => {}
-        Motion::Mover(it) => parts.push(Box::new(mover::bake(baking, it)?)),
-        Motion::Kinematic(it) => parts.push(Box::new(kinematic::bake(baking, it)?)),
-        Motion::Character(it) => {
-            let baked = character::bake(baking, it)?;
-            shape = Some(baked.capsule());
-            parts.push(Box::new(baked));
-        }
-        Motion::Body(it) => parts.push(Box::new(body::bake(baking, it)?)),
-        Motion::Projectile(it) => parts.push(Box::new(projectile::bake(baking, it)?)),
-    }
+    let (moving, collider) = motion::bake(baking)?;
+    let mut parts = Vec::from_iter(moving);
     if let Some(it) = &def.vehicle {
         parts.push(Box::new(vehicle::bake(baking, it)?));
     }
@@ -198,13 +184,9 @@ fn parts(
     }
     parts.shrink_to_fit();
     blueprint.parts = parts;
-    let collider = |shape| Collider {
-        shape,
-        surface: def.surface,
-        layers: def.layers,
-        collides_with: def.collides_with,
-    };
-    blueprint.collider = shape.map(collider);
+    // A spawner finds what it touches by itself, and nothing collides with it.
+    blueprint.collider =
+        collider.filter(|_| def.spawner.is_none() || matches!(def.motion, Motion::Character(_)));
     blueprint.object.ghost |= def.spawner.is_some();
     Ok(())
 }

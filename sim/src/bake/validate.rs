@@ -16,6 +16,7 @@ fn settings(settings: &Settings) -> Checked {
     count("substeps", settings.substeps, 1, 64)?;
     count("max_objects", settings.max_objects, 1, limits::OBJECTS as u32)?;
     count("level_delay", settings.level_delay, 1, 100_000)?;
+    settings.check_layers()?;
     check::within("gravity", settings.gravity.length(), 0.0..=1000.0)?;
     if let Some(bounds) = settings.bounds {
         check::position("bounds.min", bounds.min)?;

@@ -78,6 +78,27 @@ impl fmt::Debug for ObjectId {
     }
 }
 
+/// A value for each slot of the state, and for each static object that a game has set moving. Generations are not told apart.
+#[derive(Debug, Default)]
+pub(crate) struct IdTable<T>([Vec<T>; 2]);
+
+impl<T: Clone + Default> IdTable<T> {
+    #[inline]
+    pub fn get(&self, id: ObjectId) -> Option<&T> {
+        self.0[usize::from(id.is_scenery())].get(id.index())
+    }
+
+    /// It grows to have the place.
+    #[inline]
+    pub fn slot(&mut self, id: ObjectId) -> &mut T {
+        let list = &mut self.0[usize::from(id.is_scenery())];
+        if list.len() <= id.index() {
+            list.resize(id.index() + 1, T::default());
+        }
+        &mut list[id.index()]
+    }
+}
+
 /// What sort of thing an object is: its `kind` key, or else the name of its prefab.
 ///
 /// It is a hash of the name, so it is the same in every scene and can be a constant:

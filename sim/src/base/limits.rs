@@ -8,6 +8,10 @@ pub const TRIANGLES: usize = 20_000_000;
 pub const PARTS: usize = 1024;
 /// Joints in a scene or a running sim.
 pub const JOINTS: usize = 1_000_000;
+/// Pairs of objects that ignore each other.
+pub const IGNORED_PAIRS: usize = 1_000_000;
+/// Bytes in a name that a game gives an object.
+pub const NAME_BYTES: usize = 1024;
 /// Wheels of a vehicle.
 pub const WHEELS: usize = 32;
 /// Pairs of bodies that are near enough to touch in one tick. Of those that start inside each other, only a few count.

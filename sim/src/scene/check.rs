@@ -55,6 +55,14 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item 
     }
 }
 
+/// An object's. `#` starts the label of one that has none.
+pub(crate) fn name(key: &str, name: &str) -> Checked {
+    if name.is_empty() || name.starts_with('#') {
+        return Err(Invalid::new(key, "a name cannot be empty or start with #"));
+    }
+    Ok(())
+}
+
 /// No NaN or infinity anywhere inside.
 pub(crate) fn finite<T: serde::Serialize>(value: &T) -> Checked {
     if hash(0, value).finite {

@@ -63,7 +63,8 @@ pub(crate) struct Origin(pub u32);
 /// The component of an attached object.
 ///
 /// A mover or a path goes on moving in its parent's space. A character, body or projectile is held until it
-/// is detached. Writing an attached object's `Transform` has no lasting effect: write `local`, or teleport it.
+/// is detached. Writing an attached object's `Transform` has no lasting effect: write `local`, call
+/// [`set_local_transform`](crate::World::set_local_transform), or teleport it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parent {
     /// Its pose in the space of the parent, or of the parent's joint.

@@ -21,6 +21,7 @@ pub(crate) mod effects;
 pub(crate) mod emitter;
 mod error;
 mod joint;
+mod layers;
 mod look;
 mod motion;
 mod navigation;
@@ -161,6 +162,8 @@ pub struct Settings {
     /// Ticks between a game's request for another level and the change. Under rollback it must be longer
     /// than the prediction window, so that only a confirmed request loads anything. Default 16.
     pub level_delay: u32,
+    /// Names for layers 0, 1 and so on. Default: none.
+    pub layers: Vec<String>,
 }
 
 impl Default for Settings {
@@ -174,6 +177,7 @@ impl Default for Settings {
             substeps: 4,
             max_objects: crate::limits::OBJECTS as u32,
             level_delay: 16,
+            layers: Vec::new(),
         }
     }
 }
@@ -181,7 +185,7 @@ impl Default for Settings {
 setters!(Settings {
     title: [text],
     tick_rate: [u32], gravity: [Vec3], seed: [u64], bounds: [some Aabb], substeps: [u32], max_objects: [u32],
-    level_delay: [u32],
+    level_delay: [u32], layers: [Vec<String>],
 });
 
 impl Settings {

@@ -25,6 +25,13 @@ pub enum Motion {
     Projectile(ProjectileDef),
 }
 
+impl Motion {
+    /// Whether it is a character, a body or a projectile, which a parent only places.
+    pub(crate) fn is_free(&self) -> bool {
+        matches!(self, Self::Character(_) | Self::Body(_) | Self::Projectile(_))
+    }
+}
+
 macro_rules! into_motion {
     ($($def:ty => $variant:ident),*) => {$(
         impl From<$def> for Motion {

@@ -36,6 +36,8 @@ pub struct ObjectDef {
     pub layers: Layers,
     /// The collision layers that it meets.
     pub collides_with: Layers,
+    /// The objects that it passes through, whatever the layers. They are found as [`JointDef::to`] is.
+    pub ignores: Vec<String>,
     /// False: not drawn.
     pub visible: bool,
     /// False: not updated, drawn or collided with.
@@ -86,6 +88,7 @@ impl Default for ObjectDef {
             surface: Surface::default(),
             layers: Layers::DEFAULT,
             collides_with: Layers::ALL,
+            ignores: Vec::new(),
             visible: true,
             enabled: true,
             ghost: false,
@@ -163,6 +166,13 @@ impl ObjectDef {
     #[must_use]
     pub fn joint(mut self, joint: JointDef) -> Self {
         self.joints.push(joint);
+        self
+    }
+
+    /// Adds an object that it passes through.
+    #[must_use]
+    pub fn ignoring(mut self, other: impl Into<String>) -> Self {
+        self.ignores.push(other.into());
         self
     }
 

@@ -6,6 +6,7 @@ mod bytes;
 mod commands;
 pub(crate) mod fingerprint;
 pub(crate) mod history;
+pub(crate) mod migrate;
 
 use std::sync::{Arc, OnceLock};
 
@@ -381,12 +382,7 @@ impl Sim {
         }
         let world = empty_world(content, Arc::clone(&self.world.rules), self.world.threads.clone());
         let mut world = world.map_err(|error| refuse(error.to_string()))?;
-        let resources = self.world.resources.0.iter().zip(&mut world.resources.0);
-        for (entry, (from, to)) in
-            self.world.rules.resources.iter().zip(resources).filter(|(entry, _)| entry.carried)
-        {
-            entry.ops.copy(from, to);
-        }
+        carry_resources(&self.world, &mut world);
         world.resources.get_mut::<Level>().current = Some(name.to_owned());
         Ok(world)
     }
@@ -402,6 +398,14 @@ impl Rules {
 fn empty_world(content: Arc<Content>, rules: Arc<Rules>, threads: Threads) -> Result<World> {
     let bound = Arc::new(Bound::new(&rules, &content)?);
     Ok(World::empty(content, rules, bound, threads))
+}
+
+/// Copies the resources that outlast a level.
+fn carry_resources(from: &World, to: &mut World) {
+    let resources = from.resources.0.iter().zip(&mut to.resources.0);
+    for (entry, (from, to)) in from.rules.resources.iter().zip(resources).filter(|(entry, _)| entry.carried) {
+        entry.ops.copy(from, to);
+    }
 }
 
 /// Puts a level's objects in place, and runs the game's `on_start`.

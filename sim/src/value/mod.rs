@@ -26,6 +26,7 @@ mod display;
 mod emit;
 mod error;
 mod hash;
+mod merge;
 mod read;
 mod sample;
 mod schema;
@@ -46,6 +47,7 @@ pub(crate) use self::compact::Compact;
 pub use self::compare::Difference;
 pub use self::error::{ValueError, nearest};
 pub(crate) use self::hash::hash;
+pub(crate) use self::read::Names;
 pub use self::schema::Schema;
 pub(crate) use self::schema::hash_as;
 pub(crate) use self::sparse::SparseHasher;
@@ -126,18 +128,21 @@ impl Value {
         &self,
         names: &dyn Fn(&str) -> Result<ObjectId, String>,
     ) -> Result<T, ValueError> {
-        self.require_finite()?;
-        read::authored(tree::Walker::new(self), names)
+        self.read_written(Names { object: names, layers: None }, false)
     }
 
-    /// Reads what a person wrote for an earlier build: the short forms of [`read_authored`](Self::read_authored)
-    /// with the forgiveness of [`read_stored`](Self::read_stored).
-    pub(crate) fn read_recorded<T: DeserializeOwned>(
+    /// [`read_authored`](Self::read_authored); or for what was `recorded` by an earlier build, its short forms with the
+    /// forgiveness of [`read_stored`](Self::read_stored).
+    pub(crate) fn read_written<T: DeserializeOwned>(
         &self,
-        names: &dyn Fn(&str) -> Result<ObjectId, String>,
+        names: Names<'_>,
+        recorded: bool,
     ) -> Result<T, ValueError> {
         self.require_finite()?;
-        read::stored(|| tree::Walker::new(self), Some(names))
+        match recorded {
+            true => read::stored(|| tree::Walker::new(self), Some(names)),
+            false => read::authored(tree::Walker::new(self), names),
+        }
     }
 
     /// The tree of a type's zero value, if it has one.

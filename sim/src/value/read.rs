@@ -16,7 +16,15 @@ use super::token::{EMBEDDED, MAX_DEPTH, Source, Token, has_axes, pipe};
 use super::{Value, ValueError};
 use crate::{Kind, ObjectId};
 
-type Names<'n> = &'n dyn Fn(&str) -> Result<ObjectId, String>;
+/// What a person's words stand for.
+#[derive(Clone, Copy)]
+pub(crate) struct Names<'n> {
+    pub object: &'n dyn Fn(&str) -> Result<ObjectId, String>,
+    pub layers: Option<LayerNames<'n>>,
+}
+
+/// The Rust name of the type of a set of layers, and the bits that a text or a list stands for.
+type LayerNames<'n> = (&'static str, &'n dyn Fn(&Value) -> Result<u32, String>);
 pub(super) type Fields = &'static [&'static str];
 
 pub(super) fn stored<'a, T: DeserializeOwned, S: Source<'a>>(
@@ -342,9 +350,20 @@ impl<'de, 'a, S: Source<'a>> Deserializer<'de> for &mut Reader<'a, '_, S> {
             pipe(self, &mut *writer)?;
             return visitor.visit_bytes(&writer.bytes);
         }
+        if let Some((layers, bits)) = self.names.and_then(|names| names.layers)
+            && type_name::<V::Value>() == layers
+            && matches!(self.peek()?, Token::Text(_) | Token::List)
+        {
+            let mut written = super::tree::Builder::default();
+            pipe(self, &mut written)?;
+            let bits = bits(&written.finish()?).map_err(Fault::new)?;
+            return visitor.visit_newtype_struct(U64Deserializer::new(bits.into()));
+        }
         if let (Token::Text(text), Some(names)) = (self.peek()?, self.names) {
             let number = match type_name::<V::Value>() {
-                id if id == type_name::<ObjectId>() => Some(names(text).map_err(Fault::new)?.to_bits()),
+                id if id == type_name::<ObjectId>() => {
+                    Some((names.object)(text).map_err(Fault::new)?.to_bits())
+                }
                 kind if kind == type_name::<Kind>() => {
                     Value::of(&Kind::new(text)).and_then(|kind| kind.read_stored()).ok()
                 }

@@ -145,10 +145,26 @@ pub(crate) fn wholes(world: &World, id: ObjectId) -> impl Iterator<Item = Object
 
 /// The space that a child of `id` is in.
 fn frame(world: &World, id: ObjectId, joint: Option<u32>) -> Option<Transform> {
-    let transform = world.peek(id, Transform::clone)?;
-    Some(
-        joint.map_or(transform, |joint| transform.compose(&(world.rules.hooks.joint_pose)(world, id, joint))),
-    )
+    Some(on_joint(world, world.peek(id, Transform::clone)?, id, joint))
+}
+
+fn on_joint(world: &World, transform: Transform, id: ObjectId, joint: Option<u32>) -> Transform {
+    joint.map_or(transform, |joint| transform.compose(&(world.rules.hooks.joint_pose)(world, id, joint)))
+}
+
+/// An object's transform, with what a game has just written to it or to anything that it is attached to.
+pub(crate) fn placed(world: &World, id: ObjectId) -> Result<Transform> {
+    let own = world.transform(id)?;
+    if !world.has::<Parent>(id) || !world.writes.may_have_moved_parent() {
+        return Ok(own);
+    }
+    let links: SmallVec<[Parent; 8]> =
+        lineage(world, id).filter_map(|it| world.peek(it, Parent::clone)).collect();
+    let root = world.transform(links[links.len() - 1].id)?;
+    Ok(links
+        .iter()
+        .rev()
+        .fold(root, |above, link| on_joint(world, above, link.id, link.joint).compose(&link.local)))
 }
 
 fn place(world: &mut World, link: &Link) -> Option<Transform> {
@@ -191,24 +207,58 @@ impl World {
         self.link(child, Parent::new(parent, None, local))
     }
 
-    /// Attaches `child` to `parent`, at `local` in its space.
-    pub fn attach_at(&mut self, child: ObjectId, parent: ObjectId, local: Transform) -> Result {
-        self.link(child, Parent::new(parent, None, local))
+    /// Attaches `child` to `parent`, at `local` in its space: a position or a [`Transform`]. It keeps its size, unless
+    /// `local` has a scale other than 1. Renderers don't blend across its jump to a new parent.
+    pub fn attach_at(&mut self, child: ObjectId, parent: ObjectId, local: impl Into<Transform>) -> Result {
+        self.jump_to(child, Parent::new(parent, None, local.into()))
     }
 
-    /// Attaches `child` to a joint of `parent`'s model, at `local` in the joint's space.
+    /// [`attach_at`](Self::attach_at), in the space of a joint of `parent`'s model.
     pub fn attach_to_bone(
         &mut self,
         child: ObjectId,
         parent: ObjectId,
         bone: &str,
-        local: Transform,
+        local: impl Into<Transform>,
     ) -> Result {
         let model = self.content.model(self.get::<Origin>(parent)?);
         let model = model
             .ok_or_else(|| Error::refused(format!("{} has no model, and so no bones", self.label(parent))))?;
         let joint = model.rig.bone(bone).map_err(Error::refused)?;
-        self.link(child, Parent::new(parent, Some(joint), local))
+        self.jump_to(child, Parent::new(parent, Some(joint), local.into()))
+    }
+
+    fn jump_to(&mut self, child: ObjectId, mut link: Parent) -> Result {
+        if link.local.scale == Vec3::ONE {
+            let (size, parent) = (self.transform(child)?.scale, self.transform(link.id)?);
+            // A clip may be hiding the joint, by a scale of zero.
+            let on_joint = frame(self, link.id, link.joint).map(|frame| size / frame.scale);
+            link.local.scale =
+                on_joint.filter(|&it| check::scale("", it).is_ok()).unwrap_or(size / parent.scale);
+        }
+        let is_new = self.peek(child, |old: &Parent| (old.id, old.joint)) != Some((link.id, link.joint));
+        self.link(child, link)?;
+        if is_new {
+            self.cut(child);
+        }
+        Ok(())
+    }
+
+    /// An object's pose and scale in the space of what it is attached to; if that is nothing, in the world's.
+    pub fn local_transform(&self, id: ObjectId) -> Result<Transform> {
+        self.peek(id, |parent: &Parent| parent.local).map_or_else(|| self.transform(id), Ok)
+    }
+
+    /// Sets [`local_transform`](Self::local_transform). The object, and what is attached to it, is there at once.
+    pub fn set_local_transform(&mut self, id: ObjectId, local: Transform) -> Result {
+        check::transform(&local).map_err(|invalid| invalid.into_error(Some(self.label(id)), "transform"))?;
+        match self.has::<Parent>(id) {
+            true => self.get_mut::<Parent>(id)?.local = local,
+            false => *self.get_mut(id)? = local,
+        }
+        self.settle_write();
+        settle_below(self, id);
+        Ok(())
     }
 
     fn link(&mut self, child: ObjectId, link: Parent) -> Result {

@@ -24,7 +24,7 @@ pub(crate) struct Hooks {
     /// Any object was teleported. Called in the order of registration.
     pub teleported: Vec<Listener>,
     /// A scene's objects, or a prefab's, were made from these blueprints, which are in order. It is called only if the
-    /// content has joints.
+    /// content [has relations](crate::Content::has_relations).
     pub spawned: Vec<Spawned>,
     /// Where a joint of an object's model is, in the object's space.
     pub joint_pose: fn(&World, ObjectId, u32) -> Transform,

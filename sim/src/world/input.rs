@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::PlayerId;
 use crate::math::Vec2;
-use crate::value::Value;
+use crate::value::{Names, Value, ValueError};
 
 /// A set of buttons.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -252,10 +252,44 @@ pub struct InputNames {
     pub channels: Vec<(&'static str, Channel, std::ops::RangeInclusive<i32>)>,
     /// The game's commands.
     pub commands: Vec<&'static str>,
+    /// For the first so many commands: whether a value has the form of that one's type.
+    pub(crate) forms: Forms,
+}
+
+type Form = fn(&Value) -> Result<(), ValueError>;
+
+/// Names alone tell two [`InputNames`] apart.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Forms(Vec<Form>);
+
+impl PartialEq for Forms {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl InputNames {
+    pub(crate) fn add_command<T: crate::Data>(&mut self, name: &'static str) {
+        self.commands.push(name);
+        self.forms.0.push(|value| {
+            let bits: &dyn Fn(&Value) -> Result<u32, String> = &|_| Ok(0);
+            let layers = (std::any::type_name::<crate::Layers>(), bits);
+            let any = Names { object: &|_| Ok(crate::ObjectId::from_bits(0)), layers: Some(layers) };
+            value.read_written::<T>(any, false).map(drop)
+        });
+    }
+
+    /// Whether a command's value suits its type. The objects and layers that it names are for its level to know.
+    #[doc(hidden)]
+    pub fn check_command(&self, command: &Command) -> Result<(), ValueError> {
+        let mut forms = self.commands.iter().zip(&self.forms.0);
+        forms.find(|it| *it.0 == command.name).map_or(Ok(()), |it| it.1(&command.value))
+    }
 }
 
 impl Default for InputNames {
     fn default() -> Self {
-        Self { buttons: Buttons::BUILT_IN.to_vec(), channels: Vec::new(), commands: Vec::new() }
+        let (channels, commands, forms) = Default::default();
+        Self { buttons: Buttons::BUILT_IN.to_vec(), channels, commands, forms }
     }
 }

@@ -11,9 +11,12 @@ pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod hierarchy;
 mod hooks;
+pub(crate) mod ignoring;
 pub(crate) mod input;
 pub(crate) mod level;
+pub(crate) mod names;
 mod objects;
+pub(crate) mod patch;
 pub(crate) mod players;
 pub(crate) mod query;
 pub(crate) mod rules;
@@ -41,7 +44,7 @@ use crate::world::rules::registry::position;
 use crate::world::state::Tables;
 use crate::world::state::ids::Directory;
 use crate::world::state::resources::Resources;
-use crate::{Content, Data, Detail, Error, Event, EventKind, ObjectId, Result, Rng, Rules, Threads};
+use crate::{Content, Data, Detail, Error, Event, EventKind, Layers, ObjectId, Result, Rng, Rules, Threads};
 
 /// The state of a sim, as its game sees it.
 ///
@@ -156,6 +159,12 @@ impl World {
     /// What never changes during this level.
     pub fn content(&self) -> &Arc<Content> {
         &self.content
+    }
+
+    /// The layers of these names in the scene's `[world]`, as one set.
+    pub fn layers(&self, names: &[&str]) -> Result<Layers> {
+        let add = |set, name: &&str| Ok(set | self.content.settings().layer(name).map_err(Error::refused)?);
+        names.iter().try_fold(Layers::NONE, add)
     }
 
     /// The random generator.

@@ -21,17 +21,6 @@ impl World {
         self.ecs.len() as usize + self.content.statics.objects.len() - self.directory.changed_statics()
     }
 
-    /// The scene's object of this name. It is an error if there is none, or it was despawned.
-    pub fn find(&self, name: &str) -> Result<ObjectId> {
-        let id = self.content.resolve(name).map_err(crate::Error::refused)?;
-        self.require(id).map(|()| id)
-    }
-
-    /// An object's name, or else `#id`; also after it is despawned.
-    pub fn label(&self, id: ObjectId) -> String {
-        self.content.label(id)
-    }
-
     /// An object's kind.
     pub fn kind(&self, id: ObjectId) -> Result<Kind> {
         self.with(id, |object: &Object| object.kind)
@@ -100,14 +89,19 @@ impl World {
         self.get_mut::<Transform>(id)?.position = position;
         self.notify(|hooks| &hooks.teleported, id);
         self.leave_floor(id);
+        self.cut(id);
+        self.settle_write();
+        hierarchy::settle_below(self, id);
+        Ok(())
+    }
+
+    /// Has renderers show an object, and what is attached to it, where it is now with no blend.
+    pub(super) fn cut(&mut self, id: ObjectId) {
         for member in self.family(id) {
             if let Some(look) = self.raw::<&mut Look>(member) {
                 look.teleports = look.teleports.wrapping_add(1);
             }
         }
-        self.settle_write();
-        hierarchy::settle_below(self, id);
-        Ok(())
     }
 
     /// An object was just teleported or detached, and so is no longer carried.

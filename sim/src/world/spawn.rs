@@ -13,6 +13,7 @@ use crate::math::Quat;
 use crate::scene::check::{self, unknown};
 use crate::scene::components::Origin;
 use crate::scene::content::blueprint::Assembly;
+use crate::value::Value;
 use crate::world::hierarchy;
 use crate::world::state::ids::Ids;
 use crate::{
@@ -153,7 +154,7 @@ impl World {
         if blueprint.collider.is_some() && self.update_proxy(id) {
             self.disturb(id);
         }
-        made.extend((!content.joints.is_empty()).then_some((origin, id)));
+        made.extend(content.has_relations().then_some((origin, id)));
         for &child in &blueprint.children {
             self.spawn_member(content, child, at, Some(id), made)?;
         }
@@ -247,9 +248,25 @@ impl World {
         self.directory.rebuild_links(&mut self.ecs);
         self.validate_proxies();
         hierarchy::settle(self);
-        let jointed =
-            content.joints.keys().filter_map(|&origin| Some((origin, content.blueprint(origin).id?)));
-        self.announce(&jointed.collect::<Made>()).expect("baking checked the limit");
+        let related = content.joints.keys().chain(content.ignores.keys());
+        let mut made: Made =
+            related.filter_map(|&origin| Some((origin, content.blueprint(origin).id?))).collect();
+        made.sort_unstable();
+        made.dedup();
+        self.announce(&made).expect("baking checked the limits");
+    }
+
+    /// The components that a new object of a blueprint has, by their names. A prefab's child is given no real parent.
+    pub(crate) fn template(&mut self, origin: Origin) -> Vec<(&'static str, Value)> {
+        let (content, rng) = (Arc::clone(&self.content), std::mem::take(self.rng()));
+        let (blueprint, nothing) = (content.blueprint(origin), ObjectId::from_bits(u64::MAX));
+        let parent = blueprint.parent.map(|parent| content.blueprint(parent).id.unwrap_or(nothing));
+        let placement = Placement { id: nothing, transform: blueprint.start, turn: Quat::IDENTITY, parent };
+        let entity = self.assemble(&content, origin, placement);
+        let components = self.ecs.entity(entity).map(|it| self.components_of(it)).unwrap_or_default();
+        self.ecs.despawn(entity).expect("it was just spawned");
+        *self.rng() = rng;
+        components
     }
 
     /// Makes room for each prefab's `pool`, by building that many and taking them away again.

@@ -30,6 +30,11 @@ impl Writes {
         (self.unsettled, self.moved_parent) = (None, false);
     }
 
+    /// Whether attached objects may have yet to follow a write.
+    pub fn may_have_moved_parent(&self) -> bool {
+        self.moved_parent || self.unsettled.is_some()
+    }
+
     pub fn resource(&mut self, at: usize) {
         if !self.resources.contains(&at) {
             self.resources.push(at);

@@ -164,3 +164,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn in_an_edited_scene_voices_go_on_as_it_has_them() {
+    let (mut sim, _) = started(sounding(), "cart");
+    sim.edit(|world| world.spawn("bee", Vec3::Y)).unwrap();
+    run(&mut sim, 30);
+    let mut scene = sounding();
+    scene.objects[1].sound.as_mut().unwrap().playback = Playback::LOOP;
+    scene.objects[2].sound = None;
+    scene.objects.reverse();
+    let before = ["theme", "rumble", "buzz"].map(|it| played(&sim, it).map(|ticks| ticks + 10));
+    sim.migrate(bake(scene)).unwrap();
+    run(&mut sim, 10);
+    assert_eq!(["theme", "rumble", "buzz"].map(|it| played(&sim, it)), before);
+    assert_eq!(
+        (voice(&sim, "rumble").unwrap().object, played(&sim, "splash")),
+        (Some(id(&sim, "cart")), None)
+    );
+}

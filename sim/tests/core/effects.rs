@@ -250,3 +250,24 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn in_an_edited_scene_particles_fly_on_and_a_hidden_node_stays_hidden() {
+    let mut def = scene([emitter(still(50.0)).name("comet").motion(MoverDef::default().velocity(Vec3::X))]);
+    let knight = knight(&mut def);
+    def.add(knight).add_prefab("puff", emitter(still(20.0)));
+    let mut sim = start(def.clone());
+    edit(&mut sim, |world| world.show_node(world.find("knight")?, "sword", false));
+    edit(&mut sim, |world| world.play_effect("puff", Vec3::Y));
+    run(&mut sim, 30);
+    let places = |sim: &Sim| Vec::from_iter(particles(sim).iter().map(|it| it.position));
+    let before = places(&sim);
+
+    def.objects.insert(0, ObjectDef::named("stone").motion(MoverDef::default()));
+    def.add_prefab("apple", ObjectDef::default());
+    Arc::make_mut(&mut def.models[0].rig).joints.swap(2, 3);
+    sim.migrate(bake(def)).unwrap();
+    assert!(before.len() > 50 && places(&sim) == before);
+    let nodes = Vec::from_iter(sim.snapshot().effects.nodes.iter().map(|it| (it.id, it.joint, it.visible)));
+    assert_eq!(nodes, [(id(&sim, "knight"), 3, false)]);
+}

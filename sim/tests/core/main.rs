@@ -4,15 +4,18 @@
 mod support;
 
 mod baking;
+mod changing;
 mod debugging;
 mod effects;
 mod faults;
 mod foreign;
 mod hierarchy;
+mod ignoring;
 mod input;
 mod ledger;
 mod levels;
 mod motion;
+mod names;
 mod nesting;
 mod objects;
 mod state;

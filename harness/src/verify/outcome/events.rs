@@ -11,7 +11,7 @@ use tickwork_sim::value::Value;
 
 use super::Outcome;
 use super::values::Comparison;
-use crate::explain::{EVENTS, brief, for_each_leaf, rename_ids};
+use crate::explain::{EVENTS, brief};
 use crate::format::ticks::Happening;
 
 /// An event that has no partner yet.
@@ -41,7 +41,7 @@ impl EventTally {
                 let names = event.objects.iter().flatten().map(|&id| name(id));
                 let sentence = [&*event.what].into_iter().chain(names).collect::<Vec<_>>().join(" ");
                 let mut detail = event.detail.clone();
-                rename_ids(&mut detail, |id| Value::Text(name(id).to_owned()));
+                detail.rename_ids(|id| Value::Text(name(id).to_owned()));
                 let key = (sentence, without_decimals(detail.clone()).to_string());
                 self.waiting.entry(key).or_default()[side].push_back(Single { tick, detail });
             }
@@ -98,7 +98,7 @@ fn note(outcome: &mut Outcome, tick: u64, change: impl FnOnce() -> String) {
 }
 
 fn without_decimals(mut value: Value) -> Value {
-    for_each_leaf(&mut value, &mut |leaf| {
+    value.for_each_leaf(&mut |leaf| {
         if matches!(leaf, Value::F32(_) | Value::F64(_)) {
             *leaf = Value::Unit;
         }

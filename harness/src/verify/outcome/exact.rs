@@ -10,7 +10,7 @@ use tickwork_sim::{Layout, StateDump};
 
 use super::Outcome;
 use super::values::has_slack;
-use crate::explain::{FieldChange, for_each_leaf};
+use crate::explain::FieldChange;
 use crate::format::sums::Sums;
 
 pub(crate) struct ExactParts {
@@ -69,7 +69,7 @@ impl ExactParts {
             part.is_resource |= resource.is_some();
             for value in rows.chain(resource) {
                 let mut exact = !has_slack(&part.name);
-                for_each_leaf(&mut value.clone(), &mut |leaf| {
+                value.clone().for_each_leaf(&mut |leaf| {
                     exact &= !matches!(leaf, Value::F32(_) | Value::F64(_) | Value::Id(_));
                 });
                 part.exact = Some(exact);

@@ -15,7 +15,7 @@ use tickwork_sim::{Content, ObjectId, Sim, StateDump};
 use super::values::{Comparison, is_hidden};
 use super::{ExactParts, Outcome};
 use crate::error::Result;
-use crate::explain::{FieldChange, as_known, rename_ids, row};
+use crate::explain::{FieldChange, as_known, row};
 use crate::replay::Replay;
 
 /// The component that every object has.
@@ -33,6 +33,10 @@ impl State {
 
     fn component(&self, name: &str, id: ObjectId) -> Option<&Value> {
         row(self.dump.components.get(name)?, id)
+    }
+
+    fn label(&self, id: ObjectId) -> String {
+        self.dump.given_name(id).map_or_else(|| self.content.label(id), str::to_owned)
     }
 
     fn position(&self, id: ObjectId) -> Option<Vec3> {
@@ -107,7 +111,7 @@ impl<'r> StateTally<'r> {
                 if (now[0].keeps_ids && same(&new[0])) || (old.is_none() && new.contains(&None)) {
                     return;
                 }
-                let object = id.map(|id| then.content.label(id));
+                let object = id.map(|id| then.label(id));
                 let Some(old) = old.filter(|_| new.iter().any(Option::is_some)) else {
                     let (component, left, right) = (part.to_owned(), old.cloned(), new[0].cloned());
                     return outcome.note_change(tick, || FieldChange {
@@ -143,8 +147,7 @@ impl<'r> StateTally<'r> {
         if let (Some(id), true) =
             (now[0].strangers().next(), now.iter().all(|it| it.strangers().next().is_some()))
         {
-            let (object, right) =
-                (Some(now[0].now.content.label(id)), now[0].now.component(TRANSFORM, id).cloned());
+            let (object, right) = (Some(now[0].now.label(id)), now[0].now.component(TRANSFORM, id).cloned());
             let (component, field) = (TRANSFORM.to_owned(), String::new());
             outcome.note_change(tick, || FieldChange { component, object, field, left: None, right });
         }
@@ -157,7 +160,7 @@ fn final_positions(outcome: &mut Outcome, then: &State, now: &Pairing<'_>) {
     for (&old, &new) in &now.forward {
         let distance = then.position(old).zip(now.now.position(new)).map_or(0.0, |(a, b)| a.distance(b));
         if distance > outcome.distance {
-            (outcome.distance, outcome.farthest) = (distance, Some(then.content.label(old)));
+            (outcome.distance, outcome.farthest) = (distance, Some(then.label(old)));
         }
     }
 }
@@ -179,12 +182,15 @@ impl<'a> Pairing<'a> {
         let same_scene = then.content.hash() == now.content.hash();
         let mut free: BTreeSet<_> = now.ids().collect();
         let (mut forward, mut left) = (BTreeMap::new(), Vec::new());
-        for id in then.ids() {
+        let given: BTreeMap<_, _> = now.ids().filter_map(|id| Some((now.dump.given_name(id)?, id))).collect();
+        let mut ids: Vec<_> = then.ids().collect();
+        ids.sort_by_key(|&id| then.dump.given_name(id).is_none());
+        for id in ids {
             let name = then.content.name(id);
-            match name
-                .map_or(same_scene.then_some(id), |name| now.content.id(name))
-                .and_then(|id| free.take(&id))
-            {
+            let unauthored = || {
+                then.dump.given_name(id).and_then(|it| given.get(it).copied()).or(same_scene.then_some(id))
+            };
+            match name.map_or_else(unauthored, |name| now.content.id(name)).and_then(|id| free.take(&id)) {
                 Some(partner) => drop(forward.insert(id, partner)),
                 None => left.extend(name.is_none().then_some(id)),
             }
@@ -202,15 +208,13 @@ impl<'a> Pairing<'a> {
 
     /// A recorded value, with its ids in the form that both runs share.
     fn recorded(&self, mut value: Value) -> Value {
-        rename_ids(&mut value, |id| {
-            self.shared(self.then, id, self.then.component(TRANSFORM, id).map(|_| id))
-        });
+        value.rename_ids(|id| self.shared(self.then, id, self.then.component(TRANSFORM, id).map(|_| id)));
         value
     }
 
     /// The same for a value of the present run.
     fn as_recorded(&self, mut value: Value) -> Value {
-        rename_ids(&mut value, |id| self.shared(self.now, id, self.backward.get(&id).copied()));
+        value.rename_ids(|id| self.shared(self.now, id, self.backward.get(&id).copied()));
         value
     }
 

@@ -33,8 +33,8 @@ pub(crate) trait Surroundings: Sync {
     fn geometry(&self) -> &Geometry;
     /// Visits the solids that may be in `region` during the tick and that no contact can push, in any order.
     fn obstacles(&self, region: &Aabb, visit: &mut dyn FnMut(&Fixture));
-    /// Whether a joint keeps these two from colliding. The second is a fixture, and the first a body.
-    fn excludes(&self, body: u32, other: &Fixture) -> bool;
+    /// Whether these two pass through each other whatever their layers. The first is of a body.
+    fn excludes(&self, ours: &Fixture, other: &Fixture) -> bool;
 }
 
 /// Buffers.
@@ -77,7 +77,7 @@ impl Guard<'_> {
             self.surroundings.obstacles(&fixture.swept(&ours.solid.aabb(), &ours.path), &mut |other| {
                 if other.is_moving() == moving
                     && fixture.collider.meets(&other.collider)
-                    && !self.surroundings.excludes(fixture.body, other)
+                    && !self.surroundings.excludes(fixture, other)
                     && let Some(time) = first_dip(&ours, &other.mover(geometry), allowance)
                     && first.is_none_or(|first| (time, other.id) < (first.0, first.1))
                 {
@@ -281,7 +281,7 @@ impl Continuous {
                 && ours.body != theirs.body
                 && ours.collider.meets(&theirs.collider)
                 && are_apart()
-                && !surroundings.excludes(ours.body, theirs)
+                && !surroundings.excludes(ours, theirs)
             {
                 pairs.push(pair);
             }

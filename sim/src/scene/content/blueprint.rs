@@ -137,7 +137,6 @@ impl Blueprint {
 
     /// A blueprint with only what can be copied from its definition.
     pub(crate) fn sketch(source: Source, scene: &SceneDef, name: Option<String>, kind: Kind) -> Self {
-        use crate::scene::Motion::{Body, Character, Projectile};
         let def = source.def(scene);
         let object = Object {
             kind,
@@ -154,13 +153,13 @@ impl Blueprint {
             object,
             parent: None,
             joint: None,
-            free: matches!(def.motion, Character(_) | Body(_) | Projectile(_)),
+            free: def.motion.is_free(),
             children: Vec::new(),
             start: def.transform,
             id: None,
             collider: None,
             parts: Vec::new(),
-            reversed: matches!(def.motion, Character(_)),
+            reversed: matches!(def.motion, crate::scene::Motion::Character(_)),
             appearance: None,
             tint: [1.0; 4],
             source,

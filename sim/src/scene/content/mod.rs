@@ -16,8 +16,8 @@ use crate::scene::check::{Invalid, unknown};
 use crate::scene::components::Origin;
 use crate::scene::view::Appearance;
 use crate::scene::{ModelDef, ObjectDef, SceneDef, SceneError, Settings, SoundId};
-use crate::value::{Value, ValueError};
-use crate::{Aabb, Bounds, Kind, ObjectId, Shape};
+use crate::value::{Names, Value, ValueError};
+use crate::{Aabb, Bounds, Kind, Layers, ObjectId, Shape};
 
 /// A checked and prepared scene: collision meshes, clips, prefabs and static objects.
 ///
@@ -37,6 +37,8 @@ pub struct Content {
     pub(crate) cameras: Vec<(ObjectId, Origin)>,
     /// For each blueprint that has joints, the other end of each; `None` is the world.
     pub(crate) joints: BTreeMap<Origin, Vec<Option<Origin>>>,
+    /// For each blueprint that ignores others, those.
+    pub(crate) ignores: BTreeMap<Origin, Vec<Origin>>,
     pub(crate) appearances: Vec<Appearance>,
     pub(crate) bounds: Aabb,
     pub(crate) hash: u64,
@@ -130,8 +132,21 @@ impl Content {
 
     /// Reads one of the game's types from what a person wrote, with this scene's names for objects.
     pub(crate) fn read<T: DeserializeOwned>(&self, value: &Value) -> Result<T, ValueError> {
-        let names = |name: &str| self.resolve(name);
-        if self.stored { value.read_recorded(&names) } else { value.read_authored(&names) }
+        let (object, layers) =
+            (|name: &str| self.resolve(name), |set: &Value| self.settings().read_layers(set));
+        let names = Names { object: &object, layers: Some((std::any::type_name::<Layers>(), &layers)) };
+        value.read_written(names, self.stored)
+    }
+
+    /// Whether any blueprint refers to another, by a joint or by ignoring it.
+    #[inline]
+    pub(crate) fn has_relations(&self) -> bool {
+        !(self.joints.is_empty() && self.ignores.is_empty())
+    }
+
+    /// The object of a blueprint: among those just `made`, which are in order, or else the scene's.
+    pub(crate) fn made_from(&self, origin: Origin, made: &[(Origin, ObjectId)]) -> Option<ObjectId> {
+        made.binary_search_by_key(&origin, |it| it.0).ok().map(|at| made[at].1).or(self.blueprint(origin).id)
     }
 
     pub(crate) fn prefab(&self, name: Kind) -> Option<Origin> {

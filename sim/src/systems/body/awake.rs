@@ -1,6 +1,7 @@
 //! The awake set: the bodies that take part in a tick, as the dynamics kernel wants them.
 
 use super::{Body, parts};
+use crate::base::id::IdTable;
 use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, limited, reserve};
 use crate::math::Vec3;
 use crate::scene::ragdoll::Limp;
@@ -50,8 +51,8 @@ pub(super) struct AwakeSet {
     pub owned: usize,
     /// How many of those are solids of the broad phase.
     pub solids: usize,
-    /// By the index in an id: a member's id and index.
-    slots: Vec<(Option<ObjectId>, u32)>,
+    /// A member's id and index.
+    slots: IdTable<(Option<ObjectId>, u32)>,
 }
 
 type Parts<'a> = (&'a ObjectId, &'a Body, &'a Object, &'a Transform, &'a Velocity, Option<&'a Collider>);
@@ -66,18 +67,17 @@ impl AwakeSet {
     /// The index of an awake body.
     #[inline]
     pub fn index(&self, id: ObjectId) -> Option<u32> {
-        self.slots.get(id.index()).filter(|slot| slot.0 == Some(id)).map(|slot| slot.1)
+        self.slots.get(id).filter(|slot| slot.0 == Some(id)).map(|slot| slot.1)
     }
 
     /// Lists the members afresh. `disturbed` is sorted.
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId]) {
-        self.members.drain(..).for_each(|member| self.slots[member.id.index()].0 = None);
+        self.members.drain(..).for_each(|member| self.slots.slot(member.id).0 = None);
         for (&id, &body, object, &transform, &velocity, collider) in
             world.ecs.query_mut::<Parts<'_>>().without::<hecs::Or<&Parent, &Limp>>()
         {
-            if self.slots.len() <= id.index() {
-                self.slots.resize(id.index() + 1, (None, 0));
-            }
+            // Room for a sleeper too, so that its waking allocates nothing.
+            self.slots.slot(id);
             if !body.asleep && object.is_active() {
                 let (collider, ghost, grounded) = (collider.copied(), object.ghost, object.grounded);
                 let (restless, speed) = (false, 0.0);
@@ -95,9 +95,7 @@ impl AwakeSet {
             }
         }
         self.members.sort_unstable_by_key(|member| member.id);
-        (0..)
-            .zip(&self.members)
-            .for_each(|(at, member)| self.slots[member.id.index()] = (Some(member.id), at));
+        (0..).zip(&self.members).for_each(|(at, member)| *self.slots.slot(member.id) = (Some(member.id), at));
 
         let (world, colliders) = (&*world, world.colliders());
         self.bodies.truncate(self.members.len());

@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::coupling::{Inertial, bear, relieve};
 pub(crate) use self::forces::{effective_mass, lean, push, stir};
 pub use self::joints::Joint;
-pub(crate) use self::joints::{check_joint, outline_joints, reframe, remoor};
+pub(crate) use self::joints::{check_joint, number_joints_after, outline_joints, reframe, remoor};
 use self::sleep::Bodies;
 pub(crate) use self::sleep::is_asleep;
 pub(crate) use self::stages::step;
@@ -169,10 +169,16 @@ pub(crate) struct Baked {
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Body>("body", |body, _| body.check()).physical();
-    rules.built_in_resource::<Bodies>("bodies", |bodies, _| bodies.check());
+    rules.built_in_resource::<Bodies>("bodies", |bodies, _| bodies.check()).patched(wake_all);
     rules.hooks.motion::<Body>(Role::Body);
     rules.hooks.disturbed.push(sleep::disturb);
     joints::register(rules);
+}
+
+/// In an edited scene no contact is known any more, and what a sleeper lay on may be gone.
+fn wake_all(world: &mut crate::World, _: &crate::world::patch::Patch<'_>) -> crate::Result {
+    world.ecs.query_mut::<&mut Body>().into_iter().for_each(Body::rouse);
+    Ok(())
 }
 
 pub(crate) fn bake(baking: &Baking<'_>, def: &BodyDef) -> Checked<Baked> {

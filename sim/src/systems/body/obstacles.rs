@@ -8,6 +8,7 @@ use crate::geometry::narrow::MARGIN;
 use crate::kernels::dynamics::Fixture;
 use crate::kernels::dynamics::continuous::Surroundings;
 use crate::world::broad::{Colliders, Proxy, Role, Want};
+use crate::world::ignoring::Ignored;
 use crate::{Aabb, ObjectId, Velocity, World};
 
 /// What a solid in the state is to the awake bodies.
@@ -110,8 +111,8 @@ impl Surroundings for Obstacles<'_> {
             .for_each(visit);
     }
 
-    fn excludes(&self, body: u32, other: &Fixture) -> bool {
-        self.exclusions.contains(self.awake, body, other)
+    fn excludes(&self, ours: &Fixture, other: &Fixture) -> bool {
+        self.exclusions.contains(self.awake, ours, other)
     }
 }
 
@@ -123,6 +124,7 @@ pub(super) struct Exclusions {
     /// By member: its latest link, plus one. Each link is something that it passes through, and the link before.
     heads: Vec<u32>,
     links: Vec<(ObjectId, u32)>,
+    pub ignored: Ignored,
 }
 
 impl Exclusions {
@@ -143,16 +145,18 @@ impl Exclusions {
         }
     }
 
-    /// Whether a member and a fixture are among them.
+    /// Whether a fixture of a member and another are among them.
     #[inline]
-    pub fn contains(&self, awake: &AwakeSet, body: u32, other: &Fixture) -> bool {
-        if self.links.is_empty() {
+    pub fn contains(&self, awake: &AwakeSet, ours: &Fixture, other: &Fixture) -> bool {
+        if self.ignored.contains(ours.id, other.id) {
+            return true;
+        } else if self.links.is_empty() {
             return false;
         }
         // A member's own fixture has its index.
         let is_member = (other.body as usize) < awake.members.len();
         let theirs = if is_member { awake.fixtures[other.body as usize].id } else { other.id };
         let link = |at: u32| self.links.get((at as usize).wrapping_sub(1));
-        std::iter::successors(link(self.heads[body as usize]), |it| link(it.1)).any(|it| it.0 == theirs)
+        std::iter::successors(link(self.heads[ours.body as usize]), |it| link(it.1)).any(|it| it.0 == theirs)
     }
 }

@@ -194,7 +194,7 @@ impl Pairs {
                     colliders.overlapping_static(region, Want::Solids, |proxy| {
                         let other = obstacles::fixture(proxy, dt);
                         if ours.collider.meets(&proxy.collider)
-                            && !search.exclusions.contains(owned, ours.body, &other)
+                            && !search.exclusions.contains(owned, ours, &other)
                         {
                             list.push((at, other));
                         }
@@ -215,7 +215,7 @@ impl Pairs {
     fn meet(&mut self, awake: &mut AwakeSet, fixture: u32, proxy: &Proxy, search: Search<'_>) {
         let (world, ours) = (search.world, &awake.fixtures[fixture as usize]);
         let mut other = obstacles::fixture(proxy, world.dt());
-        if !ours.collider.meets(&proxy.collider) || search.exclusions.contains(awake, ours.body, &other) {
+        if !ours.collider.meets(&proxy.collider) || search.exclusions.contains(awake, ours, &other) {
             return;
         }
         if proxy.role == Role::Character {
@@ -290,5 +290,5 @@ fn may_meet(awake: &AwakeSet, exclusions: &Exclusions, a: u32, b: u32) -> bool {
     let (ours, theirs) = (&awake.fixtures[a as usize], &awake.fixtures[b as usize]);
     ours.body != theirs.body
         && ours.collider.meets(&theirs.collider)
-        && !exclusions.contains(awake, ours.body, theirs)
+        && !exclusions.contains(awake, ours, theirs)
 }

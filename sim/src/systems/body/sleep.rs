@@ -261,7 +261,7 @@ impl Sleep {
             Want::Solids,
             |proxy| {
                 if let Some(island) =
-                    state.island_of(proxy.id).filter(|_| proxy.collider.meets(&intruder.collider))
+                    state.island_of(proxy.id).filter(|_| colliders.may_meet(proxy, intruder))
                 {
                     let (outer, mut sleeper) =
                         (proxy.aabb.size().length() * 0.5, obstacles::fixture(proxy, setting.dt));

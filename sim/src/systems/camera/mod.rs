@@ -18,6 +18,7 @@ use crate::scene::content::blueprint::{Assembly, Part};
 use crate::scene::view::View;
 use crate::world::broad::Want;
 use crate::world::hierarchy;
+use crate::world::patch::Patch;
 use crate::{
     Character, Content, Error, Look, Object, ObjectId, PlayerId, Result, Rules, Transform, Vehicle, World,
     limits,
@@ -85,8 +86,22 @@ pub(crate) fn register(rules: &mut Rules) {
             .iter()
             .try_for_each(|it| check::transform(&it.eye).map_err(|it| it.under("followers.eye")))
     };
-    rules.built_in_resource::<Cameras>("cameras", check).unhashed();
+    rules.built_in_resource::<Cameras>("cameras", check).patched(patched).unhashed();
     rules.built_in_component::<Follows>("follows", |_, _| Ok(())).unhashed();
+}
+
+/// A camera whose `follow` was edited starts again, unless the game has chosen its subject.
+fn patched(world: &mut World, patch: &Patch<'_>) -> Result {
+    let mut versions = patch.versions::<Cameras>()?;
+    versions.iter_mut().for_each(|it| it.followers.sort_unstable_by_key(|it| it.id));
+    let [mut saved, before, after, _] = versions;
+    saved.followers.retain(|it| {
+        let [before, after] = [&before, &after].map(|all| all.follower(it.id).map(|it| it.subject));
+        before == after || before != Some(it.subject)
+    });
+    *world.resources.get_mut() = saved;
+    start(world);
+    Ok(())
 }
 
 /// Errors name the key within `camera`.
@@ -155,17 +170,6 @@ pub(crate) fn step(world: &mut World) {
     *world.resources.get_mut::<Cameras>() = cameras;
 }
 
-/// Where an object looks from: a character from its eyes, and anything else from its position.
-fn own_eye(world: &World, id: ObjectId) -> Option<Transform> {
-    let transform = world.peek(id, Transform::clone)?;
-    Some(
-        world
-            .peek(id, |character: &Character| character.eye(&transform))
-            .unwrap_or(transform)
-            .scale(Vec3::ONE),
-    )
-}
-
 /// Of the sphere around an object's model, unscaled; 0 if it has none.
 fn model_radius(world: &World, id: ObjectId) -> f32 {
     let model = world.peek(id, Origin::clone).and_then(|origin| world.content.def(origin).model);
@@ -181,7 +185,7 @@ impl Follower {
     fn advance(&mut self, world: &World) {
         self.velocity = Vec3::ZERO;
         let Some(subject) = self.subject else { return };
-        let Some((head, body)) = own_eye(world, subject).zip(world.peek(subject, Transform::clone)) else {
+        let Some((head, body)) = world.eye(subject).ok().zip(world.peek(subject, Transform::clone)) else {
             return;
         };
         if world.peek(self.id, Object::is_active) != Some(true) {
@@ -283,19 +287,14 @@ impl World {
     /// The view through any object: a following camera's from behind its subject, a character's from its
     /// eyes, and anything else's from where it is. This is for hosts and HUDs: rules must not act on it.
     pub fn view(&self, id: ObjectId) -> Result<View> {
-        let transform = self.transform(id)?;
+        self.require(id)?;
         let &Camera { fov, near, far, .. } = lens(self, id);
         let (eye, velocity, hides, teleports) = match active_follower(self, id) {
             Some(it) => (it.eye, it.velocity, it.subject.filter(|_| it.inside), it.cuts),
             None => {
                 let cuts = self.resources.get::<Cameras>().follower(id).map_or(0, |it| it.cuts);
                 let velocity = self.velocity(id).unwrap_or_default().linear;
-                (
-                    own_eye(self, id).unwrap_or(transform),
-                    velocity,
-                    Some(id),
-                    teleports(self, id).wrapping_add(cuts),
-                )
+                (self.eye(id)?, velocity, Some(id), teleports(self, id).wrapping_add(cuts))
             }
         };
         Ok(View { id: Some(id), eye, velocity, fov, near, far, hides, teleports })

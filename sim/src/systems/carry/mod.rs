@@ -12,6 +12,7 @@ use crate::math::{Quat, Vec3, max, min};
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::ragdoll::Limp;
 use crate::systems::body::{self, Inertial};
+use crate::world::patch::Patch;
 use crate::{Cast, Character, Filter, Object, ObjectId, Parent, Result, Rules, Shape, Transform, World};
 
 /// How high the hands are, as a share of the character's height.
@@ -58,7 +59,15 @@ impl Holds {
 }
 
 pub(crate) fn register(rules: &mut Rules) {
-    rules.built_in_resource::<Holds>("tickwork_holds", |holds, _| holds.check()).blank_by_default::<Holds>();
+    let entry = rules.built_in_resource::<Holds>("tickwork_holds", |holds, _| holds.check());
+    entry.patched(patched).blank_by_default::<Holds>();
+}
+
+fn patched(world: &mut World, patch: &Patch<'_>) -> Result {
+    let mut holds = patch.saved::<Holds>()?;
+    holds.list.sort_unstable_by_key(|hold| hold.holder);
+    *world.resources.get_mut() = holds;
+    Ok(())
 }
 
 /// A character that is free to hold something.

@@ -10,6 +10,7 @@
 
 use crate::kernels::character::{Plane, project};
 use crate::math::{Vec2, Vec3, max, min, vec2};
+use crate::world::ignoring::Ignored;
 use crate::{Layers, ObjectId};
 
 /// How fast an overlap is undone, as a rate a second. Higher: crowds turn rigid and shudder.
@@ -60,6 +61,7 @@ struct Entry {
 #[derive(Debug, Default)]
 pub(super) struct Crowd {
     pub agents: Vec<Agent>,
+    pub ignored: Ignored,
     /// No two who are farther apart than this can meet on this tick. Cells are twice as wide, so that all
     /// within reach of a point are in four.
     reach: f32,
@@ -178,7 +180,8 @@ impl Crowd {
             |low: &Agent, high: &Agent| high.feet.y + high.radius - (low.feet.y + low.height - low.radius);
         let (radii, above) =
             (me.radius + other.radius, max(max(axis_gap(me, other), axis_gap(other, me)), 0.0));
-        if above >= radii || !me.layers.meets(other.collides_with) || !other.layers.meets(me.collides_with) {
+        let is_solid = me.layers.meets(other.collides_with) && other.layers.meets(me.collides_with);
+        if above >= radii || !is_solid || self.ignored.contains(me.id, other.id) {
             return None;
         }
         let apart = level(me.feet - other.feet);

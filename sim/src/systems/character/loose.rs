@@ -1,13 +1,14 @@
 //! Which solids are bodies or parts of them, and how heavy: noted once a tick, for the threads that move characters.
 
+use crate::base::id::IdTable;
 use crate::world::broad::{Proxy, Role};
 use crate::world::hierarchy;
 use crate::{Body, Collider, ObjectId, Parent, World};
 
 #[derive(Default)]
 pub(super) struct LooseSolids {
-    /// By the slot of a body's id. The other slots are stale.
-    masses: Vec<f32>,
+    /// Of each body. The other slots are stale.
+    masses: IdTable<f32>,
     /// The solids that are attached to a body, with its mass, or to a mover. Sorted.
     parts: Vec<(ObjectId, Option<f32>)>,
 }
@@ -15,8 +16,7 @@ pub(super) struct LooseSolids {
 impl LooseSolids {
     pub fn survey(&mut self, world: &World) {
         for (id, body) in &mut world.ecs.query::<(&ObjectId, &Body)>() {
-            self.masses.resize(self.masses.len().max(id.index() + 1), 0.0);
-            self.masses[id.index()] = body.mass;
+            *self.masses.slot(*id) = body.mass;
         }
         self.parts.clear();
         for (&id, _) in &mut world.ecs.query::<(&ObjectId, &Parent)>().with::<&Collider>() {
@@ -39,7 +39,7 @@ impl LooseSolids {
     #[inline]
     pub fn mass(&self, proxy: &Proxy) -> Option<f32> {
         match proxy.role {
-            Role::Body => self.masses.get(proxy.id.index()).copied(),
+            Role::Body => self.masses.get(proxy.id).copied(),
             Role::Kinematic => self.part(proxy.id).flatten(),
             _ => None,
         }

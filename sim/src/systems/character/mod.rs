@@ -25,11 +25,12 @@ use self::system::Scratch;
 pub(crate) use self::system::step;
 use crate::kernels::character::Capsule;
 pub use crate::kernels::character::Ground;
-use crate::math::{max, pitch_of};
+use crate::math::{Vec3, max, pitch_of};
 use crate::scene::check::{self, Checked};
 use crate::scene::content::blueprint::{Assembly, Baking, Part};
 use crate::scene::{CharacterDef, Control};
 use crate::world::broad::Role;
+use crate::world::{hierarchy, ignoring};
 use crate::{Collider, Object, ObjectId, Result, Rules, Shape, Transform, Velocity, World};
 
 pub(crate) struct Baked {
@@ -95,6 +96,13 @@ fn teleported(world: &mut World, id: ObjectId) {
 }
 
 impl World {
+    /// Where an object looks from, unscaled: a character from its eyes, with its yaw and pitch, and anything else from
+    /// its position. It is up to date with all that has moved the object or its parents, a teleport too.
+    pub fn eye(&self, id: ObjectId) -> Result<Transform> {
+        let body = hierarchy::placed(self, id)?;
+        Ok(self.peek(id, |character: &Character| character.eye(&body)).unwrap_or(body).scale(Vec3::ONE))
+    }
+
     /// Gives a character's capsule a new radius and height if there is room for it, and says whether there was.
     /// To stand up from a crouch, call it on every tick until it says so.
     ///
@@ -122,10 +130,12 @@ impl World {
     fn has_room(&mut self, id: ObjectId, profile: &Profile, widening: f32) -> Result<bool> {
         let feet = self.with(id, |transform: &Transform| transform.position)?;
         let mut scratch = std::mem::take(self.scratch.systems.of::<Scratch>());
+        ignoring::index(self);
         let colliders = self.colliders();
         system::list_attachments(self, &colliders, &mut scratch.attachments);
         scratch.loose.survey(self);
         let obstacles = Obstacles {
+            id,
             colliders: &colliders,
             moving: &MovingSolids::unsurveyed(&scratch.loose),
             collider: colliders.get(id).filter(|proxy| !proxy.ghost).map(|proxy| proxy.collider),

@@ -83,6 +83,7 @@ impl Character {
 
 /// What blocks one character.
 pub(super) struct Obstacles<'a> {
+    pub id: ObjectId,
     pub colliders: &'a Colliders<'a>,
     pub moving: &'a MovingSolids<'a>,
     /// The character's own; `None` for a ghost.
@@ -108,6 +109,7 @@ impl Surroundings for Obstacles<'_> {
             proxy.role != Role::Character
                 && collider.meets(&proxy.collider)
                 && self.attachments.iter().all(|&(_, item)| item != proxy.id)
+                && !self.colliders.ignores(self.id, proxy.id)
         };
         let mut offer = |proxy| {
             if blocks(proxy) {

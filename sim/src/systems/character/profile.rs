@@ -116,7 +116,7 @@ impl Profile {
         Ok(())
     }
 
-    pub(super) fn shape(&self) -> Shape {
+    pub(crate) fn shape(&self) -> Shape {
         Shape::Capsule { radius: self.radius, height: self.height }
     }
 

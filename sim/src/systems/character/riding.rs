@@ -67,6 +67,7 @@ pub(crate) fn follow(world: &mut World) -> bool {
         }
         let (before, capsule) = ((*transform, *velocity), character.profile.capsule());
         let obstacles = Obstacles {
+            id,
             colliders: &colliders,
             moving: &moving,
             collider: collider.filter(|_| !object.ghost).copied(),

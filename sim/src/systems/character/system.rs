@@ -6,6 +6,7 @@ use super::obstacles::{MovingSolids, Obstacles};
 use super::static_cache::StaticCache;
 use super::update::{CharacterMut, Report, StepContext};
 use super::{Character, pushing};
+use crate::base::id::IdTable;
 use crate::kernels::character::Buffers;
 use crate::math::Vec3;
 use crate::scene::ragdoll::Limp;
@@ -25,8 +26,8 @@ pub(super) struct Scratch {
     jobs: Vec<Job<'static>>,
     /// By place in the crowd.
     caches: Vec<StaticCache>,
-    /// By the slot of its id, a character's place in the crowd.
-    places: Vec<u32>,
+    /// A character's place in the crowd.
+    places: IdTable<u32>,
     crowd: Crowd,
     pieces: Vec<WorkerBuffers>,
     /// Each character with each solid that is attached to it, in order.
@@ -98,8 +99,7 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
     caches.resize_with(caches.len().max(jobs.len()), StaticCache::default);
     for ((place, job), cache) in (0..).zip(&mut jobs).zip(caches) {
         (job.place, job.cache) = (place, Some(cache));
-        places.resize(places.len().max(job.parts.id.index() + 1), 0);
-        places[job.parts.id.index()] = place;
+        *places.slot(job.parts.id) = place;
     }
     let prepared = world.threads.for_each(&mut jobs, pieces, GRAIN, |piece, jobs| {
         piece.agents.clear();
@@ -111,6 +111,7 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
         crowd.agents.iter().map(|it| it.id).eq(jobs.iter().map(|it| it.parts.id)),
         "a job's place is its agent's"
     );
+    crowd.ignored.clone_from(&world.broad.ignored);
     crowd.index(context.dt);
 
     let (moving, crowd, attachments, content) =
@@ -125,6 +126,7 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
         for (Job { parts, place, cache }, &has_neighbours) in jobs.iter_mut().zip(&piece.crowded) {
             cache.iter_mut().for_each(|it| it.follow(content, &crowd.agents[*place as usize]));
             let obstacles = Obstacles {
+                id: parts.id,
                 colliders: &colliders,
                 moving: &moving,
                 collider: parts.collider.as_deref().filter(|_| !parts.object.ghost).copied(),
@@ -142,7 +144,7 @@ fn move_all(world: &mut World, scratch: &mut Scratch) -> usize {
         }
     });
     world.broad.relocate_all(Role::Character, &world.threads, |proxy| {
-        let job = places.get(proxy.id.index()).and_then(|&place| jobs.get(place as usize));
+        let job = places.get(proxy.id).and_then(|&place| jobs.get(place as usize));
         job.filter(|job| job.parts.id == proxy.id)
             .into_iter()
             .for_each(|job| job.parts.publish(&content.geometry, proxy));

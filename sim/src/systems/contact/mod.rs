@@ -10,6 +10,7 @@ use crate::scene::check::{Checked, Invalid};
 use crate::scene::components::Collisions;
 use crate::systems::body;
 use crate::world::broad::Role;
+use crate::world::patch::Patch;
 use crate::world::touches::Touch;
 use crate::{Detail, EventKind, Object, ObjectId, Result, Velocity, World};
 
@@ -42,6 +43,16 @@ impl Contacts {
         }
         Err(Invalid::new("pairs", "are out of order"))
     }
+}
+
+pub(crate) fn patched(world: &mut World, patch: &Patch<'_>) -> Result {
+    let mut contacts = patch.saved::<Contacts>()?;
+    contacts.pairs.iter_mut().for_each(|it| (it.a, it.b) = (it.a.min(it.b), it.a.max(it.b)));
+    contacts.pairs.sort_unstable_by_key(|it| (it.a, it.b));
+    contacts.statics.retain(|it| it.0.is_scenery());
+    contacts.statics.sort_unstable_by_key(|it| it.0);
+    *world.resources.get_mut() = contacts;
+    Ok(())
 }
 
 #[derive(Default)]

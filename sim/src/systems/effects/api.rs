@@ -50,7 +50,7 @@ impl World {
     /// is drawn.
     pub fn show_node(&mut self, id: ObjectId, node: &str, visible: bool) -> Result {
         let origin = self.get::<Origin>(id)?;
-        let refuse = |cause: &str| Error::refused(format!("{}: {cause}", self.content.label(id)));
+        let refuse = |cause: &str| Error::refused(format!("{}: {cause}", self.label(id)));
         let rig = &self.content.model(origin).ok_or_else(|| refuse("it has no model"))?.rig;
         rig.node(node).map_err(|cause| refuse(&cause))?;
         let listed = self.content.def(origin).look.hide.iter().any(|name| name == node);

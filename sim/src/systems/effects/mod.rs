@@ -6,6 +6,7 @@
 
 mod api;
 mod emission;
+mod patch;
 
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +58,10 @@ struct Track {
 reusing_clone!(Track { id, start, emitting, run });
 
 pub(crate) fn register(rules: &mut Rules) {
-    rules.built_in_resource::<State>("shown_effects", |state, _| state.check()).unhashed();
+    rules
+        .built_in_resource::<State>("tickwork_effects", |state, _| state.check())
+        .patched(patch::patched)
+        .unhashed();
 }
 
 pub(crate) fn bake(content: &mut Content) {

@@ -5,11 +5,13 @@
 //! changes to the clock.
 
 mod drift;
+mod own_path;
 mod path;
 
 use serde::{Deserialize, Serialize};
 
 use self::drift::Drift;
+pub(crate) use self::own_path::{OwnPath, follow_own};
 use self::path::Path;
 use crate::math::Vec3;
 use crate::scene::KinematicDef;
@@ -93,6 +95,7 @@ pub(crate) enum Baked {
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Kinematic>("kinematic", |it, _| it.check());
+    rules.built_in_component::<OwnPath>("tickwork_path", OwnPath::check);
     rules.hooks.motion::<Kinematic>(Role::Kinematic);
 }
 
@@ -127,7 +130,10 @@ impl Part for Baked {
     }
 }
 
-fn path_of(content: &Content, origin: Origin) -> Option<&Path> {
+fn path_of<'a>(content: &'a Content, (&origin, own): (&Origin, Option<&'a OwnPath>)) -> Option<&'a Path> {
+    if let Some(own) = own {
+        return own.path(content);
+    }
     if let Baked::Keys(path) = content.blueprint(origin).part()? { Some(path) } else { None }
 }
 
@@ -137,16 +143,17 @@ struct Scratch {
     jumpers: Vec<ObjectId>,
 }
 
-type Parts<'a> = (&'a mut Kinematic, &'a Origin, &'a mut Transform, Option<&'a mut Parent>, &'a mut Velocity);
+type Source<'a> = (&'a Origin, Option<&'a OwnPath>);
+type Parts<'a> = (&'a mut Kinematic, Source<'a>, &'a mut Transform, Option<&'a mut Parent>, &'a mut Velocity);
 
 pub(crate) fn step(world: &mut World) {
     let (dt, clock) = (world.dt(), Clock::new(world.content.settings().tick_rate));
     let mut jumpers = std::mem::take(&mut world.scratch.systems.of::<Scratch>().jumpers);
     jumpers.clear();
     for (parts, object, &id) in world.ecs.query_mut::<(Parts<'_>, &Object, &ObjectId)>() {
-        let (kinematic, &origin, transform, parent, velocity) = parts;
+        let (kinematic, source, transform, parent, velocity) = parts;
         let pose = own_pose(transform, parent);
-        match path_of(&world.content, origin) {
+        match path_of(&world.content, source) {
             _ if !object.is_active() => {}
             Some(path) => jumpers.extend(kinematic.follow(path, pose, velocity, dt).then_some(id)),
             None => {
@@ -196,7 +203,8 @@ impl World {
     pub fn path_duration(&self, id: ObjectId) -> Result<Option<f32>> {
         self.get::<Kinematic>(id)?;
         let clock = Clock::new(self.content.settings().tick_rate);
-        Ok(path_of(&self.content, self.get::<Origin>(id)?).map(|path| clock.seconds(path.length()) as f32))
+        let (origin, own) = (self.get::<Origin>(id)?, self.peek(id, OwnPath::clone));
+        Ok(path_of(&self.content, (&origin, own.as_ref())).map(|path| clock.seconds(path.length()) as f32))
     }
 
     /// Puts a kinematic object where it is at `seconds`, at once. It is a teleport: it carries only what is
@@ -209,11 +217,11 @@ impl World {
             .map_err(|cause| Error::refused(format!("{}: {cause}", self.label(id))))?;
         let entity = self.entity_mut(id)?;
         let clock = Clock::new(self.content.settings().tick_rate);
-        if let Ok((kinematic, &origin, transform, parent, velocity)) =
+        if let Ok((kinematic, source, transform, parent, velocity)) =
             self.ecs.query_one_mut::<Parts<'_>>(entity)
         {
             let pose = own_pose(transform, parent);
-            match path_of(&self.content, origin) {
+            match path_of(&self.content, source) {
                 Some(path) => {
                     kinematic.time = path.wrap(clock.beats(seconds));
                     *pose = path.pose(kinematic.time, pose);

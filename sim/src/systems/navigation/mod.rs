@@ -108,7 +108,8 @@ impl Size {
 
 pub(crate) fn register(rules: &mut Rules) {
     rules.built_in_component::<Agent>("tickwork_agent", Agent::check);
-    rules.built_in_resource::<Regions>("tickwork_areas", Regions::check).blank_by_default::<Regions>();
+    let areas = rules.built_in_resource::<Regions>("tickwork_areas", Regions::check);
+    areas.patched(regions::patched).blank_by_default::<Regions>();
     rules.hooks.teleported.push(teleported);
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Navigation;
 use crate::kernels::navigation::{Costs, NavMesh};
 use crate::scene::check::{self, Checked, Invalid, unknown};
+use crate::world::patch::Patch;
 use crate::{Content, Error, ObjectId, Result, World};
 
 /// An area or a link.
@@ -71,6 +72,27 @@ impl Regions {
             self.tolls.insert(self.tolls.partition_point(|it| it.0 < region), (region, toll));
         }
     }
+}
+
+/// What a game has made of an area goes by the area's name, since an edit may have given it another place.
+pub(super) fn patched(world: &mut World, patch: &Patch<'_>) -> Result {
+    let (Some(then), Some(now)) = (Navigation::of(patch.then), Navigation::of(&world.content)) else {
+        return Ok(());
+    };
+    let regions = world.resources.get_mut::<Regions>();
+    for (at, toll) in patch.saved::<Regions>()?.tolls {
+        let Some(Region { name: Some(name), toll: before, .. }) = then.regions.get(at as usize) else {
+            continue;
+        };
+        for region in now.named(name).into_iter().flatten() {
+            let after = now.regions[region as usize].toll;
+            let cost = if toll.cost == before.cost { after.cost } else { toll.cost };
+            let closed = if toll.closed == before.closed { after.closed } else { toll.closed };
+            regions.set(now, region, Toll { cost, closed });
+        }
+    }
+    regions.changed = true;
+    Ok(())
 }
 
 impl Navigation {

@@ -43,7 +43,7 @@ impl<'a> Surroundings<'a> {
     pub fn of(stage: &'a Stage<'a>, walker: &Walker<'_>) -> Self {
         let (me, goal) = (&walker.me, walker.agent.goal.and_then(|goal| goal.object()));
         let mut around = Self { neighbours: stage.company.near(me), solids: SmallVec::new(), stage };
-        around.neighbours.retain(|it| Some(it.1.id) != goal);
+        around.neighbours.retain(|it| Some(it.1.id) != goal && !stage.colliders.ignores(me.id, it.1.id));
         if stage.colliders.counts().obstacles == 0 {
             return around;
         }
@@ -58,6 +58,7 @@ impl<'a> Surroundings<'a> {
                 && proxy.aabb.max.y > feet.y + lowest
                 && ![goal, ground].contains(&Some(proxy.id))
                 && me.meets(proxy.collider.layers, proxy.collider.collides_with)
+                && !stage.colliders.ignores(me.id, proxy.id)
                 && !stage.is_borne_by(proxy.id, me.id)
                 && (proxy.role != Role::Static || !stage.navigation.solids.has(proxy))
             {

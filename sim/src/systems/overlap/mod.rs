@@ -16,7 +16,8 @@ use crate::scene::check::{Checked, Invalid};
 use crate::systems::projectile::{self, Flight};
 use crate::world::broad::{Colliders, Proxy, Role, Want};
 use crate::world::hierarchy;
-use crate::{Aabb, EventKind, Object, ObjectId, ObjectIds, Rules, World};
+use crate::world::patch::Patch;
+use crate::{Aabb, EventKind, Object, ObjectId, ObjectIds, Result, Rules, World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Pair {
@@ -72,7 +73,14 @@ struct Paths {
 }
 
 pub(crate) fn register(rules: &mut Rules) {
-    rules.built_in_resource::<Overlaps>("overlaps", |overlaps, _| overlaps.check());
+    rules.built_in_resource::<Overlaps>("overlaps", |overlaps, _| overlaps.check()).patched(patched);
+}
+
+fn patched(world: &mut World, patch: &Patch<'_>) -> Result {
+    let mut overlaps = patch.saved::<Overlaps>()?;
+    overlaps.pairs.sort_unstable();
+    *world.resources.get_mut() = overlaps;
+    Ok(())
 }
 
 /// Notes where everything is, before any of it moves.
@@ -232,7 +240,7 @@ impl Search<'_> {
     ) -> Option<(Pair, Meeting)> {
         let candidates = (ghost.role != Role::Static || other.role != Role::Static)
             && !other.ignore_collisions
-            && ghost.collider.meets(&other.collider)
+            && self.colliders.may_meet(ghost, other)
             && ghost.aabb.swept(-ours).overlaps(&other.aabb.swept(-theirs));
         let holds =
             |above: &Proxy, below: &Proxy| hierarchy::lineage(self.world, below.id).any(|id| id == above.id);
@@ -248,7 +256,7 @@ impl Search<'_> {
         let candidates = flight.collides_with.meets(layers)
             && flight.layers.meets(ghost.collider.collides_with)
             && (flight.ghost || !flight.hit_boxes.meets(layers));
-        if !candidates || flight.spares(self.world, ghost.id) {
+        if !candidates || flight.spares(self.world, ghost.id) || self.colliders.ignores(ghost.id, flight.id) {
             return None;
         }
         let ball = Solid::Sphere { center: flight.origin + flight.delta, radius: flight.radius };

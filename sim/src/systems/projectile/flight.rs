@@ -163,6 +163,7 @@ impl Flight {
             proxy.solid(targets.colliders.geometry).sweep_sphere(self.origin + drift, travel, self.radius)
             && first.as_ref().is_none_or(|first| (impact.fraction, proxy.id) < (first.fraction, first.target))
             && !self.spares(targets.world, proxy.id)
+            && !targets.colliders.ignores(self.id, proxy.id)
         {
             *first = Some(SweepHit {
                 target: proxy.id,

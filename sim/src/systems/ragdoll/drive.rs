@@ -244,6 +244,7 @@ pub(super) fn barrier(
         colliders.sweep(from, line, Vec3::splat(radius), Want::Solids, |proxy| {
             if matches!(proxy.role, Role::Static | Role::Kinematic | Role::Mover)
                 && proxy.collider.meets(&ours.collider)
+                && !world.is_ignoring(proxy.id, ours.id)
                 && let Some(hit) = proxy.solid(colliders.geometry).sweep_sphere(from, line, radius)
                 // A pelvis that is itself inside something shows no way out.
                 && hit.fraction > 0.0

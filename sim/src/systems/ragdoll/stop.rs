@@ -94,10 +94,7 @@ fn stand_up(world: &mut World, owner: Owner<'_>, ragdoll: &Ragdoll, posture: &mu
     pose::rebase(world, owner, posture, &was, &now);
 
     let linear = if standing.is_some() { Vec3::ZERO } else { pose::mean_velocity(world, ragdoll) };
-    let can_move = matches!(
-        world.content.def(origin).motion,
-        crate::scene::Motion::Body(_) | crate::scene::Motion::Mover(_)
-    );
+    let can_move = world.has::<crate::Body>(id) || world.has::<crate::Mover>(id);
     if let Some((transform, velocity, character)) =
         world.raw::<(&mut Transform, &mut Velocity, Option<&mut Character>)>(id)
     {
@@ -123,6 +120,7 @@ impl Ground<'_> {
     fn is_in_the_way(&self, proxy: &Proxy) -> bool {
         proxy.role != Role::Character
             && proxy.collider.meets(&self.collider)
+            && !self.world.is_ignoring(proxy.id, self.owner.id)
             && !self.world.has::<LimbOf>(proxy.id)
             && !lineage(self.world, proxy.id).any(|it| it == self.owner.id)
     }

@@ -8,10 +8,9 @@ use std::f32::consts::TAU;
 
 use crate::geometry::slack;
 use crate::math::{Vec3, cos, min};
-use crate::systems::character::Character;
 use crate::world::broad::Colliders;
 use crate::world::query::{Cast, Filter, LONGEST, within_reach};
-use crate::{Aabb, Layers, Object, ObjectId, ObjectIds, Result, Transform, World};
+use crate::{Aabb, Layers, Object, ObjectId, ObjectIds, Result, World};
 
 /// How far from its middle to its box a target is looked at. Larger: gazes miss round shapes.
 const SPREAD: f32 = 0.85;
@@ -81,8 +80,7 @@ impl World {
 
     /// `None` if the numbers make no sense.
     fn eye_of(&self, viewer: ObjectId, sight: Sight) -> Result<Option<Eye>> {
-        let body = self.transform(viewer)?;
-        let pose: Transform = self.peek(viewer, |character: &Character| character.eye(&body)).unwrap_or(body);
+        let pose = self.eye(viewer)?;
         let usable = sight.range > 0.0 && sight.fov > 0.0 && within_reach(pose.position);
         Ok(usable.then(|| Eye {
             viewer,

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::components::Origin;
 use crate::scene::{Place, Playback, SceneError, SoundId, Voice, VoiceDef};
+use crate::world::patch::Patch;
 use crate::{Content, Kind, Object, ObjectId, Result, Rules, World};
 
 /// What a voice comes from, and the hash of its sound's name.
@@ -43,6 +44,10 @@ impl Voices {
         &mut self.list[at]
     }
 
+    fn playback(&self, key: Key) -> Option<Playback> {
+        self.list.binary_search_by_key(&key, |it| it.key).ok().map(|at| self.list[at].playback)
+    }
+
     fn check(&self) -> Checked {
         if !self.list.is_sorted_by(|a, b| a.key < b.key) {
             return Err(Invalid::new("list", "is out of order"));
@@ -65,7 +70,30 @@ struct Baked {
 }
 
 pub(crate) fn register(rules: &mut Rules) {
-    rules.built_in_resource::<Voices>("tickwork_voices", |voices, _| voices.check()).unhashed();
+    rules
+        .built_in_resource::<Voices>("tickwork_voices", |voices, _| voices.check())
+        .patched(patched)
+        .unhashed();
+}
+
+/// A voice that the scene gave, and the game has left alone, goes on as today's scene has it, or is gone.
+fn patched(world: &mut World, patch: &Patch<'_>) -> Result {
+    let [mut saved, mut before, ..] = patch.versions::<Voices>()?;
+    [&mut saved, &mut before].into_iter().for_each(|it| it.list.sort_unstable_by_key(|it| it.key));
+    step(world);
+    let today = std::mem::take(world.resources.get_mut::<Voices>());
+    let of_prefabs = patch.then.systems.get::<Baked>().map_or(&[][..], |it| &it.spawned);
+    saved.list.retain_mut(|voice| {
+        let is_spawned = voice.key.0.is_some_and(|id| world.content.authored(id).is_none());
+        let was_given = match is_spawned {
+            true => of_prefabs.iter().any(|it| (it.1, it.2) == (voice.key.1, voice.playback)),
+            false => before.playback(voice.key) == Some(voice.playback),
+        };
+        !was_given || today.playback(voice.key).inspect(|&it| voice.playback = it).is_some()
+    });
+    *world.resources.get_mut() = saved;
+    step(world);
+    Ok(())
 }
 
 pub(crate) fn bake(content: &mut Content) -> Result<(), SceneError> {

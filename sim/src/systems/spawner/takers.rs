@@ -135,7 +135,10 @@ impl Offer {
         let mut nearest: Option<(u32, ObjectId)> = None;
         let mut consider = |taker: ObjectId, solid: &Solid<'_>, at: Vec3, travel: Vec3| {
             let claim = Claim { spawner: self.id, item: self.item, character: taker };
-            if self.is_reached(solid, travel) && conditions.iter().all(|rule| rule(world, claim)) {
+            if self.is_reached(solid, travel)
+                && !world.is_ignoring(self.id, taker)
+                && conditions.iter().all(|rule| rule(world, claim))
+            {
                 // Distances are never negative, so their bits are in their order.
                 let rank = (at.distance_squared(self.reach.center).to_bits(), taker);
                 nearest = Some(nearest.map_or(rank, |best| best.min(rank)));

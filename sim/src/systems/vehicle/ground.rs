@@ -41,7 +41,7 @@ pub(super) fn lower(
             let is_mine = || {
                 other.id == id || other.role == Role::Kinematic && lineage(world, other.id).any(|it| it == id)
             };
-            if other.role == Role::Character || is_mine() || !me.collider.meets(&other.collider) {
+            if other.role == Role::Character || is_mine() || !colliders.may_meet(me, other) {
                 return;
             }
             lower_onto(&mut casts, &region, &other.solid(colliders.geometry));

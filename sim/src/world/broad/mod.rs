@@ -20,6 +20,7 @@ use crate::math::Vec3;
 use crate::scene::check;
 use crate::scene::components::Carried;
 pub(crate) use crate::scene::proxy::{Proxy, Role};
+use crate::world::ignoring::Ignored;
 use crate::{Aabb, Collider, Object, ObjectId, Parent, Threads, Transform, Velocity, World};
 
 /// Metres added around a leaf. Smaller: more leaves change each tick. Larger: more false candidates.
@@ -51,6 +52,7 @@ pub(crate) struct BroadPhase {
     refits: u32,
     /// False after a restore, when the proxies are of some other state.
     valid: bool,
+    pub ignored: Ignored,
 }
 
 /// How many proxies there are of the sorts that systems would otherwise search for on every tick.

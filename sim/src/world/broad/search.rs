@@ -54,6 +54,18 @@ impl<'a> Colliders<'a> {
         }
     }
 
+    /// Whether two objects pass through each other on this tick. Outside the built-in systems, ask [`World::is_ignoring`].
+    #[inline]
+    pub fn ignores(&self, a: ObjectId, b: ObjectId) -> bool {
+        self.broad.ignored.contains(a, b)
+    }
+
+    /// Whether their layers let two colliders meet, and they do not [ignore](Self::ignores) each other.
+    #[inline]
+    pub fn may_meet(&self, a: &Proxy, b: &Proxy) -> bool {
+        a.collider.meets(&b.collider) && !self.ignores(a.id, b.id)
+    }
+
     /// The colliders that are in the state: all that can move.
     pub fn live(&self) -> impl Iterator<Item = &Proxy> {
         self.broad

@@ -194,7 +194,7 @@ impl Rules {
     pub fn command<T: Data>(&mut self, name: &'static str) {
         self.commands.push(reader::<T>(name));
         self.packings.push(Packing::of::<T>());
-        self.inputs.commands.push(name);
+        self.inputs.add_command::<T>(name);
     }
 
     /// Registers the type of a scene's `[tuning]` table, which systems read with [`World::tuning`]. Give it

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 use crate::scene::check::Checked;
 use crate::value::{Encoded, Schema, Value, ValueError, hash, hash_as};
+use crate::world::patch::Patched;
 use crate::{Content, ObjectId};
 
 /// What a component, a resource, an event or a command must be. Derive `Clone`, `Serialize` and
@@ -40,6 +41,8 @@ pub(crate) struct Entry<Ops: ?Sized> {
     pub carried: bool,
     /// For a resource: whether a value adds nothing to the checksum.
     pub is_blank: fn(&Erased) -> bool,
+    /// For a resource that needs more than new ids when its scene is edited.
+    pub patched: Option<Patched>,
     pub ops: Box<Ops>,
 }
 
@@ -54,6 +57,7 @@ impl<Ops: ?Sized> Entry<Ops> {
             shapeless: false,
             carried: false,
             is_blank: |_| false,
+            patched: None,
             ops,
         }
     }
@@ -80,6 +84,11 @@ impl<Ops: ?Sized> Entry<Ops> {
 }
 
 impl Entry<dyn ResourceOps> {
+    pub fn patched(&mut self, patched: Patched) -> &mut Self {
+        self.patched = Some(patched);
+        self
+    }
+
     /// Leaves the resource, a `T`, out of the checksum while it is its default. A scene that does not use it then
     /// has the checksums that it had before there was such a resource.
     pub fn blank_by_default<T: Default + PartialEq + 'static>(&mut self) {

@@ -21,8 +21,8 @@ pub struct StateDump {
     pub components: BTreeMap<String, Vec<(ObjectId, Value)>>,
     /// Each resource.
     pub resources: BTreeMap<String, Value>,
-    /// The [`Content::hash`] of its scene, which alone may load it. Set it to `None` to load the state into an edit of
-    /// that scene, which must have the same prefabs and objects in the same order.
+    /// The [`Content::hash`] of its scene, which alone may load it. [`Sim::migrate`](crate::Sim::migrate)
+    /// takes a state into an edit of its scene. With `None`, ids are trusted to mean the same in any scene.
     pub content_hash: Option<u64>,
     /// The names that its scene gives its objects.
     pub names: BTreeMap<ObjectId, String>,
@@ -132,9 +132,7 @@ impl World {
                     ErrorKind::BadState(format!("{} is not a whole object", content.label(id))).into()
                 );
             }
-            if builder.component_types().filter(|&it| rules.hooks.is_motion(it)).count()
-                > usize::from(!id.is_scenery())
-            {
+            if builder.component_types().filter(|&it| rules.hooks.is_motion(it)).count() > 1 {
                 let cause = format!("{} has a way of moving too many", content.label(id));
                 return Err(ErrorKind::BadState(cause).into());
             }
@@ -166,11 +164,11 @@ impl World {
                 .chain(collider);
             return Ok(parts.filter_map(|(name, value)| Some((name, value.ok()?))).collect());
         };
-        Ok(self
-            .rules
-            .components
-            .iter()
-            .filter_map(|entry| Some((entry.name, entry.ops.value(entity)?.ok()?)))
-            .collect())
+        Ok(self.components_of(entity))
+    }
+
+    pub(crate) fn components_of(&self, entity: hecs::EntityRef<'_>) -> Vec<(&'static str, Value)> {
+        let entries = self.rules.components.iter();
+        entries.filter_map(|entry| Some((entry.name, entry.ops.value(entity)?.ok()?))).collect()
     }
 }

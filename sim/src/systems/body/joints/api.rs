@@ -105,12 +105,7 @@ fn insert(world: &mut World, joint: JointState) -> Result<JointId> {
 /// Makes the joints of objects that were just made from these blueprints, which are in order.
 pub(super) fn make_authored(world: &mut World, made: &[(Origin, ObjectId)]) -> Result {
     let content = std::sync::Arc::clone(&world.content);
-    let id = |origin: Origin| {
-        made.binary_search_by_key(&origin, |it| it.0)
-            .ok()
-            .map(|at| made[at].1)
-            .or(content.blueprint(origin).id)
-    };
+    let id = |origin: Origin| content.made_from(origin, made);
     for &(origin, object) in made {
         for (def, other) in
             content.def(origin).joints.iter().zip(content.joints.get(&origin).into_iter().flatten())

@@ -6,6 +6,7 @@
 mod api;
 mod frames;
 mod kinds;
+mod patch;
 mod step;
 
 use std::f32::consts::PI;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::api::Joint;
 pub(crate) use self::api::outline_joints;
 pub(crate) use self::frames::{reframe, remoor};
+pub(crate) use self::patch::number_joints_after;
 pub(super) use self::step::JointStep;
 use crate::kernels::dynamics::joint::{Freedom, JointMemory};
 use crate::math::{Quat, Vec3};
@@ -105,7 +107,7 @@ impl Joints {
 }
 
 pub(super) fn register(rules: &mut Rules) {
-    rules.built_in_resource::<Joints>("tickwork_joints", |joints, _| joints.check());
+    rules.built_in_resource::<Joints>("tickwork_joints", |joints, _| joints.check()).patched(patch::patched);
     rules.hooks.spawned.push(api::make_authored);
     rules.hooks.teleported.push(step::teleported);
 }

@@ -236,6 +236,7 @@ impl JointStep {
         self.constrain(world, awake);
         self.mark(world, awake);
         world.rules.hooks.exclusions.iter().for_each(|add| add(world, &mut self.exclusions.pairs));
+        self.exclusions.ignored.clone_from(&world.broad.ignored);
         self.exclusions.index(awake);
     }
 

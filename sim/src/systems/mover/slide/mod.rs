@@ -157,7 +157,7 @@ impl<'a> Slide<'a> {
             Role::Character => self.world.peek(other.id, |it: &Character| it.rides(is_mine)) == Some(true),
             _ => false,
         };
-        other.id != self.me.id && self.me.collider.meets(&other.collider) && !goes_along()
+        other.id != self.me.id && self.colliders.may_meet(self.me, other) && !goes_along()
     }
 
     fn plane(&self, other: &Proxy, contact: Separation) -> Plane {
