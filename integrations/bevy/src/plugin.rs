@@ -38,6 +38,7 @@ impl TickworkPlugin {
 /// The plugin's work. The sets run in this order in `PreUpdate`, after Bevy has read its devices, so `Update` sees this
 /// frame's ticks, entities, messages and [`MatchState`].
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum TickworkSystems {
     /// Serves each [`MatchRequest`], and starts a match whose scene has loaded.
     Control,

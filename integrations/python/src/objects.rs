@@ -1,6 +1,7 @@
 //! Objects, kinds and layers, by the names that Python code gives them.
 
 use pyo3::prelude::*;
+use serde::Deserialize;
 use tickwork::math::{Vec3, pitch_of, yaw_of};
 use tickwork::scene::ObjectDef;
 use tickwork::{Character, Content, Kind, Layers, Object, ObjectId, PlayerId, Vehicle, World};
@@ -15,6 +16,15 @@ pub fn id_of(content: &Content, label: &str) -> PyResult<ObjectId> {
     id.ok_or_else(|| unknown("object", label, content.names().map(|it| it.0)))
 }
 
+/// [`id_of`], which also knows the names that the game has given.
+pub fn id_in(world: &World, label: &str) -> PyResult<ObjectId> {
+    let given = match world.content().id(label) {
+        Some(id) if world.exists(id) => return Ok(id),
+        _ => world.names().find(|it| it.0 == label),
+    };
+    given.map_or_else(|| id_of(world.content(), label), |it| Ok(it.1))
+}
+
 pub fn kind_of(content: &Content, name: &str) -> PyResult<Kind> {
     if content.kind_name(Kind::new(name)) == Some(name) {
         return Ok(Kind::new(name));
@@ -26,12 +36,26 @@ pub fn kind_of(content: &Content, name: &str) -> PyResult<Kind> {
     Err(unknown("kind", name, known))
 }
 
-pub fn layers_of(numbers: Option<&[i64]>) -> PyResult<Layers> {
-    let Some(numbers) = numbers else { return Ok(Layers::ALL) };
-    numbers.iter().try_fold(Layers::NONE, |layers, &number| match number {
-        0..32 => Ok(layers | Layers::only(number as u32)),
-        _ => Err(bad_input(format_args!("layers are numbered from 0 to 31, and {number} is none of them"))),
-    })
+#[derive(Deserialize, FromPyObject)]
+#[serde(untagged)]
+pub enum Layer {
+    Number(i64),
+    Name(String),
+}
+
+pub fn layers_of(content: &Content, given: Option<&[Layer]>) -> PyResult<Layers> {
+    let Some(given) = given else { return Ok(Layers::ALL) };
+    let settings = content.settings();
+    let one = |layer: &Layer| match layer {
+        Layer::Number(number @ 0..32) => Ok(Layers::only(*number as u32)),
+        Layer::Number(number) => {
+            Err(bad_input(format_args!("layers are numbered from 0 to 31, and {number} is none of them")))
+        }
+        Layer::Name(name) => settings
+            .layer(name)
+            .map_err(|_| unknown("layer", name, settings.layers.iter().map(String::as_str))),
+    };
+    given.iter().try_fold(Layers::NONE, |layers, layer| Ok(layers | one(layer)?))
 }
 
 /// Each object that a player controls: the characters in id order, and then the vehicles.

@@ -13,7 +13,7 @@ use tickwork::{Cast, Filter, Game, InputFrame, ObjectId, Opened, SavedState, Wor
 use crate::batch::Batch;
 use crate::errors::{UnknownNameError, bad_file, bad_input, of_sim, of_step, unknown};
 use crate::input::{self, Input, Order};
-use crate::objects::{Property, controlled, id_of, kind_of, layers_of};
+use crate::objects::{Layer, Property, controlled, id_in, kind_of, layers_of};
 use crate::poses::Poses;
 use crate::{events, values};
 
@@ -91,7 +91,7 @@ impl Sim {
     }
 
     fn living(&self, label: &str) -> PyResult<ObjectId> {
-        let id = id_of(self.sim().content(), label)?;
+        let id = id_in(self.world(), label)?;
         let gone = || UnknownNameError::new_err(format!("the object {label:?} does not exist at this tick"));
         Some(id).filter(|&id| self.world().exists(id)).ok_or_else(gone)
     }
@@ -264,11 +264,11 @@ impl Sim {
     }
 
     fn id(&self, object: &str) -> PyResult<u64> {
-        id_of(self.sim().content(), object).map(ObjectId::to_bits)
+        id_in(self.world(), object).map(ObjectId::to_bits)
     }
 
     fn exists(&self, object: &str) -> PyResult<bool> {
-        id_of(self.sim().content(), object).map(|id| self.world().exists(id))
+        id_in(self.world(), object).map(|id| self.world().exists(id))
     }
 
     fn kind(&self, object: &str) -> PyResult<Option<&str>> {
@@ -290,7 +290,7 @@ impl Sim {
     fn components<'py>(&self, py: Python<'py>, object: &str) -> PyResult<Bound<'py, PyDict>> {
         let all = PyDict::new(py);
         for (name, value) in self.world().describe(self.living(object)?).map_err(of_sim)? {
-            all.set_item(name, values::to_python(py, &value, self.sim().content())?)?;
+            all.set_item(name, values::to_python(py, &value, self.world())?)?;
         }
         Ok(all)
     }
@@ -303,14 +303,14 @@ impl Sim {
                 false => unknown("component", name, known),
             });
         };
-        values::to_python(py, &value, self.sim().content())
+        values::to_python(py, &value, self.world())
     }
 
     fn resource<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
         let value = self.world().describe_resource(name).map_err(of_sim)?;
         let value =
             value.ok_or_else(|| unknown("resource", name, self.world().registered_names()[1].clone()))?;
-        values::to_python(py, &value, self.sim().content())
+        values::to_python(py, &value, self.world())
     }
 
     fn events<'py>(&self, py: Python<'py>, kind: Option<&str>) -> PyResult<Vec<EventRow<'py>>> {
@@ -320,7 +320,7 @@ impl Sim {
         }
         let wanted = world.events().iter().filter(|event| kind.is_none_or(|kind| event.kind.name() == kind));
         let rows = wanted.map(|event| {
-            let details = values::to_python(py, &events::details(world, event), world.content())?;
+            let details = values::to_python(py, &events::details(world, event), world)?;
             let [object, other] = [event.object, event.other].map(|id| id.map(|id| world.label(id)));
             Ok((event.tick, event.kind.name(), object, other, details))
         });
@@ -334,22 +334,22 @@ impl Sim {
         direction: [f32; 3],
         distance: f32,
         radius: f32,
-        layers: Option<Vec<i64>>,
+        layers: Option<Vec<Layer>>,
         kind: Option<&str>,
         exclude: Vec<String>,
         ghosts: bool,
     ) -> PyResult<Option<(String, f32, Vector, Vector)>> {
         let content = self.sim().content();
-        let mut filter = Filter::default().layers(layers_of(layers.as_deref())?);
+        let mut filter = Filter::default().layers(layers_of(content, layers.as_deref())?);
         if let Some(kind) = kind {
             filter = filter.kind(kind_of(content, kind)?);
         }
         for object in &exclude {
-            filter = filter.excluding(id_of(content, object)?);
+            filter = filter.excluding(id_in(self.world(), object)?);
         }
         let filter = if ghosts { filter.with_ghosts() } else { filter };
         let hit = self.world().cast(Cast::sphere(origin.into(), radius, direction.into(), distance), &filter);
-        Ok(hit.map(|hit| (content.label(hit.object), hit.distance, hit.point.into(), hit.normal.into())))
+        Ok(hit.map(|hit| (self.world().label(hit.object), hit.distance, hit.point.into(), hit.normal.into())))
     }
 }
 

@@ -3,7 +3,7 @@
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
-use tickwork::Content;
+use tickwork::World;
 use tickwork::value::Value;
 
 use crate::errors::{bad_input, unknown};
@@ -12,8 +12,8 @@ use crate::errors::{bad_input, unknown};
 const DEEPEST: usize = 64;
 
 /// Structs are dicts, vectors are tuples, objects are their labels, and a variant is its name or `{name: value}`.
-pub fn to_python<'py>(py: Python<'py>, value: &Value, content: &Content) -> PyResult<Bound<'py, PyAny>> {
-    let inner = |value| to_python(py, value, content);
+pub fn to_python<'py>(py: Python<'py>, value: &Value, world: &World) -> PyResult<Bound<'py, PyAny>> {
+    let inner = |value| to_python(py, value, world);
     match value {
         Value::Unit | Value::Option(None) => Ok(py.None().into_bound(py)),
         Value::Bool(flag) => flag.into_bound_py_any(py),
@@ -22,7 +22,7 @@ pub fn to_python<'py>(py: Python<'py>, value: &Value, content: &Content) -> PyRe
         Value::F32(number) => number.into_bound_py_any(py),
         Value::F64(number) => number.into_bound_py_any(py),
         Value::Text(text) => text.into_bound_py_any(py),
-        Value::Id(id) => content.label(*id).into_bound_py_any(py),
+        Value::Id(id) => world.label(*id).into_bound_py_any(py),
         Value::Bytes(bytes) => Ok(PyBytes::new(py, bytes).into_any()),
         Value::Option(Some(value)) => inner(value),
         Value::List(items) => {

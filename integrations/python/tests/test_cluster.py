@@ -138,3 +138,9 @@ def test_an_interrupt_is_raised_again_and_writes_no_report(recorded: Path, tmp_p
 def test_fuzz_passes_every_run_once(compare: Comparison) -> None:
     compare.files.mkdir()
     assert compare.run("fuzz", YARD, "--runs", 37, "--ticks", 20, "--json", status=0).count("Done") == 10
+
+
+def test_fuzz_plays_as_many_players_as_asked(compare: Comparison) -> None:
+    shutil.copytree(ATTIC.parent, compare.files)
+    words = ("fuzz", "attic.toml", "--runs", 5000, "--ticks", 600, "--players", 3, "--seed", random.randrange(10**6))
+    assert compare.run(*words, status=1, game="heist").count("Done")

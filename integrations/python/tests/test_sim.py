@@ -81,6 +81,8 @@ def test_rays_meet_what_is_there() -> None:
     assert sim.cast_ray((0, 5, 0), (0, -1, 0), 10).object == "hero"
     assert sim.cast_ray((0, 1, 0), (1, 0, 0), 20, radius=0.5, kind="wall").distance == pytest.approx(7.5, abs=0.01)
     assert sim.cast_ray((0, 5, 0), (0, -1, 0), layers=[3]) is None
+    assert sim.cast_ray((0, 5, 0), (0, -1, 0), layers="none") is None
+    assert sim.cast_ray((0, 5, 0), (0, -1, 0), layers=[3, "all"]) is not None
 
 
 @pytest.mark.parametrize("twin_of", [Sim.fork, copy.copy, copy.deepcopy, lambda sim: pickle.loads(pickle.dumps(sim))])

@@ -115,9 +115,11 @@ fn components(shown: &Shown, content: &Content) -> (Transform, Visibility, Tint)
 }
 
 fn spawn(world: &mut World, shown: &Shown, content: &Content) -> Entity {
-    let name = match (content.name(shown.id), content.kind_name(shown.kind)) {
+    let name = world.get_resource::<Simulation>().and_then(|simulation| simulation.world().name(shown.id));
+    let name = match (name, content.kind_name(shown.kind)) {
+        (Some(name), _) => name.to_owned(),
         (None, Some(kind)) => format!("{kind} {}", shown.id),
-        _ => content.label(shown.id),
+        (None, None) => content.label(shown.id),
     };
     // The map comes first, so that an observer of the new entity can use it.
     let entity = world.spawn_empty().id();

@@ -48,8 +48,12 @@ def words(name: str, value: str | Iterable[str]) -> tuple[str, ...]:
     return found
 
 
-def layers(value: Iterable[int] | None) -> list[int] | None:
-    return None if value is None else [whole("a layer", layer, 0, 31) for layer in value]
+def layers(value: Iterable[int | str] | None) -> list[int | str] | None:
+    """One name is a list of one, and not of its letters."""
+    if value is None:
+        return None
+    given: Iterable[int | str] = [value] if isinstance(value, str) else value
+    return [layer if isinstance(layer, str) else whole("a layer", layer, 0, 31) for layer in given]
 
 
 def player(value: Any) -> int:

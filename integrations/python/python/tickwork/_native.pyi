@@ -67,7 +67,7 @@ class Sim:
         direction: Sequence[float],
         distance: float,
         radius: float,
-        layers: Sequence[int] | None,
+        layers: Sequence[int | str] | None,
         kind: str | None,
         exclude: Sequence[str],
         ghosts: bool,

@@ -222,7 +222,7 @@ class Sim:
         distance: float = math.inf,
         *,
         radius: float = 0.0,
-        layers: Iterable[int] | None = None,
+        layers: Iterable[int | str] | None = None,
         kind: str | None = None,
         exclude: str | Iterable[str] = (),
         ghosts: bool = False,

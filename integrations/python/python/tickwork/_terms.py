@@ -59,7 +59,7 @@ class Rays:
     origin: str = "@self"
     detect: Sequence[str] = ()
     """Kinds, or objects."""
-    layers: Sequence[int] | None = None
+    layers: Sequence[int | str] | None = None
     ghosts: bool = False
     name: str = "rays"
 

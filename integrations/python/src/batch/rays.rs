@@ -46,7 +46,7 @@ impl Rays {
                 Err(unknown("kind or object", name, kinds.chain(content.names().map(|it| it.0))))
             }
         };
-        let filter = Filter::default().layers(layers_of(spec.layers.as_deref())?);
+        let filter = Filter::default().layers(layers_of(content, spec.layers.as_deref())?);
         Ok(Self {
             origin: Subject::parse(&spec.origin, content)?,
             directions: (0..spec.count).map(direction).collect(),

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::objects::Layer;
+
 #[derive(Deserialize)]
 pub struct Task {
     pub agents: Vec<Agent>,
@@ -65,7 +67,7 @@ pub struct Rays {
     pub distance: f32,
     pub height: f32,
     pub detect: Vec<String>,
-    pub layers: Option<Vec<i64>>,
+    pub layers: Option<Vec<Layer>>,
     pub ghosts: bool,
 }
 
