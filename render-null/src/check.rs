@@ -99,7 +99,7 @@ fn node(snapshot: &Snapshot, switch: &NodeSwitch) -> Verdict {
         snapshot.instance(switch.id).and_then(|it| content.appearances().get(it.appearance.0 as usize));
     if let Some(model) = appearance.and_then(|it| content.scene().models.get(it.model?.index())) {
         let joint = switch.joint;
-        require!((joint as usize) < model.rig.joints.len(), "it hides or shows the unknown node {joint}");
+        require!((joint as usize) < model.nodes().joints.len(), "it hides or shows the unknown node {joint}");
     }
     Ok(())
 }

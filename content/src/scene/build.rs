@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tickwork_sim::Aabb;
+use tickwork_sim::rig::Rig;
 use tickwork_sim::scene::{ObjectDef, Place, SceneDef, SceneError, Settings};
 
 use super::include::Written;
@@ -82,7 +83,7 @@ pub(super) fn bounds(node: &Node) -> Read<Aabb> {
     Ok(Aabb::new(node.required("min", Node::vector)?, node.required("max", Node::vector)?))
 }
 
-/// Keeps a model's joints, clips and skin only where the sim can use them. They are most of a replay's size.
+/// Keeps a model's rig and skin only where the sim can use them. They are most of a replay's size.
 fn drop_idle_rigs(scene: &mut SceneDef) {
     let on_bones = scene.objects.iter().filter(|def| def.bone.is_some());
     let holders: BTreeSet<&str> = on_bones.filter_map(|def| def.parent.as_deref()).collect();
@@ -103,7 +104,9 @@ fn drop_idle_rigs(scene: &mut SceneDef) {
         }
     }
     for (model, _) in scene.models.iter_mut().zip(needed).filter(|(_, needed)| !needed) {
-        model.rig = Arc::default();
+        let rig = std::mem::take(&mut model.rig);
+        let has_names = rig.joints.iter().any(|joint| !joint.name.is_empty());
+        model.idle_nodes = has_names.then(|| Arc::new(Rig::default().joints(rig.joints.clone())));
     }
     for (model, _) in scene.models.iter_mut().zip(fitted).filter(|(_, fitted)| !fitted) {
         model.skin = Arc::default();

@@ -7,7 +7,7 @@ use tickwork_sim::scene::{Billboard, FlipbookRepeat, LookDef, Particles, Texture
 use crate::{assert_says, load, write};
 
 fn look(keys: &str) -> LookDef {
-    let scene = load(&format!("[[object]]\n{keys}")).unwrap_or_else(|error| panic!("{error}"));
+    let scene = load(format!("[[object]]\n{keys}")).unwrap_or_else(|error| panic!("{error}"));
     scene.content().scene().objects[0].look.clone()
 }
 
@@ -58,7 +58,7 @@ fn faults_have_their_place_and_cause() {
         ("hide = 'hat'", "needs a `model`"),
         ("hide = ['hat']\nmodel = 'rock.obj'", "the model has no node \"hat\""),
     ] {
-        assert_says(&load(&format!("[[object]]\n{keys}")).unwrap_err(), &[".toml:2:", cause]);
+        assert_says(load(format!("[[object]]\n{keys}")).unwrap_err(), &[".toml:2:", cause]);
     }
 }
 
@@ -71,4 +71,18 @@ fn a_texture_that_cannot_be_read_stops_no_run() {
     let scene = Scene::open(folder.path().join("level.toml")).unwrap();
     assert_says(&scene.warnings()[0], &["huge.png", "limit"]);
     assert_says(&scene.warnings()[1], &["gone.png", "not found"]);
+}
+
+#[test]
+fn the_nodes_of_a_model_that_nothing_animates_can_be_hidden_and_shown() {
+    let [plain, hiding] = ["", "hide = 'arm'"]
+        .map(|keys| load(format!("[[object]]\nname = 'statue'\nmodel = 'puppet.gltf'\n{keys}")).unwrap());
+    assert_eq!(plain.content().hash(), hiding.content().hash());
+    assert_eq!(hiding.content().scene().models[0].rig.clips, []);
+    for (scene, visible) in [(plain, false), (hiding, true)] {
+        let mut sim = scene.start(&tickwork_sim::Plain).unwrap();
+        sim.edit(|world| world.show_node(world.find("statue")?, "arm", visible)).unwrap();
+        let switches = sim.snapshot().effects.nodes;
+        assert_eq!(switches.iter().map(|it| (it.joint, it.visible)).collect::<Vec<_>>(), [(0, visible)]);
+    }
 }

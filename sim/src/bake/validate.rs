@@ -38,6 +38,7 @@ fn assets(scene: &SceneDef) -> Checked {
     }
     for model in &scene.models {
         let fail = |message: String| Invalid::new("", format!("the model {:?}: {message}", model.asset.path));
+        model.idle_nodes.as_ref().map_or(Ok(()), |nodes| nodes.check()).map_err(fail)?;
         model.rig.check().and(model.skin.check(model.rig.joints.len())).map_err(fail)?;
         if !crate::value::hash(0, &model.bounds).finite {
             return Err(fail("its bounds are not finite".to_owned()));
@@ -122,8 +123,8 @@ pub(super) fn object(scene: &SceneDef, def: &ObjectDef) -> Checked {
     look(&def.look, &scene.textures)?;
     for (at, node) in def.look.hide.iter().enumerate() {
         let model = def.model.ok_or_else(|| Invalid::new("hide", "needs a `model`, whose nodes it names"))?;
-        let rig = &scene.models[model.index()].rig;
-        rig.node(node).map_err(|message| Invalid::new(format!("hide.{at}"), message))?;
+        let nodes = scene.models[model.index()].nodes();
+        nodes.node(node).map_err(|message| Invalid::new(format!("hide.{at}"), message))?;
     }
     def.light.as_ref().map_or(Ok(()), light).map_err(|invalid| invalid.under("light"))
 }

@@ -42,6 +42,15 @@ pub struct ModelDef {
     pub vertices: u32,
     /// What a ragdoll is fitted to. It may be left empty if nothing with the model has one.
     pub skin: Arc<SkinSample>,
+    /// Where `rig` is left empty, its joints alone, so that they can still be hidden. Nothing that is simulated reads them.
+    pub idle_nodes: Option<Arc<Rig>>,
+}
+
+impl ModelDef {
+    /// The joints that a look's `hide` and [`World::show_node`](crate::World::show_node) can name.
+    pub fn nodes(&self) -> &Rig {
+        self.idle_nodes.as_ref().unwrap_or(&self.rig)
+    }
 }
 
 setters!(ModelDef { asset: [AssetRef], bounds: [Bounds], rig: [Arc<Rig>], vertices: [u32], skin: [into Arc<SkinSample>] });

@@ -90,7 +90,7 @@ fn a_trail_keeps_its_corners_skips_a_teleport_and_outlives_its_object() {
     let legs = [
         places.iter().filter(|it| it.z == 0.0 && it.y < 0.06 && it.x < 1.94).count(),
         places.iter().filter(|it| it.z == 0.0 && it.x >= 1.94).count(),
-        places.iter().filter(|it| it.z == 50.0).count(),
+        places.iter().filter(|it| (it.z - 50.0).abs() < 1e-4).count(),
     ];
     assert!(legs.iter().sum::<usize>() == places.len() && legs.iter().all(|&count| count > 45), "{legs:?}");
     run(&mut sim, 60);

@@ -51,7 +51,7 @@ impl World {
     pub fn show_node(&mut self, id: ObjectId, node: &str, visible: bool) -> Result {
         let origin = self.get::<Origin>(id)?;
         let refuse = |cause: &str| Error::refused(format!("{}: {cause}", self.label(id)));
-        let rig = &self.content.model(origin).ok_or_else(|| refuse("it has no model"))?.rig;
+        let rig = self.content.model(origin).ok_or_else(|| refuse("it has no model"))?.nodes();
         rig.node(node).map_err(|cause| refuse(&cause))?;
         let listed = self.content.def(origin).look.hide.iter().any(|name| name == node);
         let nodes = &mut self.resources.get_mut::<State>().nodes;

@@ -110,7 +110,7 @@ pub(crate) fn capture(world: &World, effects: &mut Effects) {
     flipbooks.extend(state.tracks.iter().map(|it| (it.id, it.start)).filter(|it| it.1 != *since));
     let has_joint = |switch: &&NodeSwitch| {
         let model = world.peek(switch.id, |&origin: &Origin| content.model(origin)).flatten();
-        model.is_some_and(|model| (switch.joint as usize) < model.rig.joints.len())
+        model.is_some_and(|model| (switch.joint as usize) < model.nodes().joints.len())
     };
     nodes.clear();
     nodes.extend(state.nodes.iter().filter(has_joint));

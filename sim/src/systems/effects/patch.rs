@@ -21,8 +21,8 @@ pub(super) fn patched(world: &mut World, patch: &Patch<'_>) -> Result {
     let earlier: BTreeMap<_, _> = patch.origins.iter().map(|(&old, &new)| (new, old)).collect();
     let today = |switch: &NodeSwitch| {
         let origin = world.peek(switch.id, Origin::clone)?;
-        let node = patch.then.model(*earlier.get(&origin)?)?.rig.joints.get(switch.joint as usize)?;
-        let (joints, switch) = (&world.content.model(origin)?.rig.joints, *switch);
+        let node = patch.then.model(*earlier.get(&origin)?)?.nodes().joints.get(switch.joint as usize)?;
+        let (joints, switch) = (&world.content.model(origin)?.nodes().joints, *switch);
         let named = (0..).zip(joints).filter(move |it| it.1.name == node.name);
         Some(named.map(move |(joint, _)| NodeSwitch { joint, ..switch }))
     };
