@@ -20,6 +20,8 @@ use crate::{Aabb, Content, Plain, Sim};
 const FRAME_RATE: u32 = 30;
 
 pub(super) fn render(program: &Program, args: &args::Render) -> Outcome {
+    #[cfg(target_os = "linux")]
+    quiet_wayland();
     let format = format_of(&args.out, args.ticks.is_some())?;
     if Model::is_model(&args.file) {
         return render_model(program, args, format);
@@ -76,6 +78,19 @@ fn format_of(out: &Path, animated: bool) -> Result<AnimationFormat, Failure> {
             "{}: --out takes a .png, or with --ticks also a .gif",
             out.display()
         ))),
+    }
+}
+
+/// Mesa asks for a Wayland display even when there is no window. Where no login has set `XDG_RUNTIME_DIR`, as in CI, the
+/// Wayland library then prints an error. Given a folder that cannot hold a display, it says nothing.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "the driver takes this setting only from the environment")]
+fn quiet_wayland() {
+    const NAME: &str = "XDG_RUNTIME_DIR";
+    let is_alone = || std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1);
+    if std::env::var_os(NAME).is_none() && is_alone() {
+        // SAFETY: the process has no other thread that could read the environment.
+        unsafe { std::env::set_var(NAME, "/dev/null") };
     }
 }
 
