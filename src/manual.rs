@@ -14,6 +14,7 @@ pages!(
     cameras_and_paths: "docs/cameras-and-paths.md",
     characters: "docs/characters.md",
     commands: "docs/commands.md",
+    effects: "docs/effects.md",
     formats: "docs/formats.md",
     games: "docs/games.md",
     models: "docs/models.md",
