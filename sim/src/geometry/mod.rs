@@ -42,7 +42,7 @@ use self::shapes::{ConvexForm, Form, with_form};
 pub(crate) use self::solid::{Convex, Solid};
 pub(crate) use self::sweep::Impact;
 pub(crate) use self::sweep_and_prune::SweepAndPrune;
-pub(crate) use self::tree::{Memo, Tree};
+pub(crate) use self::tree::{Memo, MovingTree, Tree};
 pub(crate) use self::wireframe::Pen;
 use crate::math::{Mat3, Vec3, max};
 use crate::{Bounds, Collider, Shape, Surface, Transform};

@@ -10,6 +10,7 @@
 //! The shape of the tree, and so the order of visits, depends on nothing but the boxes given.
 
 mod memo;
+mod moving;
 
 use std::ops::Range;
 
@@ -17,6 +18,7 @@ use smallvec::{SmallVec, smallvec};
 use wide::f32x4;
 
 pub(crate) use self::memo::Memo;
+pub(crate) use self::moving::MovingTree;
 use super::slack;
 use crate::Aabb;
 use crate::math::Vec3;

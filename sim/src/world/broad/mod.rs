@@ -1,8 +1,8 @@
 //! The broad phase: which colliders are near a box or a path.
 //!
-//! Static colliders are in the content's baked trees. The rest are here, under parry's `Bvh`. Its leaves are
-//! fat boxes, so most ticks change no node, and a leaf is never removed: it waits for the next collider, since
-//! inserting one allocates. The tree is scratch, and what it finds depends on its history; so every candidate is
+//! Static colliders are in the content's baked trees. The rest are here, under a [`MovingTree`]. Its leaves are
+//! fat boxes, so most ticks change no node, and a leaf is never removed: it waits for the next collider.
+//! The tree is scratch, and what it finds depends on its history; so every candidate is
 //! tested against its exact box, which leaves only the *order* of the visits open. Callers must sort, or
 //! break ties by id.
 
@@ -10,12 +10,10 @@ mod proxy;
 mod search;
 
 use hecs::Entity;
-use parry3d::bounding_volume::Aabb as ParryAabb;
-use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
 
 use self::proxy::{Parts, proxy_of};
 pub(crate) use self::search::{Colliders, Want};
-use crate::geometry::Geometry;
+use crate::geometry::{Geometry, MovingTree};
 use crate::math::Vec3;
 use crate::scene::check;
 use crate::scene::components::Carried;
@@ -27,29 +25,22 @@ use crate::{Aabb, Collider, Object, ObjectId, Parent, Threads, Transform, Veloci
 const FAT_MARGIN: f32 = 0.1;
 /// Seconds of travel added ahead of a character's leaf, since it mostly goes on as it went.
 const LEAD: f32 = 0.25;
-/// The tree is refitted after as many changes as it has leaves, and built again after this many refits.
-const REFITS_PER_REBUILD: u32 = 4;
 /// The fewest proxies that are worth handing to another thread.
 const GRAIN: usize = 128;
 
 /// The colliders that are in the state.
 #[derive(Default)]
 pub(crate) struct BroadPhase {
-    tree: Bvh,
-    workspace: BvhWorkspace,
+    tree: MovingTree,
     /// By leaf.
     proxies: Vec<Option<Proxy>>,
     fat_boxes: Vec<Aabb>,
     spare: Vec<u32>,
     /// By [`key`]: the object's leaf, plus one.
     leaves: Vec<u32>,
-    /// Leaves from here on are not in the tree yet.
-    inserted: usize,
     counts: ProxyCounts,
     /// For each piece of a job, the proxies that have left their leaves.
     enlarged: Vec<Vec<Proxy>>,
-    changes: usize,
-    refits: u32,
     /// False after a restore, when the proxies are of some other state.
     valid: bool,
     pub ignored: Ignored,
@@ -78,10 +69,6 @@ fn key(id: ObjectId) -> usize {
     id.index() * 2 + usize::from(id.is_scenery())
 }
 
-fn to_parry(aabb: &Aabb) -> ParryAabb {
-    ParryAabb::new(aabb.min, aabb.max)
-}
-
 impl BroadPhase {
     pub fn invalidate(&mut self) {
         self.valid = false;
@@ -89,6 +76,12 @@ impl BroadPhase {
 
     fn leaf(&self, id: ObjectId) -> Option<usize> {
         (*self.leaves.get(key(id))? as usize).checked_sub(1)
+    }
+
+    /// Whether the object has a proxy.
+    #[inline]
+    pub fn has(&self, id: ObjectId) -> bool {
+        self.leaf(id).is_some()
     }
 
     /// Says whether the object had a proxy.
@@ -113,10 +106,7 @@ impl BroadPhase {
         if !fat.encloses(&proxy.aabb) {
             let lead = if proxy.role == Role::Character { proxy.velocity.linear * LEAD } else { Vec3::ZERO };
             *fat = proxy.aabb.grown(FAT_MARGIN).swept(lead.clamp(Vec3::NEG_ONE, Vec3::ONE));
-            self.changes += 1;
-            if leaf < self.inserted {
-                self.tree.insert(to_parry(fat), leaf as u32);
-            }
+            self.tree.set(leaf, fat);
         }
         self.counts.add(self.proxies[leaf].as_ref(), -1);
         self.counts.add(Some(&proxy), 1);
@@ -183,29 +173,13 @@ impl BroadPhase {
         leaf
     }
 
-    /// Inserts new leaves, and mends the tree once it has grown loose.
+    /// Makes the tree fit for queries again.
     fn commit(&mut self) {
-        let count = self.fat_boxes.len();
         debug_assert!(
             self.counts.ghosts >= 0 && self.counts.obstacles >= 0,
             "only what was added is removed"
         );
-        if count > 2 * self.inserted {
-            self.tree =
-                Bvh::from_iter(BvhBuildStrategy::Binned, self.fat_boxes.iter().map(to_parry).enumerate());
-            self.changes = 0;
-        } else {
-            (self.inserted..count)
-                .for_each(|leaf| self.tree.insert(to_parry(&self.fat_boxes[leaf]), leaf as u32));
-        }
-        self.inserted = count;
-        if self.changes > count {
-            (self.changes, self.refits) = (0, self.refits.wrapping_add(1));
-            if self.refits.is_multiple_of(REFITS_PER_REBUILD) {
-                self.tree.rebuild(&mut self.workspace, BvhBuildStrategy::Binned);
-            }
-            self.tree.refit(&mut self.workspace);
-        }
+        self.tree.commit(&self.fat_boxes);
     }
 }
 

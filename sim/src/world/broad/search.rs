@@ -4,8 +4,6 @@
 //! changed it, which voids that copy. Any other's is in the broad phase. But the one object that a game has just written
 //! is out of date there, and has a fresh proxy here, so that a query sees the write without changing the world.
 
-use parry3d::partitioning::{BvhNode, TraversalAction};
-
 use super::{BroadPhase, Proxy, ProxyCounts};
 use crate::geometry::{Geometry, Memo};
 use crate::math::Vec3;
@@ -132,8 +130,14 @@ impl<'a> Colliders<'a> {
 
     /// The part of [`overlapping`](Self::overlapping) that is in the state.
     #[inline]
-    pub fn overlapping_live<'s>(&'s self, aabb: &Aabb, want: Want, visit: impl FnMut(&'s Proxy)) {
-        self.search_live(want, |bounds| bounds.overlaps(aabb), visit);
+    pub fn overlapping_live<'s>(&'s self, aabb: &Aabb, want: Want, mut visit: impl FnMut(&'s Proxy)) {
+        let mut offer = |proxy: Option<&'s Proxy>| {
+            if let Some(proxy) = proxy.filter(|it| want.takes(it.ghost) && it.aabb.overlaps(aabb)) {
+                visit(proxy);
+            }
+        };
+        self.broad.tree.tree().overlapping(aabb, |leaf| offer(self.in_leaf(leaf)));
+        offer(self.unsettled_proxy());
     }
 
     /// Visits colliders that a box of `half_extent` may meet on its way from `origin` by `delta`. `visit` returns
@@ -157,30 +161,21 @@ impl<'a> Colliders<'a> {
             });
         }
         let path = Path::new(origin, delta, half_extent);
-        self.search_live(want, |bounds| path.meets(bounds, reach.get()), |proxy| reach.set(visit(proxy)));
+        let mut offer = |proxy: Option<&'s Proxy>| {
+            if let Some(proxy) = proxy.filter(|it| want.takes(it.ghost) && path.meets(&it.aabb, reach.get()))
+            {
+                reach.set(visit(proxy));
+            }
+            reach.get()
+        };
+        self.broad.tree.tree().sweep(origin, delta, path.margin, |leaf| offer(self.in_leaf(leaf)));
+        offer(self.unsettled_proxy());
     }
 
+    /// The proxy in a leaf of the broad phase, unless that is out of date.
     #[inline]
-    fn search_live<'s>(
-        &'s self,
-        want: Want,
-        meets: impl Fn(&Aabb) -> bool,
-        mut visit: impl FnMut(&'s Proxy),
-    ) {
-        let mut offer = |proxy: &'s Proxy| {
-            if want.takes(proxy.ghost) && meets(&proxy.aabb) {
-                visit(proxy);
-            }
-        };
-        self.broad.tree.traverse(|node| {
-            if !meets(&box_of(node)) {
-                return TraversalAction::Prune;
-            }
-            let proxy = node.leaf_data().and_then(|leaf| self.broad.proxies[leaf as usize].as_ref());
-            proxy.filter(|proxy| self.is_settled(proxy)).into_iter().for_each(&mut offer);
-            TraversalAction::Continue
-        });
-        self.unsettled_proxy().into_iter().for_each(offer);
+    fn in_leaf(&self, leaf: u32) -> Option<&Proxy> {
+        self.broad.proxies[leaf as usize].as_ref().filter(|proxy| self.is_settled(proxy))
     }
 
     fn static_trees(
@@ -212,10 +207,6 @@ impl World {
             .map(|id| (id, self.directory.entity(id).and_then(|it| self.fresh_proxy(it))));
         Colliders { unsettled, ..Colliders::new(&self.content, &self.directory, &self.broad) }
     }
-}
-
-fn box_of(node: &BvhNode) -> Aabb {
-    Aabb::new(node.mins(), node.maxs())
 }
 
 /// A moving box, for the slab test.
