@@ -194,3 +194,36 @@ fn bots_wander_the_navigation_test() {
 fn bots_wander_a_deathmatch_map() {
     wander("zdm2.glb");
 }
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn a_thin_thing_that_whirls_along_a_slope_stays_on_it() {
+    let mut resources = Resources::new();
+    resources.add(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/models/levels")).unwrap();
+    let text = r#"
+        format = 1
+        [[object]]
+        shape = { mesh = "nav_test.obj" }
+        [[object]]
+        name = "sliver"
+        position = [43.340023, 1.5504066, -40.891136]
+        rotation = [162.84026, 171.29202, 27.557552]
+        shape = { ellipsoid = [0.027301004, 0.01, 0.102072895] }
+        surface = { friction = 1.3651503 }
+        [object.body]
+        mass = 93.65193
+        velocity = [9.693541, -17.098167, 2.8954906]
+        spin = [-0.621345, -15.020707, -4.773084]
+        rolling_resistance = 0.1
+    "#;
+    let found = Found::in_memory("level.toml", text.as_bytes().to_vec());
+    let scene = Scene::load_with(&found, &resources, |_| {}).unwrap();
+    let (level, mut sim) = (Level::new(&scene.content().scene().meshes[0]), scene.start(&Plain).unwrap());
+    let place = |sim: &Sim| sim.world().transform(sim.world().find("sliver").unwrap()).unwrap().position;
+    for tick in 0..300 {
+        let from = place(&sim);
+        sim.step(&InputFrame::default()).unwrap();
+        let to = place(&sim);
+        assert!(!level.triangles.iter().any(|&it| crosses(from, to, it)), "it went through on tick {tick}");
+    }
+}

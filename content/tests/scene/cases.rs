@@ -1,7 +1,7 @@
 //! Scenes that engines get wrong, played with default settings. The first line of each says what must happen.
 
 use tickwork_content::Scene;
-use tickwork_sim::math::{Vec3, atan2};
+use tickwork_sim::math::{Vec3, atan2, max};
 use tickwork_sim::{Body, EventKind, InputFrame, Plain, Sim, World};
 
 /// Plays a case, shows `watch` each tick, and returns the kinds of all its events.
@@ -92,4 +92,31 @@ fn a_perfect_ball_keeps_its_height() {
     play("bounce", 20.0, |world| all.push(position(world, "ball").y - 0.2));
     assert!(all.iter().all(|&height| height < 0.5001));
     assert!(all[all.len() - 60..].iter().any(|&height| height > 0.95 * 0.5));
+}
+
+#[test]
+fn a_chain_that_sags_sleeps() {
+    let sim = play("sagging-chain", 20.0, |_| {}).0;
+    let world = sim.world();
+    assert!(world.objects_with::<Body>().all(|id| world.get::<Body>(id).unwrap().is_asleep()));
+}
+
+#[test]
+fn a_heavy_body_rises_off_a_light_one_only_by_its_speed() {
+    let mut before = (f32::MAX, 0.0);
+    play("heavy-landing", 2.0, |world| {
+        let now = (position(world, "heavy").y, velocity(world, "heavy").y);
+        let most = max(max(before.1, now.1), 0.0) * world.dt() + 0.005;
+        assert!(now.0 - before.0 < most, "from {before:?} to {now:?}");
+        before = now;
+    });
+}
+
+#[test]
+fn a_chain_that_cracks_like_a_whip_stays_joined() {
+    play("whip", 1.5, |world| {
+        for [ours, theirs] in world.joints().into_iter().map(|id| world.joint(id).unwrap().anchors) {
+            assert!(ours.distance(theirs) < 0.02, "{ours} and {theirs}");
+        }
+    });
 }

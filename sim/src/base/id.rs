@@ -88,6 +88,11 @@ impl<T: Clone + Default> IdTable<T> {
         self.0[usize::from(id.is_scenery())].get(id.index())
     }
 
+    /// Gives every place its default again.
+    pub fn reset(&mut self) {
+        self.0.iter_mut().for_each(|list| list.fill(T::default()));
+    }
+
     /// It grows to have the place.
     #[inline]
     pub fn slot(&mut self, id: ObjectId) -> &mut T {

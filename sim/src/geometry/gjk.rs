@@ -95,7 +95,8 @@ impl Piece<'_> {
     /// still, and no deeper than `shallow`.
     #[inline]
     pub fn gap_again(&self, other: &Self, seed: &Seed, reach: &Reach, shallow: f64) -> Option<Gap> {
-        let mut simplex = self.grow(other, seed);
+        let mut simplex = Simplex::default();
+        self.grow(other, seed, &mut simplex);
         let (nearest, inward) = (simplex.nearest, self.middle() - other.middle() - simplex.nearest);
         let gap = if nearest.dot(inward) > PRECISION * PRECISION {
             self.core_gap(other, nearest, reach, &mut simplex)?
@@ -110,8 +111,8 @@ impl Piece<'_> {
     }
 
     #[inline]
-    fn grow(&self, other: &Self, seed: &Seed) -> Simplex {
-        Simplex::grown(seed, |[ours, theirs]| self.corner(ours).zip(other.corner(theirs)))
+    fn grow(&self, other: &Self, seed: &Seed, simplex: &mut Simplex) {
+        simplex.grow(seed, |[ours, theirs]| self.corner(ours).zip(other.corner(theirs)));
     }
 
     #[inline]
@@ -164,7 +165,8 @@ impl Piece<'_> {
         for _ in 0..DEPTH_STEPS {
             let pull = best.normal * if best.distance < PULL { PULL - best.distance } else { 0.0 };
             let pulled = self.moved(pull);
-            let mut simplex = pulled.grow(other, &best.seed);
+            let mut simplex = Simplex::default();
+            pulled.grow(other, &best.seed, &mut simplex);
             let Some(apart) = pulled.core_gap(other, best.normal, &Reach::ALL, &mut simplex) else { break };
             let (distance, before) = (apart.distance - pull.dot(apart.normal), best.distance);
             best = if distance >= before {

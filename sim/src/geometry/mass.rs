@@ -169,7 +169,7 @@ impl MassProperties {
 
     /// Whether its own axes are its principal ones, as those of every primitive are.
     #[inline]
-    fn is_diagonal(&self) -> bool {
+    pub fn is_diagonal(&self) -> bool {
         (self.inertia.x_axis.y, self.inertia.x_axis.z, self.inertia.y_axis.z) == (0.0, 0.0, 0.0)
     }
 

@@ -34,18 +34,19 @@ pub(super) struct Simplex {
 }
 
 impl Simplex {
-    /// The one of a seed, given where two corners are now. It is empty if they are not corners.
+    /// Makes it the one of a seed, given where two corners are now. It stays empty if they are not corners.
     #[inline]
-    pub fn grown(seed: &Seed, place: impl Fn([u8; 2]) -> Option<(DVec3, DVec3)>) -> Self {
-        let mut it = Self::default();
+    pub fn grow(&mut self, seed: &Seed, place: impl Fn([u8; 2]) -> Option<(DVec3, DVec3)>) {
         for &corners in seed.corners.iter().take(seed.len.into()) {
-            let Some((ours, theirs)) = place(corners) else { return Self::default() };
-            it.push(ours - theirs, theirs, corners);
+            let Some((ours, theirs)) = place(corners) else {
+                self.len = 0;
+                return;
+            };
+            self.push(ours - theirs, theirs, corners);
         }
-        if it.len > 0 {
-            it.reduce();
+        if self.len > 0 {
+            self.reduce();
         }
-        it
     }
 
     #[inline]

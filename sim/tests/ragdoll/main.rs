@@ -45,9 +45,14 @@ fn dropped_on_stairs_it_stays_whole_and_sleeps() {
 #[test]
 fn a_pile_of_ten_stays_whole_and_sleeps() {
     // The other people have the same bodies as the plain one.
-    [rigs::plain(), rigs::dog(3).finish("dog"), rigs::snake(4).finish("snake")]
-        .iter()
-        .for_each(cases::in_a_pile);
+    [
+        rigs::plain(),
+        rigs::dog(3).finish("dog"),
+        rigs::snake(4).finish("snake"),
+        rigs::crawler(4, 5).finish("spider"),
+    ]
+    .iter()
+    .for_each(cases::in_a_pile);
 }
 
 #[test]

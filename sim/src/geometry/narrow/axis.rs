@@ -3,7 +3,7 @@
 //! Along any direction the separation is exact and cheap: one support point from each piece. So everything here
 //! only proposes directions, and the best one wins; a poor proposal can never invent or hide an overlap along the
 //! direction that is returned. Boxes and triangles have few enough candidates to try them all, which is the
-//! separating axis test (SAT). Other pairs ask GJK.
+//! separating axis test (SAT). Balls and capsules have a closed form, and other pairs ask GJK.
 
 use glam::DVec3;
 
@@ -69,7 +69,7 @@ impl Axis {
 /// The best axis, or any that shows the two to be out of reach.
 #[inline]
 pub(super) fn find(a: &Piece<'_>, b: &Piece<'_>, hints: Hints<'_>) -> Axis {
-    use Core::{Point, Triangle};
+    use Core::{Point, Segment, Triangle};
     let with_witness = |normal| Axis { witness: Some(a.center), ..Axis::along(a, b, normal) };
     match (a.core, b.core) {
         (Core::Form(Form::Cuboid(_)), Core::Form(Form::Cuboid(_))) => box_and_box(a, b, hints.reach),
@@ -78,8 +78,25 @@ pub(super) fn find(a: &Piece<'_>, b: &Piece<'_>, hints: Hints<'_>) -> Axis {
         (Point, Core::Form(Form::Cuboid(_))) => with_witness(away_from_box(b, a.center)),
         (Point, Triangle) => with_witness(away_from_triangle(b, a.center)),
         (Point, Point) => with_witness((a.center - b.center).normalize_or(DVec3::Y)),
+        (Point | Segment, Point | Segment) => between_lines(a, b).unwrap_or_else(|| any_two(a, b, hints)),
         _ => any_two(a, b, hints),
     }
+}
+
+/// For two segments, or a segment and a point, unless they cross.
+#[inline]
+fn between_lines(a: &Piece<'_>, b: &Piece<'_>) -> Option<Axis> {
+    let (ours, theirs, apart) = (a.axes.y_axis, b.axes.y_axis, a.center - b.center);
+    let (cosine, along_ours, along_theirs) = (ours.dot(theirs), apart.dot(ours), apart.dot(theirs));
+    let (on_ours, on_theirs) =
+        (|at: f64| at.clamp(-a.scale.y, a.scale.y), |at: f64| at.clamp(-b.scale.y, b.scale.y));
+    let square = 1.0 - cosine * cosine;
+    let first = if square > 1e-12 { on_ours((cosine * along_theirs - along_ours) / square) } else { 0.0 };
+    let second = on_theirs(along_theirs + cosine * first);
+    let first = on_ours(cosine * second - along_ours);
+    let (normal, distance) = (apart + ours * first - theirs * second).normalize_and_length();
+    let (separation, witness) = (distance - a.radius - b.radius, Some(a.center + ours * first));
+    (distance > 1e-6).then_some(Axis { normal, separation, witness, seed: Seed::NONE })
 }
 
 /// The direction from a box to a point, or the nearest way out for a point inside.

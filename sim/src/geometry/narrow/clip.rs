@@ -9,6 +9,8 @@ use crate::geometry::shapes::ball::Ball;
 
 /// The squared sine of the angle under which two segments lie along each other, and touch at two points.
 const ALONGSIDE: f64 = 0.01;
+/// How far to either side of an edge a line may run, and still lie along it, in metres.
+const ASTRIDE: f64 = 0.003;
 /// The cosine of the angle within which a contact is with a face, and not with its edge.
 const FLUSH: f64 = 0.999;
 /// The most that a turn is foreseen, in radians. Larger: the estimate of where it leads is no longer good.
@@ -82,6 +84,19 @@ impl Clipper {
             points.push((on_a - normal * a.radius, separation));
         };
         let gap = axis.separation + rounding;
+        // A line that lies along an edge of a face is on the very side of its prism, where a cut could fall anywhere.
+        let lines = match (ours.corners(), theirs.corners()) {
+            (&[p, q], face @ [_, _, _, ..]) if facing_b < FLUSH => {
+                edge_under([p, q], face, normal).map(|it| ([p, q], it))
+            }
+            (face @ [_, _, _, ..], &[r, s]) if facing_a < FLUSH => {
+                edge_under([r, s], face, -normal).map(|it| (it, [r, s]))
+            }
+            _ => None,
+        };
+        if let Some((first, second)) = lines {
+            return alongside(first, second, normal, add);
+        }
         match (ours.corners(), theirs.corners()) {
             (&[point], [_]) if matches!(a.core, Core::Point) => add(point, gap),
             (_, &[point]) => add(point + normal * gap, gap),
@@ -162,11 +177,30 @@ fn cut(corners: &[DVec3], depth: impl Fn(DVec3) -> f64, out: &mut Polygon) -> bo
     true
 }
 
+/// The edge of a face that is farthest along `normal`, if the line lies along that.
+#[inline]
+fn edge_under(line: [DVec3; 2], face: &[DVec3], normal: DVec3) -> Option<[DVec3; 2]> {
+    let (mut previous, mut best) = (*face.last()?, (f64::MIN, line));
+    for &corner in face {
+        let height = (previous + corner).dot(normal);
+        (best, previous) = (if height > best.0 { (height, [previous, corner]) } else { best }, corner);
+    }
+    let [from, to] = best.1;
+    let (side, along) = (normal.cross(to - from), line[1] - line[0]);
+    let is_over = |end: &DVec3| side.dot(*end - from).abs() < ASTRIDE * side.length();
+    (line.iter().all(is_over) && are_parallel(along, to - from)).then_some(best.1)
+}
+
+#[inline]
+fn are_parallel(first: DVec3, second: DVec3) -> bool {
+    first.cross(second).length_squared() < ALONGSIDE * first.length_squared() * second.length_squared()
+}
+
 /// For segments that are nearly parallel: the ends of the stretch of the first that lies beside the second.
 fn alongside([p, q]: [DVec3; 2], [r, s]: [DVec3; 2], normal: DVec3, mut add: impl FnMut(DVec3, f64)) {
     let (first, second) = (q - p, s - r);
     let length = second.length_squared();
-    if first.cross(second).length_squared() >= ALONGSIDE * first.length_squared() * length {
+    if !are_parallel(first, second) {
         return;
     }
     let (start, end) = ((p - r).dot(second) / length, (q - r).dot(second) / length);

@@ -60,12 +60,12 @@ impl Groups {
                 && group.manifold.normal.dot(manifold.normal) > ALIKE
         };
         if let Some(group) = self.groups[..self.used].iter_mut().find(fits) {
-            let (flat, time) =
-                (group.manifold.flat && manifold.flat, min(group.manifold.time, manifold.time));
+            let (lasting, time) =
+                (min(group.manifold.lasting, manifold.lasting), min(group.manifold.time, manifold.time));
             let differs = group.manifold.time != manifold.time;
             let on_face = group.manifold.on_face || manifold.on_face;
             let nearer = if least < group.least - 1e-4 { manifold } else { group.manifold };
-            group.manifold = Manifold { flat, time, on_face, ..nearer };
+            group.manifold = Manifold { lasting, time, on_face, ..nearer };
             (group.least, group.merged) = (min(group.least, least), true);
             group.points.extend_from_slice(points);
             return differs && time > 0.0;

@@ -37,8 +37,8 @@ pub(crate) struct Manifold {
     pub time: f32,
     /// Of each that is a compound, the part that is nearest.
     pub parts: [Option<u16>; 2],
-    /// Whether neither side is curved here, so that the points stay where they are while the two rest.
-    pub flat: bool,
+    /// How far the two may move against each other before a curve has taken the points or the normal elsewhere, in metres.
+    pub lasting: f32,
     /// Whether the normal is that of a face of the other solid.
     pub on_face: bool,
     pub points: [ContactPoint; MAX_POINTS],

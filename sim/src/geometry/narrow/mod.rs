@@ -29,7 +29,7 @@ use glam::DVec3;
 
 use self::axis::{Axis, Hints};
 use self::clip::Clipper;
-pub(crate) use self::dip::{Allowance, first_dip};
+pub(crate) use self::dip::{Allowance, Dip, first_dip};
 use self::groups::{ALIKE, Groups};
 pub(crate) use self::manifold::{ContactPoint, MAX_POINTS, Manifold};
 use self::pairs::Approach;
@@ -61,10 +61,20 @@ const DENT: (f64, f64) = (0.016, 0.5);
 const CLEAR: f32 = 0.008;
 /// Below this travel in a second, its direction is noise, and does not choose between faces. Metres.
 const CREEP: f64 = 0.03;
+/// How far the normal on a ball or a capsule may lag, in radians. Larger: what is balanced on one is slow to roll off.
+const STALEST: f32 = 0.05;
 
 #[inline]
 fn scaled((most, share): (f64, f64), thickness: f64) -> f64 {
     if share * thickness < most { share * thickness } else { most }
+}
+
+/// [`Manifold::lasting`], for two pieces of which one is curved. The point of a ball or a capsule keeps its place against
+/// its core, but that of an oval or a rim runs.
+#[inline]
+fn lasting(ours: &Piece<'_>, theirs: &Piece<'_>) -> f32 {
+    let keeps = ours.has_corners() && theirs.has_corners();
+    if keeps { STALEST * (ours.radius + theirs.radius) as f32 } else { 0.0 }
 }
 
 /// What is the same for every pair of a tick.
@@ -116,6 +126,8 @@ pub(crate) struct NarrowPhase {
     encounters: Vec<Encounter<'static>>,
     /// The encounters, by the rank of each.
     order: Vec<(bool, bool, u32, u32)>,
+    /// The pairs that have any.
+    met: Vec<u32>,
     planes: Vec<Plane>,
     points: Vec<ContactPoint>,
     groups: Groups,
@@ -145,6 +157,7 @@ impl NarrowPhase {
             self.groups.reserve(ROOM);
             self.encounters.reserve(ROOM);
             self.order.reserve(ROOM);
+            self.met.reserve(ROOM);
             self.planes.reserve(ROOM);
             self.points.reserve(ROOM);
             self.clipper.points.reserve(ROOM);
@@ -154,6 +167,7 @@ impl NarrowPhase {
 
     #[inline]
     pub fn search<'a>(&mut self, setting: Setting) -> Search<'_, 'a> {
+        self.met.clear();
         self.planes.clear();
         self.manifolds.clear();
         self.groups.clear();
@@ -163,6 +177,12 @@ impl NarrowPhase {
             setting,
             doubtful: false,
         }
+    }
+
+    /// Whether no piece of a pair came within the margin in the last search.
+    #[inline]
+    pub fn is_clear(&self, pair: u32) -> bool {
+        !self.met.contains(&pair)
     }
 
     /// What the last search found, in the order of their pairs.
@@ -201,16 +221,18 @@ impl<'a> Search<'_, 'a> {
             [body, other].iter().all(|it| !matches!(it.solid, Solid::Mesh(_) | Solid::Compound(_)));
         let (lead, seed) = if is_whole { (0.0, seed) } else { (1.0, Seed::NONE) };
         let reach = &Reach { near: near.into(), travel: travel * (1.0 + lead), most: travel.length() };
-        approach.each_pair(body, other, MARGIN, |sweep, sources| {
+        let before = self.encounters.len();
+        approach.each_pair(body, other, MARGIN, |pieces, sources| {
             let thickness = approach.thickness(body, other, &sources);
             let hints = Hints { reach, guesses, seed, shallow: 0.5 * thickness };
-            let start = axis::find(&sweep.ours.piece, &sweep.theirs.piece, hints);
+            let start = axis::find(pieces[0], pieces[1], hints);
             next = (start.seed, start.separation as f32);
             if start.exceeds(reach) {
                 return;
             }
             let target =
                 Target { gap: 0.0, tolerance: scaled(SLOP, thickness), miss: scaled(MISS, thickness) };
+            let sweep = approach.sweep(body, other, pieces);
             let mut outcome = sweep.run(start, target, hints.shallow);
             next.0 = outcome.axis.seed;
             if let Some(least) = &mut outcome.clearance {
@@ -225,7 +247,7 @@ impl<'a> Search<'_, 'a> {
             let normal = outcome.axis.normal;
             self.encounters.push(Encounter {
                 pair,
-                sweep: *sweep,
+                sweep,
                 outcome,
                 turns: [body.path.turn.as_dvec3(), other.path.turn.as_dvec3()],
                 parts: sources.map(|source| source.part()),
@@ -236,6 +258,9 @@ impl<'a> Search<'_, 'a> {
                     || sources[0].buries(&sweep.ours, -normal, outcome.time, &sweep.theirs.piece),
             });
         });
+        if self.encounters.len() > before {
+            self.phase.met.push(pair);
+        }
         if is_whole { next } else { (Seed::NONE, 0.0) }
     }
 
@@ -405,7 +430,7 @@ impl<'a> Search<'_, 'a> {
             offset: (pivots[0] - pivots[1] - normal * if is_own { axis.separation } else { 0.0 }).as_vec3(),
             time: if clearance.is_some() { 1.0 } else { time as f32 },
             parts: it.parts,
-            flat,
+            lasting: if flat { f32::MAX } else { lasting(ours, theirs) },
             on_face: is_face,
             ..Manifold::default()
         };

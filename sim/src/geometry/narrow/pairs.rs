@@ -151,6 +151,22 @@ impl Approach {
         crate::math::max(min(of(sources[0], body.radii), of(sources[1], other.radii)), self.inner).into()
     }
 
+    /// A piece of each, on their paths.
+    #[inline(always)]
+    pub fn sweep<'a>(
+        &self,
+        body: &Mover<'_>,
+        other: &Mover<'_>,
+        [ours, theirs]: [&Piece<'a>; 2],
+    ) -> Sweep<'a> {
+        Sweep {
+            ours: Moving::new(*ours, &body.path),
+            theirs: Moving::new(*theirs, &other.path),
+            rides: other.radii.is_none(),
+            curvature: self.curvature.into(),
+        }
+    }
+
     /// Visits each piece of the body with each of the other that it may come within `margin` of.
     #[inline]
     pub fn each_pair<'a>(
@@ -158,18 +174,12 @@ impl Approach {
         body: &'a Mover<'a>,
         other: &'a Mover<'a>,
         margin: f32,
-        mut visit: impl FnMut(&Sweep<'a>, [Source<'a>; 2]),
+        mut visit: impl FnMut([&Piece<'a>; 2], [Source<'a>; 2]),
     ) {
-        let sweep = |ours: Piece<'a>, theirs: Piece<'a>| Sweep {
-            ours: Moving::new(ours, &body.path),
-            theirs: Moving::new(theirs, &other.path),
-            rides: other.radii.is_none(),
-            curvature: self.curvature.into(),
-        };
         let reach = |aabb: Aabb, way: f32| aabb.grown(margin + self.swing).swept(self.travel * way);
         each_piece(&body.solid, &|| reach(other.solid.aabb(), -1.0), |ours, source, aabb| {
             each_piece(&other.solid, &|| reach(aabb(), 1.0), |theirs, their_source, _| {
-                visit(&sweep(ours, theirs), [source, their_source]);
+                visit([ours, theirs], [source, their_source]);
             });
         });
     }
@@ -180,22 +190,22 @@ impl Approach {
 fn each_piece<'a>(
     solid: &'a Solid<'a>,
     region: &dyn Fn() -> Aabb,
-    mut visit: impl FnMut(Piece<'a>, Source<'a>, &dyn Fn() -> Aabb),
+    mut visit: impl FnMut(&Piece<'a>, Source<'a>, &dyn Fn() -> Aabb),
 ) {
     match solid {
         Solid::Mesh(mesh) => mesh.triangles(&region(), |index, corners| {
             let piece = Piece::triangle(corners);
             // Far from the origin, rounding may have taken a sliver's area.
             if piece.scale != DVec3::ZERO {
-                visit(piece, Source::Triangle(mesh, index), &|| Aabb::of(corners));
+                visit(&piece, Source::Triangle(mesh, index), &|| Aabb::of(corners));
             }
         }),
         Solid::Compound(compound) => compound.parts(&region(), |number, part| {
             let (inner, own_surface) = (compound.inner(number), compound.surface(number).is_some());
             if let Some(piece) = Piece::of(&part) {
-                visit(piece, Source::Part { number, inner, own_surface }, &|| part.aabb());
+                visit(&piece, Source::Part { number, inner, own_surface }, &|| part.aabb());
             }
         }),
-        _ => Piece::of(solid).into_iter().for_each(|piece| visit(piece, Source::Whole, &|| solid.aabb())),
+        _ => Piece::of(solid).iter().for_each(|piece| visit(piece, Source::Whole, &|| solid.aabb())),
     }
 }

@@ -146,3 +146,19 @@ proptest! {
         prop_assert!(pair.distance(manifold.normal * (found + 0.002), Vec3::ZERO) > 0.0, "{found} m is not enough");
     }
 }
+
+#[test]
+fn a_cylinder_or_a_capsule_that_lies_along_an_edge_rests_on_both_its_ends() {
+    for (kind, radius) in [(2, 0.3), (3, 0.5)] {
+        for (slope, skew) in [(0.7, 0.001), (0.7, -0.002), (0.3, 0.002), (1.2, -0.001)] {
+            // The edge is the box's longest, and the body's axis is all but parallel to it.
+            let normal = Quat::from_rotation_z(slope) * Vec3::X;
+            let turn =
+                Quat::from_axis_angle(normal, skew) * Quat::from_rotation_x(std::f32::consts::FRAC_PI_2);
+            let pair = Pair::new((kind, 0), [turn, Quat::IDENTITY], -normal * radius - vec3(0.5, 0.3, 0.0));
+            let [manifold] = pair.manifolds(Vec3::ZERO, Vec3::ZERO)[..] else { panic!("one manifold") };
+            let [a, b] = [0, 1].map(|at| manifold.points[at].anchor.z);
+            assert!(manifold.count == 2 && (a - b).abs() > 0.79, "{kind}, {slope}, {skew}: {a} and {b}");
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! Turns pairs of fixtures into contacts, carrying over what the last tick knew of them.
 //!
-//! Flat things that have barely moved against each other keep their points, whose separations the solver has
+//! Things that have barely moved against each other keep their points, whose separations the solver has
 //! kept up to date. That makes a resting contact cost a copy. Each contact has some slack, which the solver
 //! uses up as the two move; with none left, the points are found afresh and inherit the old impulses.
 
@@ -134,6 +134,12 @@ fn are_far(body: &Fixture, other: &Fixture) -> bool {
     body.path.pivot.distance_squared(other.path.pivot) > reach * reach
 }
 
+/// Whether two that have no contact cannot come to one within the tick.
+#[inline]
+fn stay_apart(near: &NearPair, body: &Fixture, other: &Fixture) -> bool {
+    near.slack > 0.0 && !(body.changed || other.changed) && near.slack > approach(body, other)
+}
+
 #[inline]
 fn fresh_slack(body: &Fixture, other: &Fixture) -> f32 {
     let outer = |it: &Fixture| it.radii.map_or(f32::MAX, |radii| radii.outer);
@@ -203,7 +209,7 @@ impl ContactList {
         ours: &mut Option<Mover<'a>>,
         scene: &Scene<'a>,
     ) -> bool {
-        if near.slack > 0.0 && !(body.changed || other.changed) && near.slack > approach(body, other) {
+        if stay_apart(&near, body, other) {
             self.remember(near, [body, other]);
             return false;
         }
@@ -226,17 +232,26 @@ impl ContactList {
         }
     }
 
+    /// Notes that a body is clear of a static obstacle, if it is slow enough to gain by that.
+    #[inline]
+    fn pass_by(&mut self, near: NearPair, [body, other]: [&Fixture; 2]) {
+        let slack = if stay_apart(&near, body, other) { near.slack } else { fresh_slack(body, other) };
+        if slack > approach(body, other) {
+            self.remember(NearPair { slack, ..near }, [body, other]);
+        }
+    }
+
     /// Once the bodies have moved, uses up the slack of the pairs that have no contact.
     pub fn wear(&mut self, bodies: &[RigidBody], threads: &Threads) {
         threads.split_both(&mut self.near, &mut self.near_bodies, 16 * RUNS_PER_JOB, |_, pairs, indices| {
             for (near, indices) in pairs.iter_mut().zip(indices).filter(|it| it.0.slack > 0.0) {
-                near.wear(indices.map(|at| &bodies[at as usize]));
+                near.wear(&bodies[indices[0] as usize], bodies.get(indices[1] as usize));
             }
         });
     }
 
     /// Searches all the obstacles of a run together, since they shadow each other.
-    fn search_level(&mut self, run: &Run, mut old: &[Contact], scene: &Scene<'_>) {
+    fn search_level(&mut self, run: &Run, (mut old, mut near): (&[Contact], &[NearPair]), scene: &Scene<'_>) {
         let body = &scene.fixtures[run.fixture as usize];
         let (mut fresh, mut kept) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 8]>::new());
         for at in run.others.clone() {
@@ -244,6 +259,7 @@ impl ContactList {
             if other.kind == FixtureKind::Obstacle {
                 match take_pair(&mut old, (body.id, other.id)) {
                     old if can_keep(body, other, old) => kept.push(old),
+                    [] if stay_apart(&NearPair::take(&mut near, (body.id, other.id)), body, other) => {}
                     old => fresh.push((at, other.mover(scene.geometry), old)),
                 }
             }
@@ -276,7 +292,7 @@ impl ContactList {
             let (other, rest) = (&scene.fixtures[fixtures[1] as usize], *old);
             let (old, start) = (take_pair(old, (body.id, other.id)), self.contacts.len());
             if other.kind == FixtureKind::Obstacle && !std::mem::replace(&mut searched, true) {
-                self.search_level(run, rest, scene);
+                self.search_level(run, (rest, near), scene);
             }
             let pair = (body.id, other.id);
             if can_keep(body, other, old) {
@@ -287,6 +303,9 @@ impl ContactList {
                 continue;
             }
             let manifolds = if other.kind == FixtureKind::Obstacle {
+                if old.is_empty() && !other.changed && self.level.is_clear(at) {
+                    self.pass_by(NearPair::take(near, pair), [body, other]);
+                }
                 let count = self.level.manifolds()[next..].iter().take_while(|it| it.pair == at).count();
                 next += count;
                 &self.level.manifolds()[next - count..next]
@@ -323,8 +342,7 @@ impl ContactList {
 #[inline]
 fn contact(body: &Fixture, other: &Fixture, manifold: &Manifold) -> Contact {
     Contact {
-        // The points of something that rolls move over its surface, and cannot be kept.
-        slack: if manifold.flat { fresh_slack(body, other) } else { 0.0 },
+        slack: min(fresh_slack(body, other), manifold.lasting),
         offset: manifold.offset,
         points: manifold.points,
         count: manifold.count,
@@ -349,6 +367,7 @@ fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_
     ContactConstraint {
         bodies: [body.body, other.body],
         fixtures,
+        points: contact.count,
         friction,
         // Ice takes no spin away.
         rolling: max(body.rolling, other.rolling) * min(2.0 * friction, 1.0),

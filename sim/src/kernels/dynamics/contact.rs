@@ -140,6 +140,8 @@ pub(crate) struct ContactConstraint {
     /// The second may be [`NO_BODY`](super::NO_BODY).
     pub bodies: [u32; 2],
     pub fixtures: [u32; 2],
+    /// How many the contact has.
+    pub points: u8,
     pub friction: f32,
     /// The torque that resists rolling, over the normal force: a length.
     pub rolling: f32,

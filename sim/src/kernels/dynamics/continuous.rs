@@ -9,21 +9,23 @@
 //! keep each other from passing through, since a pile would crawl if they were held to more.
 
 use super::contact::{Contact, ContactConstraint};
-use super::{Fixture, NO_BODY, RigidBody, reserve, turned};
-use crate::geometry::narrow::{Allowance, MARGIN, Mover, Path, first_dip};
+use super::{Fixture, NO_BODY, RigidBody, limited, reserve, turned};
+use crate::geometry::narrow::{Allowance, Dip, MARGIN, Mover, Path, first_dip};
 use crate::geometry::{Geometry, SweepAndPrune};
 use crate::math::{Quat, Vec3, max, min};
-use crate::{Aabb, ObjectId, Threads};
+use crate::{Aabb, ObjectId, Threads, Velocity};
 
 /// How deep a body may go into an obstacle. Smaller: loads and hard landings are held up for nothing.
 const INTO_OBSTACLES: Allowance = Allowance { share: 0.25, most: 0.008, least: 0.0 };
 /// And into another body.
 const INTO_BODIES: Allowance = Allowance { share: 0.6, most: f32::MAX, least: 0.0 };
+/// And into one that the level has stopped, which its contacts expected to get out of the way.
+const INTO_BLOCKED: Allowance = Allowance { most: MARGIN, ..INTO_BODIES };
 /// The share of its allowance by which a body may stray from its foreseen path and not be swept.
 const TRUSTED: f32 = 0.3;
 /// Stopping one body may put it in the way of another, and so on for this many. Fewer: a long train passes through itself.
 const MOST_ROUNDS: usize = 8;
-/// A body that turns more than this in a tick, in radians, loses spin when the level stops it.
+/// A body that turns more than this in a tick, in radians, loses spin, and speed toward the level, when that stops it.
 const WILDEST: f32 = 1.0;
 /// The fewest bodies that are worth handing to another thread.
 const BODIES_PER_JOB: usize = 128;
@@ -44,12 +46,16 @@ pub(crate) struct Continuous {
     against: Vec<(u32, u32)>,
     /// By body: whether it has strayed so far that it may have passed through another.
     strayed: Vec<bool>,
+    /// By body: whether the level has stopped it well short.
+    blocked: Vec<bool>,
     /// The bodies that other bodies have stopped.
     stopped: Vec<u32>,
     /// Those that have a contact with a moving obstacle, in order. To stop one would be to leave it behind.
     carried: Vec<u32>,
     fixtures: Vec<u32>,
     boxes: Vec<Aabb>,
+    /// By box: whether its body has strayed, or has moved far enough to be in the way of one that has.
+    suspects: Vec<bool>,
     pairs: Vec<(u32, u32)>,
     pruner: SweepAndPrune,
 }
@@ -58,6 +64,15 @@ pub(crate) struct Continuous {
 #[inline]
 fn deviation(body: &RigidBody, foreseen: &Path) -> f32 {
     body.end.shift.distance(foreseen.travel) + body.radii().swing(body.end.turn - foreseen.turn)
+}
+
+impl RigidBody {
+    /// Whether it has been stopped short by more than the margin.
+    #[inline]
+    fn is_blocked(&self, dt: f32) -> bool {
+        let speed = |Velocity { linear, spin }: Velocity| linear.length() + spin.length() * self.mass.outer;
+        self.end.lost > 0.0 && self.end.lost * speed(self.end.velocity) * dt > MARGIN
+    }
 }
 
 /// One body against the obstacles.
@@ -70,22 +85,22 @@ struct Guard<'a> {
 
 impl Guard<'_> {
     /// When the body first goes too deep into an obstacle that moves, or into one that does not; and that one's path.
-    fn first_dip(&self, body: &RigidBody, moving: bool, allowance: Allowance) -> Option<(f32, Path)> {
-        let (geometry, mut first) = (self.surroundings.geometry(), None::<(f32, ObjectId, Path)>);
+    fn first_dip(&self, body: &RigidBody, moving: bool, allowance: Allowance) -> Option<(Dip, Path)> {
+        let (geometry, mut first) = (self.surroundings.geometry(), None::<(Dip, ObjectId, Path)>);
         for fixture in body.fixtures(self.index).map(|at| &self.fixtures[at]) {
             let ours = Mover { path: body.path(), ..fixture.mover(geometry) };
             self.surroundings.obstacles(&fixture.swept(&ours.solid.aabb(), &ours.path), &mut |other| {
                 if other.is_moving() == moving
                     && fixture.collider.meets(&other.collider)
                     && !self.surroundings.excludes(fixture, other)
-                    && let Some(time) = first_dip(&ours, &other.mover(geometry), allowance)
-                    && first.is_none_or(|first| (time, other.id) < (first.0, first.1))
+                    && let Some(dip) = first_dip(&ours, &other.mover(geometry), allowance)
+                    && first.is_none_or(|first| (dip.time, other.id) < (first.0.time, first.1))
                 {
-                    first = Some((time, other.id, other.path));
+                    first = Some((dip, other.id, other.path));
                 }
             });
         }
-        first.map(|(time, _, path)| (time, path))
+        first.map(|(dip, _, path)| (dip, path))
     }
 
     /// `contacts` are the body's with obstacles, each with whether that moves.
@@ -101,7 +116,9 @@ impl Guard<'_> {
             Allowance { least: min(deepest, 0.5 * body.mass.inner), ..INTO_OBSTACLES }
         };
         let (into_moving, into_still, solved) = (allowance(true), allowance(false), body.end.shift);
-        if let Some((time, path)) = any_moving.then(|| self.first_dip(body, true, into_moving)).flatten() {
+        if let Some((Dip { time, .. }, path)) =
+            any_moving.then(|| self.first_dip(body, true, into_moving)).flatten()
+        {
             let (rest, pivot) =
                 (turned(Quat::IDENTITY, path.turn * (1.0 - time)), path.pivot + path.travel * time);
             let center = path.pivot + path.travel + rest * (body.center + body.end.shift * time - pivot);
@@ -128,12 +145,20 @@ impl Guard<'_> {
                 body.displace(body.end.shift + contact.normal * body.moves * excess, body.end.rotation);
             }
         }
-        if let Some((time, _)) = self.first_dip(body, false, into_still) {
+        if let Some((Dip { time, normal, sunk }, _)) = self.first_dip(body, false, into_still) {
             // A contact makes no sense of such a turn, and would never free it.
-            if time < 0.5 && body.velocity.spin.length() * self.dt > WILDEST {
-                body.end.velocity.spin *= 0.5;
+            let spin = max(body.velocity.spin.length(), body.end.velocity.spin.length());
+            if time < 0.5 && spin * self.dt > WILDEST {
+                let velocity = &mut body.end.velocity;
+                velocity.spin *= 0.5;
+                let inward = normal * body.moves * min(velocity.linear.dot(normal), 0.0);
+                velocity.linear = limited(velocity.linear - inward * 0.5);
             }
             body.stop(time);
+            // Or else it would sink by a little at every stop.
+            if sunk > 0.0 {
+                body.displace(body.end.shift + normal * body.moves * sunk, body.end.rotation);
+            }
         }
     }
 }
@@ -194,7 +219,7 @@ impl Continuous {
         self.carried.extend(
             self.against.iter().map(|it| &constraints[it.1 as usize]).filter(carries).map(|it| it.bodies[0]),
         );
-        self.keep_apart(bodies, fixtures, surroundings);
+        self.keep_apart(bodies, fixtures, surroundings, dt);
         // A wall may sweep over the place where one was stopped.
         self.stopped.sort_unstable();
         self.stopped.dedup();
@@ -209,13 +234,18 @@ impl Continuous {
         bodies: &mut [RigidBody],
         fixtures: &[Fixture],
         surroundings: &dyn Surroundings,
+        dt: f32,
     ) {
         let far = |body: &RigidBody| max(INTO_BODIES.depth(body.mass.inner), MARGIN);
         reserve(&mut self.stopped, 2, bodies.len());
         reserve(&mut self.strayed, 1, bodies.len());
         self.strayed.clear();
-        self.strayed
-            .extend(bodies.iter().zip(fixtures).map(|(body, own)| deviation(body, &own.path) > far(body)));
+        reserve(&mut self.blocked, 1, bodies.len());
+        self.blocked.clear();
+        for (body, own) in bodies.iter().zip(fixtures) {
+            self.blocked.push(body.is_blocked(dt));
+            self.strayed.push(body.is_blocked(dt) || deviation(body, &own.path) > far(body));
+        }
         if !self.strayed.contains(&true) {
             return;
         }
@@ -229,7 +259,11 @@ impl Continuous {
                 let swing = |body: &RigidBody| body.radii().swing(body.end.turn);
                 let motion =
                     bodies[a].end.shift.distance(bodies[b].end.shift) + swing(&bodies[a]) + swing(&bodies[b]);
-                if !(self.strayed[a] || self.strayed[b]) || motion < min(far(&bodies[a]), far(&bodies[b])) {
+                let (allowance, least) = match self.blocked[a] || self.blocked[b] {
+                    true => (INTO_BLOCKED, MARGIN),
+                    false => (INTO_BODIES, min(far(&bodies[a]), far(&bodies[b]))),
+                };
+                if !(self.strayed[a] || self.strayed[b]) || motion < least {
                     continue;
                 }
                 if pair.iter().all(|it| self.carried.binary_search(&it.body).is_ok()) {
@@ -237,7 +271,7 @@ impl Continuous {
                 }
                 let [ours, theirs] =
                     pair.map(|it| Mover { path: bodies[it.body as usize].path(), ..it.mover(geometry) });
-                if let Some(time) = first_dip(&ours, &theirs, INTO_BODIES) {
+                if let Some(Dip { time, .. }) = first_dip(&ours, &theirs, allowance) {
                     // Where they started, they were apart.
                     let time = if round + 1 < MOST_ROUNDS { time } else { 0.0 };
                     [a, b].into_iter().for_each(|at| bodies[at].stop(time));
@@ -258,16 +292,23 @@ impl Continuous {
         reserve(&mut self.pairs, 4, bodies.len());
         self.fixtures.clear();
         self.boxes.clear();
+        reserve(&mut self.suspects, 1, bodies.len());
+        self.suspects.clear();
         for (index, body) in bodies.iter().enumerate() {
+            let moves = body.end.shift.length_squared() > body.mass.inner * body.mass.inner;
             for at in body.fixtures(index) {
+                self.suspects.push(moves || self.strayed[index]);
                 self.fixtures.push(at as u32);
                 self.boxes.push(fixtures[at].swept(&fixtures[at].aabb, &body.path()));
             }
         }
         self.pairs.clear();
-        let Self { pruner, boxes, fixtures: listed, pairs, strayed, .. } = self;
+        let Self { pruner, boxes, fixtures: listed, pairs, suspects, .. } = self;
         let most = 64 * bodies.len();
         pruner.overlaps(boxes, |first, second| {
+            if !(suspects[first as usize] | suspects[second as usize]) {
+                return true;
+            }
             let pair = (listed[first as usize], listed[second as usize]);
             let (ours, theirs) = (&fixtures[pair.0 as usize], &fixtures[pair.1 as usize]);
             let [a, b] = [ours, theirs].map(|it| &bodies[it.body as usize]);
@@ -275,10 +316,7 @@ impl Continuous {
             let are_apart = || {
                 a.center.distance(b.center) > min(a.mass.inner, b.mass.inner) || a.mass.relief >= a.mass.outer
             };
-            let moves =
-                |body: &RigidBody| body.end.shift.length_squared() > body.mass.inner * body.mass.inner;
-            if (strayed[ours.body as usize] || strayed[theirs.body as usize] || moves(a) || moves(b))
-                && ours.body != theirs.body
+            if ours.body != theirs.body
                 && ours.collider.meets(&theirs.collider)
                 && are_apart()
                 && !surroundings.excludes(ours, theirs)

@@ -1,14 +1,24 @@
-//! Keeps joints together when continuous collision stops one of their bodies on its way.
+//! Keeps joints together when continuous collision stops one of their bodies on its way, or a blow whips one round.
 
 use super::RigidBody;
-use super::joint::{JointConstraint, TOLERANCE};
-use crate::math::{max, min};
+use super::joint::{JointConstraint, MainAxis, TOLERANCE};
+use crate::math::{Vec3, max, min};
 
 /// Sweeps over the joints. Fewer: the far end of a long chain runs on.
 const MOST_SWEEPS: usize = 16;
+/// A body is whipped if it ends a tick with this many times the spin that it began with, and enough to turn it by this many radians.
+const WHIPPED: (f32, f32) = (3.0, 0.5);
+/// How far apart a whip may leave a joint's anchors, in metres.
+const TORN: f32 = 2.0 * TOLERANCE.0;
 
 /// Stops each body where the one that it is jointed to was stopped, unless that makes next to no difference.
-pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint]) {
+pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt: f32) {
+    // No substeps were set aside for such a spin. The next tick has them.
+    for joint in joints {
+        if joint.is_torn(bodies, dt) {
+            bodies[joint.bodies[0] as usize].stop(0.1);
+        }
+    }
     if joints.is_empty() || !bodies.iter().any(|body| body.jointed && body.end.lost > 0.0) {
         return;
     }
@@ -22,6 +32,28 @@ pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint]) {
 }
 
 impl JointConstraint {
+    /// Whether a whip has pulled the anchors apart.
+    #[inline]
+    fn is_torn(&self, bodies: &[RigidBody], dt: f32) -> bool {
+        let ends = self.bodies.map(|at| bodies.get(at as usize));
+        let is_whipped = |body: &&RigidBody| {
+            let spin = body.end.velocity.spin.length_squared();
+            spin * dt * dt > WHIPPED.1 * WHIPPED.1
+                && spin > WHIPPED.0 * WHIPPED.0 * body.velocity.spin.length_squared()
+        };
+        if !ends.iter().flatten().any(is_whipped)
+            || matches!(self.freedom.main, MainAxis::Slide | MainAxis::Distance)
+        {
+            return false;
+        }
+        let [ours, theirs]: [Vec3; 2] = std::array::from_fn(|side| match (ends[side], self.anchors[side]) {
+            (Some(body), anchor) => body.end.shift + body.end.rotation * (body.rotation.conjugate() * anchor),
+            (None, anchor) => anchor + (self.velocity.linear + self.velocity.spin.cross(anchor)) * dt,
+        });
+        let before = (self.offset + self.anchors[0] - self.anchors[1]).length();
+        (self.offset + ours - theirs).length() > max(TORN, before + TOLERANCE.0)
+    }
+
     /// Stops the end that has gone on for longer. Says whether it had to.
     fn keep_in_step(&self, bodies: &mut [RigidBody]) -> bool {
         let [Some(a), Some(b)] = self.bodies.map(|at| bodies.get(at as usize).map(|body| body.end.lost))

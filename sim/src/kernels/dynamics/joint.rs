@@ -43,6 +43,8 @@ pub(crate) struct Freedom {
     pub damping: f32,
     pub rest: f32,
     pub friction: f32,
+    /// Whether it is of flesh, whose angles may give a little under a blow.
+    pub is_supple: bool,
 }
 
 impl Freedom {
@@ -59,6 +61,7 @@ impl Freedom {
             damping: 0.0,
             rest: 0.0,
             friction: 0.0,
+            is_supple: false,
         }
     }
 
@@ -84,6 +87,8 @@ pub(crate) struct JointMemory {
     pub torque: Vec3,
     /// Whether it was being solved directly.
     pub direct: bool,
+    /// For how many more ticks it must be, however it fares.
+    pub held: u16,
 }
 
 /// A joint for one tick. Vectors and rotations are the world's, at the start of the tick.

@@ -29,6 +29,10 @@ pub(super) struct Mechanism {
     pub is_uneven: bool,
     /// Whether it was at the end of the last tick.
     pub was_direct: bool,
+    /// Whether it must stay so for now.
+    pub is_held: bool,
+    /// Whether any joint of it is not supple.
+    pub is_rigid: bool,
     pub joints: u32,
     pub mass: f32,
     heaviest: f32,
@@ -68,9 +72,11 @@ impl Coupling {
     }
 }
 
-/// The mechanisms of one tick.
+/// The mechanisms of one tick. Their order depends on `pairs` alone, and is kept for as long as those are the same.
 #[derive(Default)]
 pub(super) struct Mechanisms {
+    /// The bodies of each joint.
+    pairs: Vec<[u32; 2]>,
     list: Vec<Mechanism>,
     /// By body: the number of its mechanism, and its seat in that. Empty if there are no joints.
     of: Vec<(u32, u32)>,
@@ -84,21 +90,10 @@ pub(super) struct Mechanisms {
 
 impl Mechanisms {
     pub fn build(&mut self, bodies: &[RigidBody], joints: &[JointConstraint]) {
-        self.list.clear();
-        self.of.clear();
-        if joints.is_empty() {
-            return;
+        if self.of.len() != bodies.len() || !joints.iter().map(|it| &it.bodies).eq(&self.pairs) {
+            self.arrange(bodies.len(), joints);
         }
-        self.make_room(bodies.len());
-        self.link(bodies.len(), joints);
-        self.of.resize(bodies.len(), (NO_BODY, 0));
-        self.order.clear();
-        self.couplings.clear();
-        for body in 0..bodies.len() as u32 {
-            if self.of[body as usize].0 == NO_BODY && self.joints_of(body) > 0 {
-                self.gather(body, bodies);
-            }
-        }
+        (0..self.list.len()).for_each(|number| self.measure(number, bodies));
         for joint in joints {
             let number = self.of[joint.bodies[0] as usize].0 as usize;
             self.list[number].joints += 1;
@@ -108,7 +103,28 @@ impl Mechanisms {
         }
     }
 
+    fn arrange(&mut self, bodies: usize, joints: &[JointConstraint]) {
+        self.list.clear();
+        self.of.clear();
+        self.pairs.clear();
+        if joints.is_empty() {
+            return;
+        }
+        self.make_room(bodies);
+        self.pairs.extend(joints.iter().map(|it| it.bodies));
+        self.link(bodies, joints);
+        self.of.resize(bodies, (NO_BODY, 0));
+        self.order.clear();
+        self.couplings.clear();
+        for body in 0..bodies as u32 {
+            if self.of[body as usize].0 == NO_BODY && self.joints_of(body) > 0 {
+                self.gather(body);
+            }
+        }
+    }
+
     fn make_room(&mut self, bodies: usize) {
+        reserve(&mut self.pairs, 2, bodies);
         reserve(&mut self.list, 1, bodies);
         reserve(&mut self.of, 1, bodies);
         reserve(&mut self.starts, 2, bodies);
@@ -139,11 +155,11 @@ impl Mechanisms {
     }
 
     /// Makes a mechanism of all that is jointed to `root`.
-    fn gather(&mut self, root: u32, bodies: &[RigidBody]) {
+    fn gather(&mut self, root: u32) {
         let (number, start) = (self.list.len() as u32, self.order.len());
         self.of[root as usize].0 = number;
         self.order.push(root);
-        let (mut it, mut next) = (Mechanism::default(), start);
+        let mut next = start;
         while let Some(&index) = self.order.get(next) {
             for &other in &self.neighbours[self.around(index)] {
                 if other != NO_BODY && std::mem::replace(&mut self.of[other as usize].0, number) == NO_BODY {
@@ -154,9 +170,16 @@ impl Mechanisms {
         }
         self.order[start..].reverse();
         (0..).zip(&self.order[start..]).for_each(|(seat, &body)| self.of[body as usize].1 = seat);
-        it.places = start as u32..self.order.len() as u32;
-        it.is_narrow = self.couple(start);
-        for &index in self.order[start..].iter().filter(|_| it.is_narrow) {
+        let (places, is_narrow) = (start as u32..self.order.len() as u32, self.couple(start));
+        self.list.push(Mechanism { places, is_narrow, ..Mechanism::default() });
+    }
+
+    /// Starts a mechanism's figures afresh, with those of its bodies.
+    fn measure(&mut self, number: usize, bodies: &[RigidBody]) {
+        let Mechanism { places, is_narrow, .. } = self.list[number].clone();
+        let (members, root) = (self.members(&self.list[number]).0, self.order[places.end as usize - 1]);
+        let mut it = Mechanism { places, is_narrow, ..Mechanism::default() };
+        for &index in members.iter().filter(|_| is_narrow) {
             let body = &bodies[index as usize];
             let reach = body.center.distance(bodies[root as usize].center) + body.mass.outer;
             (it.mass, it.size_squared) =
@@ -165,7 +188,7 @@ impl Mechanisms {
             it.give = max(it.give, if self.joints_of(index) > 1 { body.inverse_mass } else { 0.0 });
         }
         it.is_uneven = it.heaviest * it.give > UNEVEN.0;
-        self.list.push(it);
+        self.list[number] = it;
     }
 
     /// Works out the couplings of the latest mechanism, and says whether they are few enough.
@@ -196,7 +219,10 @@ impl Mechanisms {
             it.is_uneven |= square > 0.0 && square > most * bodies[index as usize].inertia_across(anchor);
             it.size_squared = max(it.size_squared, square);
         }
-        self.list[number].was_direct |= joint.memory.direct;
+        let it = &mut self.list[number];
+        it.was_direct |= joint.memory.direct;
+        it.is_held |= joint.memory.held > 0;
+        it.is_rigid |= !joint.freedom.is_supple;
     }
 
     /// How many joints hold a body.

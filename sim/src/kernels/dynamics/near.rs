@@ -1,4 +1,4 @@
-//! What is kept of two bodies that are near each other, whether or not they touch.
+//! What is kept of a body and something that is near it, whether or not they touch.
 //!
 //! In a pile, most such pairs do not touch and are not about to. One that was found so is left alone until its bodies have
 //! used up its slack. And one that is searched again starts from the corners at which the last search ended.
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::RigidBody;
 use crate::ObjectId;
 use crate::geometry::narrow::Seed;
-use crate::math::max;
+use crate::math::{Vec3, max};
 
 /// The state of one pair.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -33,9 +33,10 @@ impl NearPair {
 
     /// Takes from its slack what its bodies have moved in the tick.
     #[inline]
-    pub fn wear(&mut self, [a, b]: [&RigidBody; 2]) {
-        let motion =
-            a.end.shift.distance(b.end.shift) + a.radii().swing(a.end.turn) + b.radii().swing(b.end.turn);
+    pub fn wear(&mut self, body: &RigidBody, other: Option<&RigidBody>) {
+        let swing = |it: &RigidBody| it.radii().swing(it.end.turn);
+        let (shift, theirs) = other.map_or((Vec3::ZERO, 0.0), |it| (it.end.shift, swing(it)));
+        let motion = body.end.shift.distance(shift) + swing(body) + theirs;
         self.slack = max(self.slack - motion, 0.0);
     }
 }

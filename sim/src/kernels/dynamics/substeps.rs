@@ -44,8 +44,9 @@ const STRETCH: f32 = 0.02;
 /// The square of an anchor's distance from a body's centre, over that of its radius of gyration, in a limb or a link.
 const USUAL_LEVER: f32 = 5.0;
 
-/// How far a jointed body may turn in a substep, in radians. Larger: what whirls loses its energy.
-const WIDEST_TURN: f32 = 0.04;
+/// How far a jointed body may turn in a substep, in radians; and a limb, whose friction takes its energy anyway. Larger: what
+/// whirls loses its energy.
+const WIDEST_TURN: (f32, f32) = (0.04, 0.12);
 /// The most joints in an island that is refined for that. In a pile of ragdolls some limb is always whirling.
 const MOST_WHIRLING: u32 = 64;
 
@@ -210,7 +211,8 @@ impl Estimator {
             (it.rate, it.lever) = (max(rate, it.rate), max(lever, it.lever));
             if islands[of[joint.bodies[0] as usize] as usize].counts[2] <= MOST_WHIRLING {
                 let spin = |at: u32| bodies.get(at as usize).map_or(0.0, |it| it.velocity.spin.length());
-                it.rate = max(it.rate, max(spin(joint.bodies[0]), spin(joint.bodies[1])) / WIDEST_TURN);
+                let widest = if joint.freedom.is_supple { WIDEST_TURN.1 } else { WIDEST_TURN.0 };
+                it.rate = max(it.rate, max(spin(joint.bodies[0]), spin(joint.bodies[1])) / widest);
             }
         }
         for (island, it) in islands.iter_mut().zip(&self.surveys) {

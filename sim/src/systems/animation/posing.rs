@@ -107,14 +107,17 @@ pub(crate) fn animated_poses(
 }
 
 pub(crate) fn shown_poses(world: &World, id: ObjectId, origin: Origin, rig: &Rig) -> LocalPoses {
-    let whole = world.peek(id, |it: &Posture| {
-        (it.poses.len() == rig.joints.len()).then(|| LocalPoses::from_slice(&it.poses))
+    let mut poses = LocalPoses::new();
+    world.peek(id, |it: &Posture| {
+        if it.poses.len() == rig.joints.len() {
+            poses.extend_from_slice(&it.poses);
+        }
     });
-    whole.flatten().unwrap_or_else(|| {
-        let mut poses = animated_poses(world, id, origin, rig, 0.0);
+    if poses.is_empty() {
+        poses = animated_poses(world, id, origin, rig, 0.0);
         world.peek(id, |posture: &Posture| posture.cover(&mut poses, 1.0));
-        poses
-    })
+    }
+    poses
 }
 
 /// Appends the joints that may not be as the clips have them, in order.

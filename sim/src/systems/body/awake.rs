@@ -1,6 +1,6 @@
 //! The awake set: the bodies that take part in a tick, as the dynamics kernel wants them.
 
-use super::{Body, parts};
+use super::{Body, SleepingSet, parts};
 use crate::base::id::IdTable;
 use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, limited, reserve};
 use crate::math::Vec3;
@@ -53,6 +53,8 @@ pub(super) struct AwakeSet {
     pub solids: usize,
     /// A member's id and index.
     slots: IdTable<(Option<ObjectId>, u32)>,
+    /// The free bodies that are enabled and asleep.
+    pub sleepers: SleepingSet,
 }
 
 type Parts<'a> = (&'a ObjectId, &'a Body, &'a Object, &'a Transform, &'a Velocity, Option<&'a Collider>);
@@ -73,17 +75,19 @@ impl AwakeSet {
     /// Lists the members afresh. `disturbed` is sorted.
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId]) {
         self.members.drain(..).for_each(|member| self.slots.slot(member.id).0 = None);
-        for (&id, &body, object, &transform, &velocity, collider) in
+        self.sleepers.clear();
+        for (&id, body, object, &transform, &velocity, collider) in
             world.ecs.query_mut::<Parts<'_>>().without::<hecs::Or<&Parent, &Limp>>()
         {
             // Room for a sleeper too, so that its waking allocates nothing.
             self.slots.slot(id);
+            self.sleepers.note(id, body.asleep && object.is_active());
             if !body.asleep && object.is_active() {
                 let (collider, ghost, grounded) = (collider.copied(), object.ghost, object.grounded);
                 let (restless, speed) = (false, 0.0);
                 self.members.push(Member {
                     id,
-                    body,
+                    body: *body,
                     transform,
                     velocity,
                     collider,
@@ -102,7 +106,7 @@ impl AwakeSet {
         self.fixtures.truncate(self.members.len());
         self.owned = self.members.len();
         let Some(first) = self.members.first() else { return };
-        let (body, fixture) = enrol(world, &colliders, 0, first, &[]);
+        let (body, fixture) = enrol_rarely(world, &colliders, 0, first, &[]);
         self.bodies.resize(self.members.len(), body);
         self.fixtures.resize(self.members.len(), fixture);
         let members = &self.members;
@@ -132,7 +136,7 @@ impl AwakeSet {
         if attached.is_empty() {
             return;
         }
-        let (mut body, mut own) = enrol(world, colliders, at as u32, member, &attached);
+        let (mut body, mut own) = enrol_rarely(world, colliders, at as u32, member, &attached);
         // So far in this tick, a part has moved only against its body.
         member.restless = attached.iter().any(|part| part.velocity != Velocity::default());
         own.changed = member.restless
@@ -155,8 +159,19 @@ impl AwakeSet {
     }
 }
 
-/// Describes an awake body.
-#[inline]
+#[inline(never)]
+fn enrol_rarely(
+    world: &World,
+    colliders: &Colliders<'_>,
+    index: u32,
+    member: &Member,
+    attached: &[&Proxy],
+) -> (RigidBody, Fixture) {
+    enrol(world, colliders, index, member, attached)
+}
+
+/// Describes an awake body. It is inlined so that it writes in place.
+#[inline(always)]
 fn enrol(
     world: &World,
     colliders: &Colliders<'_>,

@@ -16,6 +16,7 @@ mod obstacles;
 mod pairs;
 mod parts;
 mod sleep;
+mod sleeping_set;
 mod stages;
 mod ties;
 mod write_back;
@@ -25,9 +26,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::coupling::{Inertial, bear, relieve};
 pub(crate) use self::forces::{effective_mass, lean, push, stir};
 pub use self::joints::Joint;
-pub(crate) use self::joints::{check_joint, number_joints_after, outline_joints, reframe, remoor};
+pub(crate) use self::joints::{
+    check_joint, number_joints_after, outline_joints, reframe, remoor, set_supple,
+};
 use self::sleep::Bodies;
-pub(crate) use self::sleep::is_asleep;
+pub(crate) use self::sleeping_set::SleepingSet;
 pub(crate) use self::stages::step;
 pub(crate) use self::ties::{Tie, next_ties};
 use crate::math::Vec3;

@@ -148,14 +148,23 @@ impl Exclusions {
     /// Whether a fixture of a member and another are among them.
     #[inline]
     pub fn contains(&self, awake: &AwakeSet, ours: &Fixture, other: &Fixture) -> bool {
-        if self.ignored.contains(ours.id, other.id) {
-            return true;
-        } else if self.links.is_empty() {
-            return false;
+        if self.links.is_empty() {
+            return self.ignored.contains(ours.id, other.id);
         }
         // A member's own fixture has its index.
         let is_member = (other.body as usize) < awake.members.len();
         let theirs = if is_member { awake.fixtures[other.body as usize].id } else { other.id };
+        self.ignored.contains(ours.id, other.id) || self.is_linked(ours, theirs)
+    }
+
+    /// The same for a static object.
+    #[inline]
+    pub fn has(&self, ours: &Fixture, other: ObjectId) -> bool {
+        self.ignored.contains(ours.id, other) || !self.links.is_empty() && self.is_linked(ours, other)
+    }
+
+    #[inline]
+    fn is_linked(&self, ours: &Fixture, theirs: ObjectId) -> bool {
         let link = |at: u32| self.links.get((at as usize).wrapping_sub(1));
         std::iter::successors(link(self.heads[ours.body as usize]), |it| link(it.1)).any(|it| it.0 == theirs)
     }

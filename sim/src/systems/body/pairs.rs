@@ -36,7 +36,7 @@ pub(super) struct Pairs {
     with_bystanders: Vec<(u32, u32)>,
     counts: Vec<u32>,
     /// For each job, the static objects that its fixtures may touch.
-    statics: Vec<Vec<(u32, Fixture)>>,
+    statics: Vec<Vec<(u32, ObjectId)>>,
 }
 
 /// What finding pairs reads.
@@ -192,21 +192,22 @@ impl Pairs {
                         continue;
                     }
                     colliders.overlapping_static(region, Want::Solids, |proxy| {
-                        let other = obstacles::fixture(proxy, dt);
-                        if ours.collider.meets(&proxy.collider)
-                            && !search.exclusions.contains(owned, ours, &other)
-                        {
-                            list.push((at, other));
+                        if ours.collider.meets(&proxy.collider) && !search.exclusions.has(ours, proxy.id) {
+                            list.push((at, proxy.id));
                         }
                     });
                 }
             },
         );
-        for (fixture, other) in lists.iter().flatten() {
-            if awake.fixtures.last().is_none_or(|last| last.id != other.id) {
-                awake.fixtures.push(*other);
+        // Most pairs are with a few large objects, whose fixtures are shared.
+        let mut recent = [(None, 0); 16];
+        for &(fixture, id) in lists.iter().flatten() {
+            let known = &mut recent[id.index() % 16];
+            if known.0 != Some(id) {
+                *known = (Some(id), awake.fixtures.len() as u32);
+                awake.fixtures.push(obstacles::fixture(colliders.get(id).expect("it was just found"), dt));
             }
-            self.found.push((*fixture, awake.fixtures.len() as u32 - 1));
+            self.found.push((fixture, known.1));
         }
         self.sort(awake);
     }

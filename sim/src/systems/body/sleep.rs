@@ -126,7 +126,7 @@ pub(super) fn disturb(world: &mut World, id: ObjectId) {
     }
 }
 
-pub(crate) fn is_asleep(world: &World, id: ObjectId) -> bool {
+pub(super) fn is_asleep(world: &World, id: ObjectId) -> bool {
     world.peek(id, Body::is_asleep) == Some(true)
 }
 
@@ -139,7 +139,10 @@ pub(super) fn watch(member: &mut Member, rigid: &RigidBody, dt: f32) {
     let (may, body) = (member.may_sleep() && !member.restless, &mut member.body);
     body.still =
         if may && member.speed < min(STILL.0, STILL.1 * outer) { body.still.saturating_add(1) } else { 0 };
-    let drift = [body.drift[0] + end.shift, body.drift[1] + end.turn];
+    // Each spell is judged by itself, or in a large heap some body's creep would always have just added up.
+    let is_over = body.lingered % ((LINGERING / dt) as u16).max(2) == 0;
+    let before = if is_over { [Vec3::ZERO; 2] } else { body.drift };
+    let drift = [before[0] + end.shift, before[1] + end.turn];
     (body.lingered, body.drift) = match may && speed(drift[0], drift[1]) < min(TREMOR.0, TREMOR.1 * outer) {
         true => (body.lingered.saturating_add(1), drift),
         false => (0, [Vec3::ZERO; 2]),

@@ -151,7 +151,7 @@ impl Buffers {
             (&obstacles, pairs.any_driven, dt),
             &world.threads,
         );
-        hold_back(rigid, &joints.constraints);
+        hold_back(rigid, &joints.constraints, dt);
         awake.bodies = bodies;
         world.timers.lap("continuous");
     }

@@ -61,12 +61,13 @@ struct Scratch {
     order: Vec<(Pair, u32)>,
     /// Last tick's pairs while the new ones are written, and then memory for the next time.
     before: Vec<Touching>,
+    sleepers: body::SleepingSet,
 }
 
 pub(crate) fn step(world: &mut World) {
     let touches = std::mem::take(&mut world.touches);
     let mut scratch = std::mem::take(world.scratch.systems.of::<Scratch>());
-    let (list, Scratch { order, before }) = (touches.as_slice(), &mut scratch);
+    let (list, Scratch { order, before, sleepers }) = (touches.as_slice(), &mut scratch);
     order.clear();
     order.extend(touches.pairs().iter().copied().zip(0..));
     // Systems report object by object, in order, so there is often nothing to do.
@@ -77,11 +78,12 @@ pub(crate) fn step(world: &mut World) {
     let mut now = std::mem::take(before);
     now.clear();
     *before = std::mem::take(&mut world.resources.get_mut::<Contacts>().pairs);
+    sleepers.fill(world);
     let mut old = before.iter().copied().peekable();
     for reports in order.chunk_by(|a, b| a.0 == b.0) {
         let (a, b) = reports[0].0;
         while let Some(gone) = old.next_if(|it| (it.a, it.b) < (a, b)) {
-            now.extend(unreported(world, gone));
+            now.extend(unreported(world, gone, sleepers));
         }
         now.push(old.next_if(|it| (it.a, it.b) == (a, b)).unwrap_or_else(|| {
             let harder = |best: &Touch, next: &Touch| next.contact.impulse > best.contact.impulse;
@@ -94,7 +96,7 @@ pub(crate) fn step(world: &mut World) {
             Touching { a, b, silent: !begin(world, touch) }
         }));
     }
-    old.for_each(|gone| now.extend(unreported(world, gone)));
+    old.for_each(|gone| now.extend(unreported(world, gone, sleepers)));
     debug_assert!(now.is_sorted_by_key(|it| (it.a, it.b)), "the next tick merges with this list");
     world.resources.get_mut::<Contacts>().pairs = now;
     (world.touches, *world.scratch.systems.of()) = (touches, scratch);
@@ -112,16 +114,16 @@ fn begin(world: &mut World, touch: &Touch) -> bool {
 }
 
 /// A pair that no system reported goes on if both lie still, as nothing looks at those, and otherwise ends.
-fn unreported(world: &mut World, pair: Touching) -> Option<Touching> {
+fn unreported(world: &mut World, pair: Touching, sleepers: &body::SleepingSet) -> Option<Touching> {
     let colliders = world.colliders();
     let rests = |id| {
-        colliders.get(id).is_some_and(|proxy| match proxy.role {
-            _ if proxy.ghost => false,
-            Role::Body => proxy.velocity == Velocity::default() && body::is_asleep(world, id),
-            Role::Static => true,
-            Role::Kinematic => proxy.velocity == Velocity::default(),
-            Role::Mover | Role::Character => false,
-        })
+        sleepers.contains(id)
+            || colliders.get(id).is_some_and(|proxy| match proxy.role {
+                _ if proxy.ghost => false,
+                Role::Static => true,
+                Role::Kinematic => proxy.velocity == Velocity::default(),
+                Role::Body | Role::Mover | Role::Character => false,
+            })
     };
     if rests(pair.a) && rests(pair.b) {
         return Some(pair);

@@ -179,6 +179,8 @@ pub(super) fn set_strength(
     let highest = min(RESOLVED * (settings.substeps * settings.tick_rate.max(60)) as f32, 1000.0);
     for (state, limb) in ragdoll.limbs.iter_mut().zip(&owner.plan.limbs) {
         let Some(state) = state else { continue };
+        // Motors in a row would ring through joints that give.
+        state.joint.into_iter().for_each(|joint| body::set_supple(world, joint, strength == 0.0));
         // A stiff spring that carries more than its own two bodies needs as much more damping.
         let spring = Spring::new(min(STIFFEST * strength * limb.gearing, highest), DAMPING * limb.gearing);
         let joint = state

@@ -61,6 +61,10 @@ pub(super) fn keep_up(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll
             if change != Vec3::ZERO {
                 nudge(world, limb.object, change);
             }
+            // Only one with no proxy can be disabled.
+            if world.broad.has(limb.object) {
+                continue;
+            }
             let parts = world.raw::<(&Transform, &Object)>(limb.object);
             is_lost |= parts.is_some_and(|(pose, it)| {
                 !it.enabled && !(bounds.min.cmplt(pose.position) & pose.position.cmplt(bounds.max)).all()

@@ -4,6 +4,7 @@ use glam::DMat3;
 use wide::f32x4;
 
 use super::Step;
+use super::shared::Shared;
 use crate::Velocity;
 use crate::base::lanes::row;
 use crate::kernels::dynamics::body::BodyEnd;
@@ -174,32 +175,47 @@ impl SolverBody {
         self.velocity = self.unconstrained.plus(constraints, 1.0);
     }
 
-    #[inline]
-    pub fn advance(&mut self, substep: f32, bodies: &super::shared::Shared<'_, RigidBody>) {
+    /// Moves it by a substep.
+    #[inline(always)]
+    pub fn travel(&mut self, substep: f32) {
         self.moved = self.moved.plus(self.velocity, substep);
         // In free flight it keeps to the true parabola, and so to its energy.
         if self.velocity == self.unconstrained && self.inertia.inverse_mass != f32x4::ZERO {
             self.moved.linear -= row(self.acceleration, 1.0) * (0.5 * substep * substep);
         }
-        let Some(index) = self.jointed else { return };
+    }
+
+    /// If it has a joint, its rigid body, of which an obstacle has none.
+    #[inline(always)]
+    pub fn jointed<'a>(&self, bodies: &'a Shared<'_, RigidBody>) -> Option<Option<&'a RigidBody>> {
+        self.jointed.map(|index| (index.get() != NO_BODY).then(|| bodies.get(index.get() - 1)))
+    }
+
+    /// Turns a jointed one by a substep, with its inertia, and gives it its gyroscopic torque.
+    pub fn turn_alone(&mut self, body: Option<&RigidBody>, substep: f32) {
         let (before, spin) = (self.turn, limited(self.velocity.spin()));
         self.turn = turned(before, spin * substep);
-        if index.get() != NO_BODY && !bodies.get(index.get() - 1).mass.even {
-            let body = bodies.get(index.get() - 1);
+        if let Some(body) = body.filter(|body| !body.mass.even) {
             let rotation = self.turn * body.rotation;
             self.inertia = Inertia::of(body, rotation);
             if body.turns == Vec3::ONE {
                 let wobbled = body.mass.wobble(spin, before * body.rotation, rotation, substep);
-                self.strike(Motion::new(Vec3::ZERO, wobbled - spin), 0.0);
+                self.nudge(Motion::new(Vec3::ZERO, wobbled - spin));
             }
         }
     }
 
-    /// Changes its velocity, unknown to the warm start, as if that happened `delay` seconds into the coming substep.
-    #[inline]
-    pub fn strike(&mut self, change: Motion, delay: f32) {
+    /// Changes its velocity, unknown to the warm start.
+    #[inline(always)]
+    pub fn nudge(&mut self, change: Motion) {
         self.velocity = self.velocity.plus(change, 1.0);
         self.unconstrained = self.unconstrained.plus(change, 1.0);
+    }
+
+    /// The same, as if that happened `delay` seconds into the coming substep.
+    #[inline]
+    pub fn strike(&mut self, change: Motion, delay: f32) {
+        self.nudge(change);
         // What it is jointed to hears of the blow only at the start of the substep.
         let most = if self.jointed.is_some() { 0.25 * TOLERANCE.0 / change.linear().length() } else { delay };
         self.moved = self.moved.plus(change, -min(most, delay));

@@ -20,11 +20,16 @@ use crate::base::lanes::{Lanes, MAX_WIDTH, Wide3, row};
 use crate::kernels::dynamics::contact::MAX_POINTS;
 use crate::math::{Vec3, max};
 
+/// Most contacts of round or tumbling things have no more points than this, and a batch of those is a third cheaper.
+pub(super) const FEW: usize = 2;
+
 /// Contacts that share no free body, one to a lane.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct ContactBatch<L> {
     members: Members,
     rolls: bool,
+    /// Whether any lane has more than [`FEW`] points.
+    has_many: bool,
     masses: Masses<L>,
     normal: NormalConstraint<L>,
     friction: FrictionConstraint<L>,
@@ -71,7 +76,12 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
         }
         let normal = Wide3::gather(|lane| row(contacts[lane].normal, contacts[lane].slack)).0;
         self.normal.normal = normal;
-        self.normal.prepare(&points, &frame, &self.masses, least, fixed, context.step);
+        self.has_many = points.present[FEW].any();
+        if self.has_many {
+            self.normal.prepare::<MAX_POINTS>(&points, &frame, &self.masses, least, fixed, context.step);
+        } else {
+            self.normal.prepare::<FEW>(&points, &frame, &self.masses, least, fixed, context.step);
+        }
 
         let friction = &mut self.friction;
         let (slide, twist) = Wide3::gather(|lane| row(contacts[lane].friction, contacts[lane].twist) * share);
@@ -82,20 +92,32 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
         if self.rolls {
             friction.resume_rolling(&frame, Wide3::gather(|lane| row(contacts[lane].rolling, 0.0) * share).0);
         }
-        self.normal.apply(self.normal.impulse, &self.masses, pair);
+        if self.has_many {
+            self.normal.apply::<MAX_POINTS>(self.normal.impulse, &self.masses, pair);
+        } else {
+            self.normal.apply::<FEW>(self.normal.impulse, &self.masses, pair);
+        }
         self.friction.warm_start(&self.masses, pair, self.rolls);
     }
 
     #[inline(always)]
     fn solve(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
-        self.normal.push_apart(&self.masses, pair, context.step);
+        if self.has_many {
+            self.normal.push_apart::<MAX_POINTS>(&self.masses, pair, context.step);
+        } else {
+            self.normal.push_apart::<FEW>(&self.masses, pair, context.step);
+        }
         self.friction.hold(self.normal.load(), &self.masses, pair, context.step);
     }
 
     #[inline(always)]
     fn relax(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
         let moved = self.members.ends.read(&context.bodies, |body| &body.moved);
-        self.normal.relax(&self.masses, pair, &moved, context.step);
+        if self.has_many {
+            self.normal.relax::<MAX_POINTS>(&self.masses, pair, &moved, context.step);
+        } else {
+            self.normal.relax::<FEW>(&self.masses, pair, &moved, context.step);
+        }
         self.friction.relax(&self.normal, &self.masses, pair, &moved, self.rolls);
     }
 

@@ -12,6 +12,8 @@ pub(super) struct Edge {
     pub b: u32,
     /// If not, no other edge has `b`, unless it is the fixed body.
     pub b_is_free: bool,
+    /// Whether it is a contact with few points. Those are best solved beside each other.
+    pub is_light: bool,
 }
 
 /// Colours for edges between two free bodies; one more holds what did not fit.

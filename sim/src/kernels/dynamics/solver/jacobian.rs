@@ -131,6 +131,14 @@ impl<L: Lanes> Tensor<L> {
         }
     }
 
+    #[inline(always)]
+    pub fn choose(mask: L, yes: Self, no: Self) -> Self {
+        Self {
+            diagonal: Wide3::choose(mask, yes.diagonal, no.diagonal),
+            across: Wide3::choose(mask, yes.across, no.across),
+        }
+    }
+
     /// For an inverse inertia: how an impulse at `arm` changes that point's velocity by turning the body.
     #[inline(always)]
     pub fn at(&self, arm: Wide3<L>) -> Self {

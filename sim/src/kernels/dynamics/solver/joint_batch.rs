@@ -5,7 +5,8 @@
 //! pivots leaves the response of the free rows *given* the locks (the Schur complement). So a door's motor or spring
 //! feels the door's inertia about its hinge. The free rows are then solved in turn, and the locked ones follow them.
 //!
-//! Anchors and axes turn with their bodies, so the rows are worked out again after every move.
+//! Anchors and axes turn with their bodies, so the rows are worked out again after every move. A supple joint keeps its
+//! rows while it is calm, and only their positions follow. That is decided lane by lane, so the width changes no bit.
 
 #![allow(clippy::needless_range_loop, reason = "these are small matrices")]
 
@@ -15,7 +16,7 @@ use wide::f32x4;
 use super::Step;
 use super::body::tidy;
 use super::direct::{Law, ScalarRow};
-use super::jacobian::{BodyPair, Masses};
+use super::jacobian::{BodyPair, Masses, Tensor};
 use super::joint_laws::{Drives, FRICTION, LIMITS, REDUNDANT, ROW_OF, SLOTS, SPRING, strain};
 use super::joint_rows::{CONE, Kinds, MAIN, Pose, ROWS, Row, SWING, WideQuat};
 use super::normal::entry;
@@ -27,6 +28,11 @@ use crate::math::{Vec3, max};
 /// How far a joint's give may let its load drop, in metres, and the angle that it may give by however far out that is.
 /// Larger: an arm droops, and jumps when it is mended.
 const DROOP: (f32, f32) = (0.015, 0.015);
+/// The metres and the angle that a supple joint may be off by instead. Smaller: slower. Larger: a shoulder is seen to part, and an
+/// elbow to bend backward.
+const PLIANCY: (f32, f32) = (0.015, 0.085);
+/// How far the bodies of a supple joint may turn in a tick before its rows are worked out again, in radians.
+const CALM: f32 = 0.02;
 const ENTRIES: usize = ROWS * (ROWS + 1) / 2;
 
 /// Runs a block for each row, so that the indices within it are constants.
@@ -44,10 +50,14 @@ macro_rules! each_row {
 pub(super) struct JointBatch<L> {
     members: Members,
     kinds: Kinds<L>,
-    /// As they are at the start of the tick.
+    /// These five are as at the start of the tick.
     offset: Wide3<L>,
     anchors: [Wide3<L>; 2],
     frames: [WideQuat<L>; 2],
+    inertia: [Tensor<L>; 2],
+    positions: [L; ROWS],
+    /// A mask of the lanes that still have the rows of then.
+    calm: L,
     masses: Masses<L>,
     /// What the warm start lacks because the bodies have turned.
     correction: BodyPair<L>,
@@ -68,14 +78,22 @@ pub(super) struct JointBatch<L> {
 }
 
 impl<L: Lanes> JointBatch<L> {
-    /// Works out the rows where the bodies are now, and factorises their response.
+    /// Works out the rows where the bodies are now, or where they started if `calm`, and factorises their response.
     #[inline(always)]
-    fn refresh(&mut self, context: &Context<'_>) {
+    fn refresh(&mut self, calm: L, context: &Context<'_>) -> [Tensor<L>; 2] {
         let ends = &self.members.ends;
         let (a, b) = (context.bodies.pick::<L>(&ends.a), context.bodies.pick::<L>(&ends.b));
-        let turns = [WideQuat::<L>::gather(|lane| a[lane].turn), WideQuat::gather(|lane| b[lane].turn)];
-        let moved = Wide3::gather(|lane| a[lane].moved.linear - b[lane].moved.linear).0;
-        let (masses, bodies, _) = ends.inertia(&context.bodies, self.offset + moved);
+        let mut turns = [WideQuat::<L>::gather(|lane| a[lane].turn), WideQuat::gather(|lane| b[lane].turn)];
+        let mut moved = Wide3::gather(|lane| a[lane].moved.linear - b[lane].moved.linear).0;
+        let (masses, mut bodies, _) = ends.inertia(&context.bodies, self.offset);
+        if calm.bits() != 0 {
+            turns = [turns[0].unless(calm), turns[1].unless(calm)];
+            moved = Wide3::choose(calm, Wide3::zero(), moved);
+            bodies.a = Tensor::choose(calm, self.inertia[0], bodies.a);
+            bodies.b = Tensor::choose(calm, self.inertia[1], bodies.b);
+        }
+        bodies.offset = bodies.offset + moved;
+        let inertia = [bodies.a, bodies.b];
         let anchors = [turns[0].rotate(self.anchors[0]), turns[1].rotate(self.anchors[1])];
         let frames = [turns[0].times(self.frames[0]), turns[1].times(self.frames[1])];
         let (inverse_mass, inverse_inertia) =
@@ -107,6 +125,7 @@ impl<L: Lanes> JointBatch<L> {
                 factors[entry(i, j)] = present[j].choose(scaled, factors[entry(i, j)]);
             }
         });
+        inertia
     }
 
     /// The sum of the impulses on each row.
@@ -318,7 +337,12 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
             self.anchors[side] = Wide3::gather(|lane| row(joints[lane].anchors[side], 0.0)).0;
             self.frames[side] = WideQuat::gather(|lane| joints[lane].frames[side]);
         }
-        self.refresh(context);
+        (self.inertia, self.calm) = (self.refresh(zero, context), self.drives.is_supple());
+        if self.calm.bits() != 0 {
+            // A bounce may have moved them already.
+            let changes = self.rates(&self.members.ends.read(&context.bodies, |body| &body.moved));
+            each_row!(at, { self.positions[at] = self.rows[at].position - changes[at] });
+        }
         self.apply(&self.by_row(), pair);
         // Each substep counts the load of the one before it, and the first has none.
         let (force, torque) = self.load();
@@ -343,6 +367,9 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
         let per_radian = (lever * L::splat(1.0 / DROOP.0))
             .smaller(L::splat(1.0 / DROOP.1))
             .larger(L::splat(1.0 / TOLERANCE.1));
+        let per_radian = self.drives.is_supple().choose(L::splat(1.0 / PLIANCY.1), per_radian);
+        let per_metre =
+            self.drives.is_supple().choose(L::splat(1.0 / PLIANCY.0), L::splat(1.0 / TOLERANCE.0));
         let mut ahead = rates;
         each_row!(at, { ahead[at] = self.rows[at].position + rates[at] * L::splat(step.substep) });
         ahead[CONE] = (ahead[SWING] * ahead[SWING] + ahead[SWING + 1] * ahead[SWING + 1]).root();
@@ -360,20 +387,35 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
             }
             let coming = self.off(at, ahead[at]);
             let strain = strain(direct, self.off(at, position), coming, own.larger(-own), step);
-            let per_tolerance = self.rows[at].pushes().choose(L::splat(1.0 / TOLERANCE.0), per_radian);
+            let per_tolerance = self.rows[at].pushes().choose(per_metre, per_radian);
             worst = worst.larger(strain * per_tolerance);
         });
+        // Row by row it could open by √3 times as much.
+        let apart = Wide3 { x: ahead[0], y: ahead[1], z: ahead[2] }.length() * per_metre;
+        worst = worst.larger(direct.choose(L::zero(), self.drives.is_supple() & apart));
         self.members.strained = worst.above(L::splat(1.0)).bits();
     }
 
     #[inline(always)]
     fn relax(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
-        let (impulses, mut before, mut after) = (self.by_row(), BodyPair::zeroed(), BodyPair::zeroed());
-        self.apply(&impulses, &mut before);
-        self.refresh(context);
-        self.apply(&impulses, &mut after);
-        after.add(&before, L::splat(-1.0));
-        self.correction = after;
+        let mut changes = [L::zero(); ROWS];
+        if self.calm.bits() != 0 {
+            let moved = self.members.ends.read::<L>(&context.bodies, |body| &body.moved);
+            let turned = moved.spin_a.dot(moved.spin_a).larger(moved.spin_b.dot(moved.spin_b));
+            (self.calm, changes) = (self.calm & L::splat(CALM * CALM).above(turned), self.rates(&moved));
+        }
+        if self.calm.bits().count_ones() < L::WIDTH as u32 {
+            let (impulses, mut before, mut after) = (self.by_row(), BodyPair::zeroed(), BodyPair::zeroed());
+            self.apply(&impulses, &mut before);
+            self.refresh(self.calm, context);
+            self.apply(&impulses, &mut after);
+            after.add(&before, L::splat(-1.0));
+            self.correction = after;
+        }
+        each_row!(at, {
+            self.rows[at].position =
+                self.calm.choose(self.positions[at] + changes[at], self.rows[at].position);
+        });
         self.pass(pair, context.step, false);
     }
 

@@ -57,7 +57,7 @@ pub(super) struct Drives<L> {
     pub limits: [L; 4],
     /// Speed, target, whether there is one, and force.
     motor: [L; 4],
-    /// The speed that it asks for at a unit of position, its give, and where it pulls to.
+    /// The speed that it asks for at a unit of position, its give, and where it pulls to; and then whether the joint is supple.
     spring: [L; 4],
 }
 
@@ -78,9 +78,14 @@ impl<L: Lanes> Drives<L> {
             let (it, angle) = (&joints[lane].freedom, joints[lane].freedom.frequency * step.substep);
             let damping = 2.0 * it.damping * angle + angle * angle * min(angle, 1.0);
             let give = if damping > 1e-20 { 1.0 / damping } else { 0.0 };
-            [it.frequency * angle * give, give, it.rest, 0.0].into()
+            [it.frequency * angle * give, give, it.rest, it.is_supple.into()].into()
         });
         Self { limits, motor, spring }
+    }
+
+    #[inline(always)]
+    pub fn is_supple(&self) -> L {
+        self.spring[3].above(L::zero())
     }
 
     /// A mask of the lanes in which more than friction acts on the main row.

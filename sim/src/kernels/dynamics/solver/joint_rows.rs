@@ -28,6 +28,12 @@ impl<L: Lanes> WideQuat<L> {
         Self { axis, w }
     }
 
+    /// No turn at all in the lanes of `mask`.
+    #[inline(always)]
+    pub fn unless(self, mask: L) -> Self {
+        Self { axis: Wide3::choose(mask, Wide3::zero(), self.axis), w: mask.choose(L::splat(1.0), self.w) }
+    }
+
     #[inline(always)]
     pub fn times(self, other: Self) -> Self {
         let axis = other.axis * self.w + self.axis * other.w + self.axis.cross(other.axis);
@@ -40,8 +46,19 @@ impl<L: Lanes> WideQuat<L> {
         vector + twice * self.w + self.axis.cross(twice)
     }
 
+    /// [`turned`](crate::kernels::dynamics::turned), for a small turn.
     #[inline(always)]
-    fn axes(self) -> [Wide3<L>; 3] {
+    pub fn turned(self, turn: Wide3<L>) -> Self {
+        let square = turn.dot(turn);
+        let axis = turn * (L::splat(0.5) - square * (L::splat(1.0 / 48.0) - square * L::splat(1.0 / 3840.0)));
+        let w = L::splat(1.0) - square * (L::splat(0.125) - square * L::splat(1.0 / 384.0));
+        let Self { axis, w } = Self { axis, w }.times(self);
+        let scale = L::splat(1.0) / (axis.dot(axis) + w * w).root();
+        Self { axis: axis * scale, w: w * scale }
+    }
+
+    #[inline(always)]
+    pub fn axes(self) -> [Wide3<L>; 3] {
         let (Wide3 { x, y, z }, one) = (self.axis, L::splat(1.0));
         let twice = self.axis * L::splat(2.0);
         let (square, w) = (self.axis.times(twice), twice * self.w);

@@ -13,6 +13,7 @@
 //! one, order cannot matter, and so neither can the number of lanes or threads. Islands cannot affect each other, so
 //! they are solved in batches that fit the cache, a batch to a thread; the threads share the colours of a large one.
 
+mod advance;
 mod body;
 mod contact_batch;
 mod direct;
@@ -209,6 +210,7 @@ struct Workspace {
     edges: Vec<Edge>,
     colouring: Colouring,
     batches: Box<dyn Batches>,
+    advance: fn(&mut [SolverBody], &Shared<'_, RigidBody>, f32),
     impacts: Impacts,
     direct: Direct,
     energy: EnergyLimit,
@@ -226,6 +228,7 @@ impl Kernel for NewWorkspace {
             edges: Vec::with_capacity(Islands::BATCH_WORK),
             colouring: Colouring::default(),
             batches: Box::new(Colours::<L>::default()),
+            advance: advance::advance::<L>,
             impacts: Impacts::default(),
             direct: Direct::default(),
             energy: EnergyLimit::default(),
@@ -254,7 +257,7 @@ impl Workspace {
         self.colouring.paint(&self.edges, self.bodies.len());
         self.batches.deal(&self.colouring, &self.edges, ends);
 
-        let Self { bodies, batches, impacts, direct, energy, edges, .. } = self;
+        let Self { bodies, batches, advance, impacts, direct, energy, edges, .. } = self;
         let (contacts, task) =
             (&edges[ends[1]..], &mut Task { batches: &mut **batches, bodies, batch, problem, step });
         impacts.begin(contacts, problem, task.bodies.len());
@@ -272,9 +275,8 @@ impl Workspace {
                 task.run(Stage::Inspect, threads);
                 direct.solve(task);
             }
-            threads.split(task.bodies, BODIES_PER_JOB, |bodies| {
-                bodies.iter_mut().for_each(|body| body.advance(step.substep, &problem.bodies));
-            });
+            threads
+                .split(task.bodies, BODIES_PER_JOB, |bodies| advance(bodies, &problem.bodies, step.substep));
             task.run(Stage::Relax, threads);
             if has_mechanisms {
                 direct.relax(task);
@@ -314,7 +316,7 @@ impl Workspace {
                 other = bodies.len() as u32;
                 bodies.push(moving);
             }
-            Edge { index, a: seat(a), b: other, b_is_free: b != NO_BODY }
+            Edge { index, a: seat(a), b: other, b_is_free: b != NO_BODY, is_light: false }
         };
         edges.clear();
         let joints = problem.islands.joints(batch);
@@ -332,10 +334,11 @@ impl Workspace {
         });
         edges.extend(problem.islands.contacts(batch).iter().map(|&index| {
             let constraint = problem.constraints.get(index);
-            edge(index, constraint.bodies, &|| {
+            let edge = edge(index, constraint.bodies, &|| {
                 let [ours, theirs] = constraint.fixtures.map(|at| &problem.fixtures[at as usize]);
                 theirs.is_moving().then(|| moving_obstacle(problem.contacts.get(index), ours, theirs, step))
-            })
+            });
+            Edge { is_light: usize::from(constraint.points) <= contact_batch::FEW, ..edge }
         }));
         ends
     }

@@ -18,6 +18,7 @@ use crate::kernels::dynamics::contact::MAX_POINTS as N;
 const PUSH_OUT_SPEED: f32 = 3.0;
 
 /// The points of a contact in each lane. A lane that lacks a point has no mass there, and so no impulse.
+/// `P` is a number of points that no lane has more than, and only spares work.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct NormalConstraint<L> {
     pub normal: Wide3<L>,
@@ -62,7 +63,7 @@ pub(super) struct Points<L> {
 impl<L: Lanes> NormalConstraint<L> {
     /// `normal` is set already. `fixed` masks the lanes whose other side cannot be pushed.
     #[inline(always)]
-    pub fn prepare(
+    pub fn prepare<const P: usize>(
         &mut self,
         points: &Points<L>,
         frame: &Frame<L>,
@@ -75,7 +76,7 @@ impl<L: Lanes> NormalConstraint<L> {
         self.recovery = fixed.choose(L::splat(firm.recovery), L::splat(free.recovery));
         self.give = fixed.choose(L::splat(firm.give), L::splat(free.give));
         let linear = masses.coupling(self.normal, self.normal);
-        for i in 0..N {
+        for i in 0..P {
             self.jacobians[i] = frame.jacobian(points.anchors[i], self.normal);
             for j in 0..i + 1 {
                 self.response[entry(i, j)] = linear + self.jacobians[i].coupling(&self.jacobians[j]);
@@ -85,15 +86,17 @@ impl<L: Lanes> NormalConstraint<L> {
         }
         (self.first_separation, self.separation) = (points.separations, points.separations);
         self.struck = [L::zero(); N];
-        self.factor();
+        self.mass[P..].fill(L::zero());
+        self.impulse[P..].fill(L::zero());
+        self.factor::<P>();
     }
 
     /// The loaded points are those that were, or all of a contact that is new.
     #[inline(always)]
-    fn factor(&mut self) {
+    fn factor<const P: usize>(&mut self) {
         let least_load = self.load().above(L::zero()).choose(L::zero(), L::splat(-1.0));
         let mut scaled = [L::zero(); 10];
-        for i in 0..N {
+        for i in 0..P {
             let mut pivot = self.response[entry(i, i)] * (L::splat(1.0) + self.give);
             for j in 0..i {
                 let mut it = self.response[entry(i, j)];
@@ -123,18 +126,18 @@ impl<L: Lanes> NormalConstraint<L> {
 
     /// How fast each point parts; or, for displacements, how far it has.
     #[inline(always)]
-    fn rates(&self, pair: &BodyPair<L>) -> [L; N] {
+    fn rates<const P: usize>(&self, pair: &BodyPair<L>) -> [L; N] {
         let mut rates = [self.normal.dot(pair.linear_a - pair.linear_b); N];
-        for i in 0..N {
+        for i in 0..P {
             rates[i] = rates[i] + self.jacobians[i].rate(pair);
         }
         rates
     }
 
     #[inline(always)]
-    pub fn apply(&self, impulses: [L; N], masses: &Masses<L>, pair: &mut BodyPair<L>) {
+    pub fn apply<const P: usize>(&self, impulses: [L; N], masses: &Masses<L>, pair: &mut BodyPair<L>) {
         masses.apply(self.normal * sum(impulses), pair);
-        for i in 0..N {
+        for i in 0..P {
             self.jacobians[i].turn.apply(impulses[i], pair);
         }
     }
@@ -142,22 +145,22 @@ impl<L: Lanes> NormalConstraint<L> {
     /// The change of impulses that brings the loaded points' `errors` to nothing, shortened so that none of
     /// `impulse` goes under zero.
     #[inline(always)]
-    fn together(&self, errors: [L; N], impulse: &[L; N]) -> [L; N] {
+    fn together<const P: usize>(&self, errors: [L; N], impulse: &[L; N]) -> [L; N] {
         let mut step = errors;
-        for i in 1..N {
+        for i in 1..P {
             for j in 0..i {
                 step[i] = step[i] - self.factors[entry(i, j)] * step[j];
             }
         }
-        for back in 0..N {
-            let i = N - 1 - back;
+        for back in 0..P {
+            let i = P - 1 - back;
             step[i] = -step[i] * self.factors[entry(i, i)];
-            for j in i + 1..N {
+            for j in i + 1..P {
                 step[i] = step[i] - self.factors[entry(j, i)] * step[j];
             }
         }
         let mut share = L::splat(1.0);
-        for i in 0..N {
+        for i in 0..P {
             share = (-step[i]).above(impulse[i]).choose(share.smaller(impulse[i] / -step[i]), share);
         }
         [step[0] * share, step[1] * share, step[2] * share, step[3] * share]
@@ -166,22 +169,28 @@ impl<L: Lanes> NormalConstraint<L> {
     /// The impulses that best cancel each point's error in speed. A point with `give` is a spring, which
     /// answers to that share of its own impulse too.
     #[inline(always)]
-    fn solve(&self, mut errors: [L; N], give: [L; N], firmness: [L; N], old: &[L; N]) -> [L; N] {
+    fn solve<const P: usize>(
+        &self,
+        mut errors: [L; N],
+        give: [L; N],
+        firmness: [L; N],
+        old: &[L; N],
+    ) -> [L; N] {
         let mut sprung = errors;
-        for i in 0..N {
+        for i in 0..P {
             sprung[i] = errors[i] + give[i] * self.response[entry(i, i)] * old[i];
         }
-        let change = self.together(sprung, old);
-        for i in 0..N {
-            for j in 0..N {
+        let change = self.together::<P>(sprung, old);
+        for i in 0..P {
+            for j in 0..P {
                 errors[i] = errors[i] + self.response[entry(i, j)] * change[j];
             }
         }
         let mut new = *old;
-        for i in 0..N {
+        for i in 0..P {
             let reached = old[i] + change[i];
             new[i] = (firmness[i] * (reached - self.mass[i] * errors[i])).larger(L::zero());
-            for j in i + 1..N {
+            for j in i + 1..P {
                 errors[j] = errors[j] + self.response[entry(i, j)] * (new[i] - reached);
             }
         }
@@ -189,9 +198,9 @@ impl<L: Lanes> NormalConstraint<L> {
     }
 
     #[inline(always)]
-    fn replace(&mut self, new: [L; N], masses: &Masses<L>, pair: &mut BodyPair<L>) {
+    fn replace<const P: usize>(&mut self, new: [L; N], masses: &Masses<L>, pair: &mut BodyPair<L>) {
         let old = std::mem::replace(&mut self.impulse, new);
-        self.apply([new[0] - old[0], new[1] - old[1], new[2] - old[2], new[3] - old[3]], masses, pair);
+        self.apply::<P>([new[0] - old[0], new[1] - old[1], new[2] - old[2], new[3] - old[3]], masses, pair);
     }
 
     /// The bias and the give of a point before the bodies move: a gap may just close, and an overlap is undone like a
@@ -213,28 +222,38 @@ impl<L: Lanes> NormalConstraint<L> {
 
     /// Before the bodies move.
     #[inline(always)]
-    pub fn push_apart(&mut self, masses: &Masses<L>, pair: &mut BodyPair<L>, step: &Step) {
-        let (one, mut errors) = (L::splat(1.0), self.rates(pair));
+    pub fn push_apart<const P: usize>(&mut self, masses: &Masses<L>, pair: &mut BodyPair<L>, step: &Step) {
+        let (one, mut errors) = (L::splat(1.0), self.rates::<P>(pair));
         let (mut give, mut firmness) = ([self.give; N], [one / (one + self.give); N]);
-        for i in 0..N {
+        for i in 0..P {
             let bias;
             (bias, give[i]) = self.pushing(i, step);
             (errors[i], firmness[i]) =
                 (errors[i] + bias, self.separation[i].above(L::zero()).choose(one, firmness[i]));
         }
-        self.replace(self.solve(errors, give, firmness, &self.impulse), masses, pair);
+        self.replace::<P>(self.solve::<P>(errors, give, firmness, &self.impulse), masses, pair);
     }
 
     /// After the bodies move: takes back the speed that undoing overlap gave them.
     #[inline(always)]
-    pub fn relax(&mut self, masses: &Masses<L>, pair: &mut BodyPair<L>, moved: &BodyPair<L>, step: &Step) {
-        let (parted, mut errors) = (self.rates(moved), self.rates(pair));
-        for i in 0..N {
+    pub fn relax<const P: usize>(
+        &mut self,
+        masses: &Masses<L>,
+        pair: &mut BodyPair<L>,
+        moved: &BodyPair<L>,
+        step: &Step,
+    ) {
+        let (parted, mut errors) = (self.rates::<P>(moved), self.rates::<P>(pair));
+        for i in 0..P {
             self.separation[i] = self.first_separation[i] + parted[i];
             errors[i] = errors[i] + self.relaxing(i, step);
         }
-        self.replace(self.solve(errors, [L::zero(); N], [L::splat(1.0); N], &self.impulse), masses, pair);
-        for i in 0..N {
+        self.replace::<P>(
+            self.solve::<P>(errors, [L::zero(); N], [L::splat(1.0); N], &self.impulse),
+            masses,
+            pair,
+        );
+        for i in 0..P {
             self.struck[i] = self.struck[i] + self.impulse[i];
         }
     }

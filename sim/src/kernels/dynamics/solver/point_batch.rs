@@ -199,7 +199,7 @@ impl<L: Lanes> Batch<L> for PointBatch<L> {
         for (lane, (&index, [impulse, force])) in self.members.indices().iter().zip(rows).enumerate() {
             context.joints.update(index, |JointConstraint { memory, .. }| {
                 let (force, direct) = (Vec3::from_slice(&tidy(force)), self.members.is_direct(lane));
-                *memory = JointMemory { force, direct, ..JointMemory::default() };
+                *memory = JointMemory { force, direct, held: memory.held, ..JointMemory::default() };
                 memory.impulses[0] = tidy(impulse);
             });
         }

@@ -132,6 +132,8 @@ pub(super) struct Colours<L> {
     contacts: Rack<ContactBatch<L>>,
     /// For each colour, its batches of each of those.
     colours: Vec<[Range<usize>; 3]>,
+    /// One colour's contacts, with the light ones last.
+    sorted: Vec<u32>,
 }
 
 impl<L> Default for Colours<L> {
@@ -141,6 +143,7 @@ impl<L> Default for Colours<L> {
             joints: Rack { batches: Vec::new(), used: 0 },
             contacts: Rack { batches: Vec::new(), used: 0 },
             colours: Vec::with_capacity(64),
+            sorted: Vec::with_capacity(1024),
         }
     }
 }
@@ -230,10 +233,17 @@ impl<L: Lanes> Batches for Colours<L> {
         self.colours.clear();
         for group in colouring.groups() {
             let [points, joints] = ends.map(|end| group.partition_point(|&at| (at as usize) < end));
+            self.sorted.resize(group.len() - joints, 0);
+            let mut left = 0..self.sorted.len();
+            for &at in &group[joints..] {
+                let is_light = usize::from(edges[at as usize].is_light);
+                (self.sorted[left.start], self.sorted[left.end - 1]) = (at, at);
+                left = left.start + 1 - is_light..left.end - is_light;
+            }
             self.colours.push([
                 self.points.deal(&group[..points], edges),
                 self.joints.deal(&group[points..joints], edges),
-                self.contacts.deal(&group[joints..], edges),
+                self.contacts.deal(&self.sorted, edges),
             ]);
         }
     }

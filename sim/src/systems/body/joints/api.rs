@@ -76,6 +76,7 @@ fn fasten(world: &World, object: ObjectId, other: Option<ObjectId>, def: &JointD
         settings: def.settings,
         resting: false,
         mooring: moored,
+        supple: false,
         memory: JointMemory { position: start, ..JointMemory::default() },
     })
 }

@@ -9,6 +9,14 @@ use crate::scene::JointId;
 /// A frame that moves less than this, in metres or as a quaternion, lets its bodies sleep on.
 const UNNOTICED: f32 = 1e-5;
 
+/// Says whether a joint is a limp ragdoll's, which may give more and is solved more cheaply.
+pub(crate) fn set_supple(world: &mut World, id: JointId, supple: bool) {
+    let list = &mut world.resources.get_mut::<Joints>().list;
+    if let Ok(at) = list.binary_search_by_key(&id, |joint| joint.id) {
+        list[at].supple = supple;
+    }
+}
+
 /// Gives a joint its two frames, whose X is the axis, and its anchor on the other end. Each is in its own object's
 /// space. It does nothing if the joint is gone.
 pub(crate) fn reframe(world: &mut World, id: JointId, frames: [Quat; 2], to_anchor: Vec3) {

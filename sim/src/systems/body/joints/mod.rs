@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::api::Joint;
 pub(crate) use self::api::outline_joints;
-pub(crate) use self::frames::{reframe, remoor};
+pub(crate) use self::frames::{reframe, remoor, set_supple};
 pub(crate) use self::patch::number_joints_after;
 pub(super) use self::step::JointStep;
 use crate::kernels::dynamics::joint::{Freedom, JointMemory};
@@ -55,13 +55,16 @@ struct JointState {
     /// Whether either object was disabled at the last tick.
     resting: bool,
     mooring: Option<Mooring>,
+    /// Whether it is a limp ragdoll's.
+    #[serde(default)]
+    supple: bool,
     memory: JointMemory,
 }
 
 impl JointState {
     #[inline]
     fn freedom(&self) -> Freedom {
-        kinds::of(self.kind).freedom(&self.settings, self.start)
+        Freedom { is_supple: self.supple, ..kinds::of(self.kind).freedom(&self.settings, self.start) }
     }
 
     fn ends(&self) -> impl Iterator<Item = ObjectId> + use<> {

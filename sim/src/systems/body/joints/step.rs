@@ -58,6 +58,12 @@ fn awake_ends(awake: &AwakeSet, joint: &JointState) -> Option<[u32; 2]> {
     Some([awake.index(joint.object)?, awake.index(joint.other?)?])
 }
 
+/// Whether both are sleeping bodies themselves.
+#[inline]
+fn sleeps(awake: &AwakeSet, joint: &JointState) -> bool {
+    awake.sleepers.contains(joint.object) && joint.other.is_some_and(|other| awake.sleepers.contains(other))
+}
+
 /// The hook for a teleport.
 pub(super) fn teleported(world: &mut World, id: ObjectId) {
     let moorings =
@@ -79,7 +85,8 @@ pub(in crate::systems::body) struct JointStep {
 fn refresh(world: &mut World, awake: &AwakeSet, list: &mut Vec<JointState>, disturbed: &[ObjectId]) -> bool {
     let (mut woke, mut jumps) = (false, Vec::new());
     list.retain_mut(|joint| {
-        if awake_ends(awake, joint).is_some() && !joint.resting && joint.mooring.is_none() {
+        let are_alike = awake_ends(awake, joint).is_some() || sleeps(awake, joint);
+        if are_alike && !joint.resting && joint.mooring.is_none() {
             return true;
         }
         let found = ends(world, awake, joint);
@@ -247,7 +254,7 @@ impl JointStep {
             reserve(&mut self.constraints, 1, list.len());
             reserve(&mut self.sources, 1, list.len());
         }
-        for (at, joint) in (0..).zip(list).filter(|(_, joint)| !joint.resting) {
+        for (at, joint) in (0..).zip(list).filter(|(_, joint)| !(joint.resting || sleeps(awake, joint))) {
             let indices = || Some(ends(world, awake, joint)?.map(|end| end.index));
             let found = awake_ends(awake, joint).or_else(indices);
             self.sources.extend(found.filter(|[a, b]| a != b).map(|[first, _]| (at, first == NO_BODY)));
@@ -330,7 +337,7 @@ impl JointStep {
                     awake.members.get_mut(at as usize).into_iter().for_each(|it| it.restless = true)
                 });
             }
-            joint.memory = memory;
+            joint.memory = JointMemory { held: memory.held.saturating_sub(1), ..memory };
             if let Some(mooring) = &mut joint.mooring
                 && let Some(Transform { position, rotation, .. }) = world.peek(mooring.id, Transform::clone)
             {

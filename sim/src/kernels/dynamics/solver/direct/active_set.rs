@@ -10,6 +10,8 @@
 use glam::DMat3;
 
 use super::sparse::{Block, Six, System, add_scaled, dot};
+use crate::base::lanes::{self, Kernel, Lanes};
+use crate::kernels::dynamics::joint::UNLIMITED;
 use crate::kernels::dynamics::mechanisms::Coupling;
 use crate::kernels::dynamics::solver::body::SolverBody;
 
@@ -24,6 +26,8 @@ pub(super) struct Unknown {
     /// The seat and the Jacobian of each end that is of the mechanism.
     pub ends: [(usize, Six); 2],
     pub count: usize,
+    /// Whether those have no linear part.
+    pub only_turns: bool,
     pub bias: f64,
     pub give: f64,
     /// One over that give and a little more, which only shortens the steps.
@@ -33,14 +37,28 @@ pub(super) struct Unknown {
 }
 
 impl Unknown {
-    #[inline]
+    #[inline(always)]
+    fn is_unbounded(&self) -> bool {
+        self.bounds[0] <= -f64::from(UNLIMITED) && self.bounds[1] >= f64::from(UNLIMITED)
+    }
+
+    /// The share of a step that keeps it within its bounds.
+    #[inline(always)]
+    fn room(&self, step: f64) -> f64 {
+        let room = self.bounds[usize::from(step > 0.0)] - self.impulse;
+        if step.abs() > room.abs() { room / step } else { 1.0 }
+    }
+
+    #[inline(always)]
     pub fn ends(&self) -> &[(usize, Six)] {
         &self.ends[..self.count]
     }
 
-    #[inline]
+    #[inline(always)]
     fn rate(&self, velocities: &[Six]) -> f64 {
-        self.ends().iter().map(|(seat, jacobian)| dot(jacobian, &velocities[*seat])).sum()
+        let [(a, ours), (b, theirs)] = &self.ends;
+        let first = dot(ours, &velocities[*a]);
+        if self.count > 1 { first + dot(theirs, &velocities[*b]) } else { first }
     }
 }
 
@@ -66,6 +84,20 @@ pub(super) struct ActiveSet {
     masses: Vec<Block>,
     responses: Vec<Block>,
     system: System,
+}
+
+/// [`ActiveSet::search`], with the widest vector instructions. They change no result.
+struct Search<'a>(&'a mut ActiveSet, &'a [Coupling], usize);
+
+impl Kernel for Search<'_> {
+    type Output = ();
+
+    fn run<L: Lanes>(self) {
+        L::enabled(
+            #[inline(always)]
+            || self.0.search(self.1, self.2),
+        );
+    }
 }
 
 fn block(linear: DMat3, angular: DMat3) -> Block {
@@ -99,12 +131,22 @@ impl ActiveSet {
         self.responses.push(block(linear, angular));
     }
 
-    pub fn solve(&mut self, couplings: &[Coupling]) {
+    pub fn solve(&mut self, couplings: &[Coupling], rounds: usize) {
+        lanes::widest(Search(self, couplings, rounds));
+    }
+
+    #[inline(always)]
+    fn search(&mut self, couplings: &[Coupling], mut rounds: usize) {
         self.progress.clear();
         self.progress.resize(self.unknowns.len(), Progress::default());
+        self.system.reset(couplings, &self.masses);
+        for it in self.unknowns.iter().filter(|it| it.is_unbounded()) {
+            self.system.add_row(couplings, it.ends(), it.stiffness, it.only_turns);
+        }
+        self.system.keep();
         self.measure();
         let (mut solves, mut is_bold) = (0, true);
-        while solves < MOST_SOLVES && (self.release() || solves == 0) {
+        while solves < MOST_SOLVES && rounds > 0 && (self.release() || solves == 0) {
             self.before.clone_from(&self.velocities);
             while solves < MOST_SOLVES {
                 solves += 1;
@@ -112,7 +154,9 @@ impl ActiveSet {
                     break;
                 }
             }
-            if !self.has_gone_down() {
+            if self.has_gone_down() {
+                rounds -= 1;
+            } else {
                 self.undo();
                 if !std::mem::replace(&mut is_bold, false) {
                     return;
@@ -122,6 +166,7 @@ impl ActiveSet {
         }
     }
 
+    #[inline(always)]
     fn measure(&mut self) {
         for (it, progress) in self.unknowns.iter().zip(&mut self.progress) {
             progress.error = it.rate(&self.velocities) + it.bias + it.give * it.impulse;
@@ -129,6 +174,7 @@ impl ActiveSet {
     }
 
     /// Begins a round. Says whether any row has something to gain by it.
+    #[inline(always)]
     fn release(&mut self) -> bool {
         let mut any = false;
         for (it, progress) in self.unknowns.iter().zip(&mut self.progress) {
@@ -142,30 +188,34 @@ impl ActiveSet {
 
     /// Solves the free rows, and says whether all stayed within their bounds. If not, a bold step holds all those that
     /// did not; a careful one goes only as far as the first, which cannot raise the energy.
+    #[inline(always)]
     fn step(&mut self, couplings: &[Coupling], is_bold: bool) -> bool {
-        self.system.reset(couplings, &self.masses);
+        self.system.restore();
         for (it, progress) in self.unknowns.iter().zip(&self.progress).filter(|it| it.1.is_free) {
-            self.system.add_row(couplings, it.ends(), it.stiffness, progress.error);
+            if !it.is_unbounded() {
+                self.system.add_row(couplings, it.ends(), it.stiffness, it.only_turns);
+            }
+            for (seat, jacobian) in it.ends() {
+                add_scaled(&mut self.system.values[*seat], jacobian, -it.stiffness * progress.error);
+            }
         }
         self.system.solve(couplings);
-        let room = |it: &Unknown, step: f64| (it.bounds[usize::from(step > 0.0)] - it.impulse) / step;
         let mut share = 1.0;
         for (it, progress) in self.unknowns.iter().zip(&mut self.progress).filter(|it| it.1.is_free) {
             progress.step = -it.stiffness * (progress.error + it.rate(&self.system.values));
-            if progress.step != 0.0 && room(it, progress.step) < share {
-                share = room(it, progress.step);
-            }
+            let room = it.room(progress.step);
+            share = if room < share { room } else { share };
         }
         self.pushes.clear();
         self.pushes.resize(self.velocities.len(), Six::default());
         for (it, progress) in self.unknowns.iter_mut().zip(&mut self.progress).filter(|it| it.1.is_free) {
-            let (old, room) = (it.impulse, if progress.step == 0.0 { 1.0 } else { room(it, progress.step) });
+            let (old, room) = (it.impulse, it.room(progress.step));
             if room < 1.0 && (is_bold || room <= share) {
                 (it.impulse, progress.is_free) = (it.bounds[usize::from(progress.step > 0.0)], false);
             } else if share == 1.0 || !is_bold {
                 it.impulse += progress.step * share;
             }
-            for (seat, jacobian) in it.ends() {
+            for (seat, jacobian) in if it.impulse == old { &[] } else { it.ends() } {
                 add_scaled(&mut self.pushes[*seat], jacobian, it.impulse - old);
             }
         }

@@ -25,6 +25,13 @@ const LEAST_GIVE: f64 = 0.01;
 
 /// How often rows are added for the cones that a solution would pass. Fewer: a limb that is struck sideways overshoots.
 const MOST_CUTS: usize = 3;
+/// What is strained while it moves slower than this is strained by a standing load: metres a second, for a rigid mechanism
+/// and for a supple one. Larger: slower.
+const SLOW: (f32, f32) = (1.0, 0.15);
+/// For how many seconds that keeps it here, so that it can fall asleep. Shorter: it sags and is mended by turns, for ever.
+const HELD_FOR: f32 = 1.0;
+/// The most rounds of the active set for a supple mechanism, whose many rows of friction need not be exact.
+const SUPPLE_ROUNDS: usize = 1;
 
 /// How one impulse is chosen: between its bounds, so that `bias + give · response · impulse` and its row's rate add up
 /// to nothing.
@@ -75,6 +82,7 @@ struct Group {
     seats: Range<usize>,
     is_direct: bool,
     is_strained: bool,
+    is_held: bool,
 }
 
 impl Task<'_, '_> {
@@ -85,6 +93,12 @@ impl Task<'_, '_> {
 
     fn mechanism(&self, body: u32) -> Option<u32> {
         self.problem.islands.mechanisms.number(self.rigid(body)?)
+    }
+
+    fn is_slow(&self, mechanism: &Mechanism) -> bool {
+        let slow = if mechanism.is_rigid { SLOW.0 } else { SLOW.1 };
+        let (members, _) = self.problem.islands.mechanisms.members(mechanism);
+        members.iter().all(|&body| self.problem.bodies.get(body).velocity.linear.length() < slow)
     }
 
     fn body(&mut self, rigid: u32) -> &mut SolverBody {
@@ -141,7 +155,8 @@ impl Direct {
         let mut end = 0;
         for own in self.seats.chunk_by(|a, b| a.mechanism == b.mechanism) {
             let (mechanism, seats) = (own[0].mechanism, end..end + own.len());
-            self.groups.push(Group { mechanism, seats, is_direct: false, is_strained: false });
+            let is_held = task.problem.islands.mechanisms.get(mechanism).is_held;
+            self.groups.push(Group { mechanism, seats, is_direct: false, is_strained: false, is_held });
             end += own.len();
         }
     }
@@ -172,8 +187,15 @@ impl Direct {
         }
         for at in 0..self.groups.len() {
             let group = &mut self.groups[at];
-            let needs = std::mem::take(&mut group.is_strained)
-                || task.problem.islands.mechanisms.get(group.mechanism).is_uneven;
+            let mechanism = task.problem.islands.mechanisms.get(group.mechanism);
+            if group.is_strained && !group.is_direct && task.is_slow(mechanism) {
+                group.is_held = true;
+                let ticks = (HELD_FOR / task.step.dt) as u16;
+                for seat in self.seats[group.seats.clone()].iter().filter(|seat| !seat.is_contact) {
+                    task.problem.joints.update(seat.index, |joint| joint.memory.held = ticks);
+                }
+            }
+            let needs = std::mem::take(&mut group.is_strained) || group.is_held || mechanism.is_uneven;
             if needs || group.is_direct {
                 self.run(at, task, true);
             }
@@ -212,12 +234,13 @@ impl Direct {
         if biased {
             self.steady(mechanism, task);
         }
-        self.set.solve(couplings);
+        let rounds = if mechanism.is_rigid { usize::MAX } else { SUPPLE_ROUNDS };
+        self.set.solve(couplings, rounds);
         for _ in 0..if biased { MOST_CUTS } else { 0 } {
             if !self.cut(seats.clone(), mechanism, task) {
                 break;
             }
-            self.set.solve(couplings);
+            self.set.solve(couplings, rounds);
         }
 
         for (&body, velocity) in members.iter().zip(&self.set.velocities) {
@@ -311,6 +334,7 @@ fn unknown(row: &ScalarRow, bodies: [u32; 2], mechanism: &Mechanism, task: &Task
     Unknown {
         ends: [0, 1].map(|side| (seats[side].unwrap_or(0), jacobians[side])),
         count: 1 + usize::from(seats[1].is_some()),
+        only_turns: linear == Vec3::ZERO,
         bias,
         give,
         stiffness: 1.0 / (give + LEAST_GIVE * whole),

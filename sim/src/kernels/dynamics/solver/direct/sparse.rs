@@ -20,11 +20,35 @@ pub(super) fn add_scaled(sum: &mut Six, term: &Six, scale: f64) {
     }
 }
 
+/// Adds an outer product, or its angular rows if the others are zero.
 #[inline(always)]
-fn add_outer(block: &mut Block, left: &Six, right: &Six, scale: f64) {
-    for at in 0..6 {
+fn add_part(block: &mut Block, left: &Six, right: &Six, scale: f64, only_turns: bool) {
+    for at in 3..6 {
         add_scaled(&mut block[at], right, left[at] * scale);
     }
+    if !only_turns {
+        for at in 0..3 {
+            add_scaled(&mut block[at], right, left[at] * scale);
+        }
+    }
+}
+
+/// Takes the product of the first block's transpose and the second from a third.
+#[inline(always)]
+fn take_product(block: &mut Block, left: &Block, right: &Block) {
+    for at in 0..6 {
+        let mut sum = block[at];
+        for row in 0..6 {
+            add_scaled(&mut sum, &right[row], -left[row][at]);
+        }
+        block[at] = sum;
+    }
+}
+
+/// Runs a block for each row, so that the indices within it are constants.
+macro_rules! each_pivot {
+    ($row:ident, $body:block) => { each_pivot!($row in [0, 1, 2, 3, 4, 5], $body) };
+    ($row:ident in [$($value:literal),*], $body:block) => {{ $({ let $row: usize = $value; $body })* }};
 }
 
 /// The blocks on and above the diagonal, and the right-hand side.
@@ -33,6 +57,7 @@ pub(super) struct System {
     /// By seat: where its blocks start. The first is on the diagonal, and the rest follow its coupling.
     starts: Vec<usize>,
     blocks: Vec<Block>,
+    kept: Vec<Block>,
     /// By seat: the right-hand side, and then the solution.
     pub values: Vec<Six>,
 }
@@ -52,28 +77,47 @@ impl System {
     }
 
     /// Where the block is that couples a seat to itself or to a later one.
-    #[inline]
+    #[inline(always)]
     fn place(&self, couplings: &[Coupling], seat: usize, later: usize) -> usize {
         let found = couplings[seat].seats().iter().position(|&it| it as usize == later);
         debug_assert!(found.is_some() || seat == later, "couplings foresee every block");
         self.starts[seat] + found.map_or(0, |at| at + 1)
     }
 
-    /// Adds a spring between the seats of a row, which pulls by `stiffness` times `error`.
-    #[inline]
-    pub fn add_row(&mut self, couplings: &[Coupling], ends: &[(usize, Six)], stiffness: f64, error: f64) {
+    /// Notes the blocks as they are, for [`restore`](Self::restore).
+    #[inline(always)]
+    pub fn keep(&mut self) {
+        self.kept.clone_from(&self.blocks);
+    }
+
+    /// Starts again from those, with nothing on the right.
+    #[inline(always)]
+    pub fn restore(&mut self) {
+        self.blocks.copy_from_slice(&self.kept);
+        self.values.fill(Six::default());
+    }
+
+    /// Adds a spring between the seats of a row.
+    #[inline(always)]
+    pub fn add_row(
+        &mut self,
+        couplings: &[Coupling],
+        ends: &[(usize, Six)],
+        stiffness: f64,
+        only_turns: bool,
+    ) {
         for (seat, jacobian) in ends {
-            add_outer(&mut self.blocks[self.starts[*seat]], jacobian, jacobian, stiffness);
-            add_scaled(&mut self.values[*seat], jacobian, -stiffness * error);
+            add_part(&mut self.blocks[self.starts[*seat]], jacobian, jacobian, stiffness, only_turns);
         }
         if let [a, b] = ends {
             let (first, second) = if a.0 < b.0 { (a, b) } else { (b, a) };
             let place = self.place(couplings, first.0, second.0);
-            add_outer(&mut self.blocks[place], &first.1, &second.1, stiffness);
+            add_part(&mut self.blocks[place], &first.1, &second.1, stiffness, only_turns);
         }
     }
 
     /// Leaves the solution in `values`, and the blocks spoilt. If rounding has made it indefinite, that is not finite.
+    #[inline(always)]
     pub fn solve(&mut self, couplings: &[Coupling]) {
         for (seat, coupling) in couplings.iter().enumerate() {
             let (start, later) = (self.starts[seat], coupling.seats());
@@ -85,7 +129,7 @@ impl System {
                 for (other, &second) in later.iter().enumerate().skip(at) {
                     let (place, right) =
                         (self.place(couplings, first, second as usize), self.blocks[start + 1 + other]);
-                    (0..6).for_each(|row| add_outer(&mut self.blocks[place], &left[row], &right[row], -1.0));
+                    take_product(&mut self.blocks[place], &left, &right);
                 }
             }
         }
@@ -104,23 +148,30 @@ impl System {
 }
 
 /// Turns one row of blocks into that of the factor, with the inverses of its pivots on the diagonal.
-#[inline]
+#[inline(always)]
 fn eliminate(blocks: &mut [Block], value: &mut Six) {
     let Some((diagonal, rest)) = blocks.split_first_mut() else { return };
-    for pivot in 0..6 {
+    each_pivot!(pivot, {
         let scale = 1.0 / diagonal[pivot][pivot].sqrt();
-        let row = diagonal[pivot].map(|it| it * scale);
-        (pivot + 1..6).for_each(|below| add_scaled(&mut diagonal[below], &row, -row[below]));
+        let mut row = Six::default();
+        add_scaled(&mut row, &diagonal[pivot], scale);
+        value[pivot] *= scale;
+        for below in pivot + 1..6 {
+            add_scaled(&mut diagonal[below], &row, -row[below]);
+            value[below] -= row[below] * value[pivot];
+        }
         diagonal[pivot] = row;
         diagonal[pivot][pivot] = scale;
-        value[pivot] *= scale;
-        (pivot + 1..6).for_each(|below| value[below] -= row[below] * value[pivot]);
-    }
+    });
     for block in rest {
-        for pivot in 0..6 {
-            let row = block[pivot].map(|it| it * diagonal[pivot][pivot]);
-            (pivot + 1..6).for_each(|below| add_scaled(&mut block[below], &row, -diagonal[pivot][below]));
-            block[pivot] = row;
-        }
+        each_pivot!(pivot, {
+            let mut row = block[pivot];
+            for above in 0..pivot {
+                add_scaled(&mut row, &block[above], -diagonal[above][pivot]);
+            }
+            for at in 0..6 {
+                block[pivot][at] = row[at] * diagonal[pivot][pivot];
+            }
+        });
     }
 }
