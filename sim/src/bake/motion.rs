@@ -16,7 +16,9 @@ use crate::{
 };
 
 /// The part that moves an object, and what it then collides as.
-pub(super) fn bake(baking: &Baking<'_>) -> Checked<(Option<Box<dyn Part>>, Option<Collider>)> {
+type Baked = (Option<Box<dyn Part>>, Option<Collider>);
+
+pub(super) fn bake(baking: &Baking<'_>) -> Checked<Baked> {
     let &ObjectDef { mut shape, surface, layers, collides_with, .. } = baking.def;
     let part: Option<Box<dyn Part>> = match &baking.def.motion {
         Motion::Static => None,
