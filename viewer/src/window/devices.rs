@@ -42,7 +42,7 @@ impl Devices {
         Vec::new()
     }
 
-    /// Plays the sounds that have started.
+    /// Plays the sounds that have started, and those that last.
     pub fn play(&mut self, session: &mut Session<'_>) {
         #[cfg(feature = "audio")]
         if let Some((speaker, loaded)) = &mut self.speaker {
@@ -54,8 +54,13 @@ impl Devices {
             let listeners: Vec<_> =
                 session.viewports().into_iter().map(|(_, viewport)| viewport.view).collect();
             speaker.volume = session.settings.volume as f32;
+            speaker.follow(session.timeline.sim().world());
             speaker.play(&session.sounds, &listeners);
+            speaker.cancel(&session.undone_sounds);
+            let speed = if session.is_running() { session.pace.speed() as f32 } else { 0.0 };
+            speaker.mirror(&session.current.snapshot.voices, &listeners, speed);
         }
         session.sounds.clear();
+        session.undone_sounds.clear();
     }
 }
