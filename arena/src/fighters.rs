@@ -4,16 +4,31 @@ use tickwork::prelude::*;
 
 use crate::Tuning;
 use crate::bots::Bot;
+use crate::buggy::Joyride;
 use crate::rounds::{Contestant, Match, Phase};
 use crate::weapons::Armoury;
 
 pub(crate) const FULL_HEALTH: i32 = 100;
+/// Seconds for which the fallen lie.
+const LYING: f32 = 3.5;
+/// The layer of the fallen, which fighters walk through.
+const WRECKS: Layers = Layers::only(3);
 
 /// A living character.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Fighter {
     pub who: Contestant,
     pub health: i32,
+}
+
+/// Something that hurts.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Blow {
+    pub damage: i32,
+    pub by: Option<Contestant>,
+    /// Newton-seconds at `point`, on the body of one whom it kills.
+    pub impulse: Vec3,
+    pub point: Vec3,
 }
 
 /// Seconds until something that is only for show goes away.
@@ -68,7 +83,10 @@ fn enter(world: &mut World, who: Contestant) -> Result<ObjectId> {
     // This tick's input was made before the fighter was, and would turn it from the way that its start faces.
     world.get_mut::<Character>(fighter)?.drive(Intent::default());
     match who {
-        Contestant::Player(player) => world.get_mut::<Character>(fighter)?.control = Control::Player(player),
+        Contestant::Player(player) => {
+            world.get_mut::<Character>(fighter)?.control = Control::Player(player);
+            world.set_viewer(player, None)?;
+        }
         Contestant::Bot(number) => world.insert(fighter, Bot::new(number))?,
     }
     Ok(fighter)
@@ -82,38 +100,59 @@ fn color(who: Contestant) -> [f32; 4] {
 }
 
 /// Takes health from a fighter. It does nothing to anything else.
-pub(crate) fn hurt(world: &mut World, id: ObjectId, damage: i32, by: Option<Contestant>) -> Result {
+pub(crate) fn hurt(world: &mut World, id: ObjectId, blow: Blow) -> Result {
     let phase = world.resource::<Match>()?.phase;
     if phase == Phase::Scoreboard || !world.has::<Fighter>(id) {
         return Ok(());
     }
     let fighter = world.get_mut::<Fighter>(id)?;
-    fighter.health -= damage.max(0);
+    fighter.health -= blow.damage.max(0);
     let Fighter { who: victim, health } = *fighter;
     if health > 0 {
         return Ok(());
     }
-    // A character's model is drawn turned half a circle, and a wreck is no character.
-    let place = world.transform(id)?;
-    let wreck = world.spawn("wreck", place.rotation(math::facing(-place.forward())))?;
-    world.get_mut::<Look>(wreck)?.tint = Some(color(victim));
-    world.emit(id, None, Killed { victim, by })?;
-    world.despawn(id)?;
+    world.emit(id, None, Killed { victim, by: blow.by })?;
+    fall(world, id, blow)?;
 
     let wait = world.ticks(world.tuning::<Tuning>()?.respawn_seconds);
     let (game, counts) = (world.resource_mut::<Match>()?, phase == Phase::Playing);
     if let Some(seat) = game.seat_mut(victim) {
         (seat.fighter, seat.respawn, seat.deaths) = (None, wait, seat.deaths + u32::from(counts));
     }
-    if let Some(seat) = by.filter(|_| counts).and_then(|killer| game.seat_mut(killer)) {
+    if let Some(seat) = blow.by.filter(|_| counts).and_then(|killer| game.seat_mut(killer)) {
         seat.kills += if seat.who == victim { -1 } else { 1 };
     }
     Ok(())
 }
 
+/// Turns a fighter into a wreck, which falls as a ragdoll from the pose that it had. Its player watches.
+fn fall(world: &mut World, id: ObjectId, blow: Blow) -> Result {
+    let has_ragdoll = world.ragdoll_state(id).is_ok();
+    if !has_ragdoll || !world.with(id, Object::is_active)? {
+        return world.despawn(id);
+    }
+    if let Control::Player(player) =
+        std::mem::replace(&mut world.get_mut::<Character>(id)?.control, Control::Game)
+    {
+        world.follow(id, id)?;
+        world.set_viewer(player, id)?;
+    }
+    world.remove::<Fighter>(id)?;
+    world.remove::<Armoury>(id)?;
+    world.remove::<Bot>(id)?;
+    world.remove::<Joyride>(id)?;
+    world.insert(id, Fades(LYING))?;
+    world.get_mut::<Object>(id)?.kind = Kind::new("wreck");
+    world.get_mut::<Collider>(id)?.layers = WRECKS;
+    world.start_ragdoll(id, RagdollMode::LIMP)?;
+    world.push_ragdoll(id, blow.impulse, blow.point)
+}
+
 fn accidents(world: &mut World) -> Result {
     world.each_event(|world, event| match (event.kind, event.object) {
-        (EventKind::Crush | EventKind::OutOfBounds, Some(victim)) => hurt(world, victim, FULL_HEALTH, None),
+        (EventKind::Crush | EventKind::OutOfBounds, Some(victim)) => {
+            hurt(world, victim, Blow { damage: FULL_HEALTH, ..Blow::default() })
+        }
         _ => Ok(()),
     })
 }

@@ -4,21 +4,33 @@ use std::cmp::Reverse;
 
 use tickwork::prelude::*;
 
+use crate::cores::Taken;
 use crate::fighters::{FULL_HEALTH, Fighter};
+use crate::hands::Use;
 use crate::rounds::{Contestant, Match, Phase, Seat};
 use crate::weapons::{Armoury, Weapon};
 
 const GOLD: [f32; 4] = [1.0, 0.75, 0.2, 1.0];
 const RED: [f32; 4] = [1.0, 0.15, 0.1, 1.0];
 const GREEN: [f32; 4] = [0.25, 0.9, 0.3, 1.0];
+const CYAN: [f32; 4] = [0.2, 0.85, 1.0, 1.0];
 
 pub(crate) fn show(world: &World, hud: &mut Vec<HudItem>) {
     let Ok(game) = world.resource::<Match>() else { return };
     let seconds = |ticks: u64| ticks.div_ceil(world.ticks(1.0));
     let left = seconds(game.ticks_left);
     let mut ranking: Vec<&Seat> = game.seats.iter().collect();
-    ranking.sort_by_key(|seat| (Reverse(seat.kills), seat.deaths));
-    let row = |seat: &&Seat| format!("{}: {} kills, {} deaths", seat.who, seat.kills, seat.deaths);
+    ranking.sort_by_key(|seat| (Reverse(seat.score()), seat.deaths));
+    let row = |seat: &&Seat| {
+        format!(
+            "{}: {} ({} kills, {} cores, {} deaths)",
+            seat.who,
+            seat.score(),
+            seat.kills,
+            seat.deliveries,
+            seat.deaths
+        )
+    };
     let table = |rows: usize| ranking.iter().take(rows).map(row).collect::<Vec<_>>().join("\n");
     match game.phase {
         Phase::WarmUp => {
@@ -38,6 +50,10 @@ pub(crate) fn show(world: &World, hud: &mut Vec<HudItem>) {
             return;
         }
     }
+    for core in world.objects_with::<Taken>().filter(|&core| world.holder(core).is_some()) {
+        let news = world.with(core, |it: &Taken| format!("{} is taking the core to the keep", it.by));
+        hud.extend(news.ok().map(|news| HudItem::new(Anchor::Top, news).color(CYAN)));
+    }
     for seat in &game.seats {
         let Contestant::Player(player) = seat.who else { continue };
         let item = |anchor, text: String| HudItem::new(anchor, text).player(player);
@@ -48,6 +64,8 @@ pub(crate) fn show(world: &World, hud: &mut Vec<HudItem>) {
             hud.push(item(Anchor::Center, format!("Back in {}", seconds(seat.respawn))).color(RED));
             continue;
         };
+        let usable = seat.fighter.and_then(|id| Use::of(world, id));
+        hud.extend(usable.map(|it| item(Anchor::Bottom, it.hint().to_owned())));
         let shade = |weapon| if armoury.in_hand() == weapon { GOLD } else { [1.0, 1.0, 1.0, 0.6] };
         hud.extend([
             item(Anchor::Center, "+".to_owned()),

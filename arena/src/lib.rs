@@ -1,10 +1,14 @@
 //! A small, complete shooter, written on Tickwork's public API alone.
 //!
-//! Sixteen bots and any players who join fight in a walled yard, through a warm-up, a match and a scoreboard,
-//! round after round. `tickwork demo` plays it headless, and a bare `tickwork view` joins it.
+//! Sixteen bots and any players who join fight in a desert fort, through a warm-up, a match and a scoreboard, round
+//! after round. A kill is a point, and carrying the core from the vault to the keep is three. `tickwork demo` plays it
+//! headless, a bare `tickwork view` joins it, and a bare `tickwork serve` hosts it.
 
 mod bots;
+mod buggy;
+mod cores;
 mod fighters;
+mod hands;
 mod hud;
 mod pickups;
 mod rounds;
@@ -34,6 +38,7 @@ struct Tuning {
     match_seconds: f32,
     scoreboard_seconds: f32,
     respawn_seconds: f32,
+    /// The score that ends a match early.
     kills_to_win: i32,
     bullet_damage: i32,
     shot_seconds: f32,
@@ -47,11 +52,14 @@ struct Tuning {
 impl Game for Arena {
     fn register(&self, rules: &mut Rules) {
         rules.name("arena");
-        rules.version(1);
+        rules.version(2);
         rules.tuning::<Tuning>();
         rounds::register(rules);
         fighters::register(rules);
         bots::register(rules);
+        rules.before_physics(hands::act);
+        buggy::register(rules);
+        cores::register(rules);
         weapons::register(rules);
         pickups::register(rules);
         rules.hud(hud::show);
@@ -62,15 +70,14 @@ impl Game for Arena {
 pub fn files() -> Resources {
     let mut files = Resources::new();
     macro_rules! embed {
-        ($($name:literal),*) => { $(files.add_file($name, include_bytes!(concat!("../assets/", $name)));)* };
+        ($folder:literal: $($name:literal),*) => {
+            $(files.add_file(concat!($folder, $name), include_bytes!(concat!("../assets/", $folder, $name)));)*
+        };
     }
-    embed!("arena.toml", "rules.toml", "demo.inputs.toml", "models/robot.gltf");
-    embed!(
-        "models/robot-step.wav",
-        "models/robot-pickup.wav",
-        "models/robot-shot.wav",
-        "models/robot-blast.wav"
-    );
+    embed!("": "arena.toml", "rules.toml", "demo.inputs.toml");
+    embed!("models/": "robot.gltf", "yard.obj", "paints.mtl", "buggy.obj", "core.obj", "crate.obj", "door.obj");
+    embed!("models/": "medkit.obj", "ammunition.obj", "engine.wav", "hum.wav", "theme.wav");
+    embed!("models/": "robot-step.wav", "robot-pickup.wav", "robot-shot.wav", "robot-blast.wav");
     files
 }
 

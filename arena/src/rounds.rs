@@ -3,6 +3,10 @@
 use tickwork::prelude::*;
 
 use crate::Tuning;
+use crate::cores::Taken;
+
+/// How many kills a core in the socket is worth.
+const DELIVERY: i32 = 3;
 
 /// The state of the match.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -51,19 +55,26 @@ pub struct Seat {
     pub kills: i32,
     /// In this match.
     pub deaths: u32,
+    /// Cores that they brought to the socket.
+    pub deliveries: i32,
 }
 
 /// Sent when a phase begins.
 #[derive(Clone, Serialize, Deserialize)]
 struct PhaseBegan(Phase);
 
-/// Where a crate is put back at the start of a match.
+/// Where a loose thing belongs.
 #[derive(Clone, Serialize, Deserialize)]
 struct Home(Transform);
 
 impl Seat {
     fn new(who: Contestant) -> Self {
-        Self { who, fighter: None, respawn: 0, kills: 0, deaths: 0 }
+        Self { who, fighter: None, respawn: 0, kills: 0, deaths: 0, deliveries: 0 }
+    }
+
+    /// What they are ranked by.
+    pub fn score(&self) -> i32 {
+        self.kills + DELIVERY * self.deliveries
     }
 }
 
@@ -100,7 +111,7 @@ fn start(world: &mut World) -> Result {
         .collect();
     *world.resource_mut()? =
         Match { ticks_left: world.ticks(tuning.warm_up_seconds), seats, ..Match::default() };
-    world.objects_of_kind("crate").try_for_each(|id| world.insert(id, Home(world.transform(id)?)))
+    world.objects_with::<Body>().try_for_each(|id| world.insert(id, Home(world.transform(id)?)))
 }
 
 fn seat_players(world: &mut World) -> Result {
@@ -119,7 +130,8 @@ fn run_clock(world: &mut World) -> Result {
     let tuning = world.tuning::<Tuning>()?;
     let game = world.resource_mut::<Match>()?;
     game.ticks_left = game.ticks_left.saturating_sub(1);
-    let won = game.phase == Phase::Playing && game.seats.iter().any(|seat| seat.kills >= tuning.kills_to_win);
+    let won =
+        game.phase == Phase::Playing && game.seats.iter().any(|seat| seat.score() >= tuning.kills_to_win);
     if game.ticks_left > 0 && !won {
         return Ok(());
     }
@@ -137,21 +149,28 @@ fn run_clock(world: &mut World) -> Result {
     world.emit(None, None, PhaseBegan(phase))
 }
 
-/// Everyone starts a match alike: with no score, a new fighter, and the crates and pickups in place.
+/// Everyone starts a match alike: with no score, a new fighter, and everything in its place.
 fn clear_the_field(world: &mut World) -> Result {
     let game = world.resource_mut::<Match>()?;
     game.round += 1;
     game.seats.iter_mut().for_each(|seat| *seat = Seat::new(seat.who));
     world
         .objects_of_kind("fighter")
+        .chain(world.objects_of_kind("wreck"))
         .chain(world.objects_of_kind("grenade"))
         .try_for_each(|id| world.despawn(id))?;
     world.each::<&mut Spawner>(|_, spawner| spawner.restock())?;
-    for id in world.objects_with::<Home>() {
-        let Home(home) = world.get(id)?;
-        world.teleport(id, home.position)?;
-        world.insert(id, home)?;
-        world.insert(id, Velocity::default())?;
+    world.objects_with::<Home>().try_for_each(|id| put_back(world, id))
+}
+
+/// Takes a loose thing from whoever has it, and sets it down at its home.
+pub(crate) fn put_back(world: &mut World, id: ObjectId) -> Result {
+    if let Some(holder) = world.holder(id) {
+        world.put_down(holder)?;
     }
-    Ok(())
+    world.remove::<Taken>(id)?;
+    let Home(home) = world.get(id)?;
+    world.teleport(id, home.position)?;
+    world.insert(id, home)?;
+    world.insert(id, Velocity::default())
 }

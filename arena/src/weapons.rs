@@ -3,7 +3,7 @@
 use tickwork::prelude::*;
 
 use crate::Tuning;
-use crate::fighters::{Fighter, hurt};
+use crate::fighters::{Blow, Fighter, hurt};
 use crate::rounds::{Contestant, Match, Phase};
 
 /// 1 for the machine gun, 2 for the launcher.
@@ -16,6 +16,10 @@ const SPREAD: f32 = 0.012;
 const MUZZLE: f32 = 0.6;
 /// Metres a second at which a blast throws a fighter at its centre.
 const KNOCKBACK: f32 = 9.0;
+/// Newton-seconds with which a bullet knocks over one whom it kills.
+const BULLET_BLOW: f32 = 45.0;
+/// Metres a second at which a fighter throws what it carries.
+const HURL: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Weapon {
@@ -97,13 +101,18 @@ fn fire(world: &mut World) -> Result {
     for id in world.objects_with::<Armoury>() {
         let mut armoury = world.get::<Armoury>(id)?;
         armoury.cooldown = armoury.cooldown.saturating_sub(1);
-        if armoury.firing && armoury.cooldown == 0 {
+        // A driver has both hands on the wheel.
+        if armoury.firing && armoury.cooldown == 0 && world.parent(id).is_none() {
             let eye = world.get::<Character>(id)?.eye(&world.transform(id)?);
             match armoury.in_hand() {
+                _ if world.carried_by(id).is_some() => {
+                    armoury.cooldown = world.ticks(tuning.grenade_seconds);
+                    world.throw(id, eye.forward() * HURL)?;
+                }
                 Weapon::Launcher => {
                     (armoury.grenades, armoury.cooldown) =
                         (armoury.grenades - 1, world.ticks(tuning.grenade_seconds));
-                    throw(world, id, eye)?;
+                    launch(world, id, eye)?;
                 }
                 Weapon::MachineGun if armoury.bullets > 0 => {
                     (armoury.bullets, armoury.cooldown) =
@@ -120,7 +129,7 @@ fn fire(world: &mut World) -> Result {
     Ok(())
 }
 
-fn throw(world: &mut World, thrower: ObjectId, eye: Transform) -> Result {
+fn launch(world: &mut World, thrower: ObjectId, eye: Transform) -> Result {
     let path = Cast::sphere(eye.position, 0.15, eye.forward(), MUZZLE);
     let room = world.cast(path, &Filter::default().excluding(thrower)).map_or(MUZZLE, |hit| hit.distance);
     let grenade =
@@ -134,7 +143,10 @@ fn take_hits(world: &mut World) -> Result {
     world.each_event(|world, event| {
         let (Detail::Hit(hit), Some(target)) = (&event.detail, event.other) else { return Ok(()) };
         let shooter = hit.shooter.and_then(|shooter| world.get::<Fighter>(shooter).ok());
-        hurt(world, target, damage, shooter.map(|shooter| shooter.who))
+        let (impulse, point) = (hit.contact.normal * -BULLET_BLOW, hit.contact.point);
+        let place = Transform::at(point).rotation(Quat::from_rotation_arc(Vec3::Y, hit.contact.normal));
+        show(world, "impact", place)?;
+        hurt(world, target, Blow { damage, by: shooter.map(|shooter| shooter.who), impulse, point })
     })
 }
 
@@ -175,10 +187,21 @@ fn explode(world: &mut World, center: Vec3, thrower: Option<Contestant>) -> Resu
             )?;
         } else if let Ok(character) = world.get_mut::<Character>(id) {
             character.launch(push * KNOCKBACK);
-            hurt(world, id, (tuning.blast_damage as f32 * strength) as i32, thrower)?;
+            let damage = (tuning.blast_damage as f32 * strength) as i32;
+            hurt(
+                world,
+                id,
+                Blow { damage, by: thrower, impulse: push * tuning.blast_impulse, point: middle },
+            )?;
         }
     }
     world.spawn("flash", center)?;
+    show(world, "explosion", Transform::at(center))?;
     world.play_sound_at("blast", center)?;
     world.emit(None, None, Blast(center))
+}
+
+/// Plays an effect, if the map has it.
+fn show(world: &mut World, effect: &str, at: Transform) -> Result {
+    if world.content().scene().prefabs.contains_key(effect) { world.play_effect(effect, at) } else { Ok(()) }
 }

@@ -6,15 +6,27 @@ import json
 import math
 import struct
 import wave
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import Any
 
-HERE = Path(__file__).parent
+from meshes import HERE, Point
+
+Json = dict[str, Any]
+Rows = Sequence[Sequence[float]]
+Box = tuple[str, int, Point, Point]
+# A node, a path, an interpolation and evenly timed values.
+Curve = tuple[int, str, str, Rows]
+
 SHELL, TRIM, GLOW = range(3)
 
 # Name, parent and place at rest, in model space.
-JOINTS = [("hips", None, (0, 0.9, 0)), ("spine", "hips", (0, 1.0, 0)), ("head", "spine", (0, 1.48, 0))]
+JOINTS: list[tuple[str, str | None, Point]] = [
+    ("hips", None, (0, 0.9, 0)),
+    ("spine", "hips", (0, 1.0, 0)),
+    ("head", "spine", (0, 1.48, 0)),
+]
 # Joint, material, centre and size.
-BOXES = [
+BOXES: list[Box] = [
     ("hips", TRIM, (0, 0.92, 0), (0.34, 0.16, 0.2)),
     ("spine", SHELL, (0, 1.23, 0), (0.42, 0.44, 0.26)),
     ("spine", GLOW, (0, 1.3, 0.13), (0.12, 0.08, 0.02)),
@@ -41,29 +53,34 @@ for side, x in (("l", 1), ("r", -1)):
 INDEX = {name: index for index, (name, _, _) in enumerate(JOINTS)}
 EYES = len(JOINTS)
 
-data, views, accessors = bytearray(), [], []
+data = bytearray()
+views: list[Json] = []
+accessors: list[Json] = []
 
 
-def accessor(rows, code="f", limits=False):
+def accessor(rows: Rows, code: str = "f", limits: bool = False) -> int:
     width = len(rows[0])
     packed = b"".join(struct.pack(f"<{width}{code}", *row) for row in rows)
     views.append({"buffer": 0, "byteOffset": len(data), "byteLength": len(packed)})
     data.extend(packed + bytes(-len(packed) % 4))
-    accessors.append({
-        "bufferView": len(views) - 1,
-        "componentType": {"f": 5126, "H": 5123, "B": 5121}[code],
-        "count": len(rows),
-        "type": {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}[width],
-    })
+    accessors.append(
+        {
+            "bufferView": len(views) - 1,
+            "componentType": {"f": 5126, "H": 5123, "B": 5121}[code],
+            "count": len(rows),
+            "type": {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}[width],
+        }
+    )
     if limits:
-        stored = list(zip(*struct.iter_unpack(f"<{width}f", packed)))
+        stored = list(zip(*struct.iter_unpack(f"<{width}f", packed), strict=True))
         accessors[-1].update(min=[min(lane) for lane in stored], max=[max(lane) for lane in stored])
     return len(accessors) - 1
 
 
-def primitive(boxes, material, skinned=True):
+def primitive(boxes: list[Box], material: int, skinned: bool = True) -> tuple[Json, Rows]:
     """Returns the primitive of some boxes, and its points."""
-    points, normals, joints, indices = [], [], [], []
+    points: list[list[float]] = []
+    normals, joints, indices = [], [], []
     for joint, _, centre, size in boxes:
         for axis, sign in ((axis, sign) for axis in range(3) for sign in (1, -1)):
             indices += [(len(points) + corner,) for corner in (0, 1, 2, 0, 2, 3)]
@@ -78,9 +95,9 @@ def primitive(boxes, material, skinned=True):
     return {"attributes": attributes, "indices": accessor(indices, "H"), "material": material}, points
 
 
-def clip(name, seconds, curves):
-    """Each curve is a node, a path, an interpolation and evenly timed values."""
-    samplers, channels, times = [], [], {}
+def clip(name: str, seconds: float, curves: Sequence[Curve]) -> Json:
+    samplers: list[Json] = []
+    channels, times = [], {}
     for node, path, interpolation, values in curves:
         keys = len(values)
         if keys not in times:
@@ -92,17 +109,17 @@ def clip(name, seconds, curves):
     return {"name": name, "samplers": samplers, "channels": channels}
 
 
-def turn(joint, axis, degrees, interpolation="LINEAR"):
+def turn(joint: str, axis: str, degrees: Sequence[float], interpolation: str = "LINEAR") -> Curve:
     halves = [math.radians(angle) / 2 for angle in degrees]
     values = [[math.sin(half) * (k == "xyz".index(axis)) for k in range(3)] + [math.cos(half)] for half in halves]
     return INDEX[joint], "rotation", interpolation, values
 
 
-def stride(swing, knee, elbow, bob, lean):
+def stride(swing: float, knee: float, elbow: float, bob: float, lean: float) -> list[Curve]:
     """The left heel lands at a quarter of the cycle, and the right at three quarters."""
     cycle = [key * math.pi / 4 for key in range(9)]
     heights = [(0, 0.9 - bob * math.sin(at) ** 2, 0) for at in cycle]
-    curves = [(INDEX["hips"], "translation", "LINEAR", heights), turn("spine", "x", [lean, lean])]
+    curves: list[Curve] = [(INDEX["hips"], "translation", "LINEAR", heights), turn("spine", "x", [lean, lean])]
     for side, sign in (("l", 1), ("r", -1)):
         curves += [
             turn(f"thigh.{side}", "x", [-sign * swing * math.sin(at) for at in cycle]),
@@ -113,7 +130,7 @@ def stride(swing, knee, elbow, bob, lean):
     return curves
 
 
-def clips():
+def clips() -> list[Json]:
     smooth = "CUBICSPLINE"
     idle = [turn("head", "y", [0, 25, 0, -25, 0], smooth), turn("spine", "x", [0, 2, 0], smooth)]
     jump = [turn("arm.l", "z", [0, 70]), turn("arm.r", "z", [0, -70]), turn("thigh.l", "x", [0, -55])]
@@ -122,7 +139,7 @@ def clips():
     blink = [(EYES, "weights", "STEP", [(key == 14,) for key in range(17)])]
     aim = [turn("arm.r", "x", [-65, -65]), turn("forearm.r", "x", [-25, -25])]
     sinking = [(0, 0.9, 0), (0, 0.65, -0.15), (0, 0.15, -0.45)]
-    fall = [(INDEX["hips"], "translation", "LINEAR", sinking), turn("hips", "x", [0, -30, -90])]
+    fall: list[Curve] = [(INDEX["hips"], "translation", "LINEAR", sinking), turn("hips", "x", [0, -30, -90])]
     fall += [turn("arm.l", "z", [0, 40, 75]), turn("arm.r", "z", [0, -50, -60]), turn("shin.l", "x", [0, 60, 0])]
     return [
         clip("Idle", 4, idle),
@@ -136,11 +153,11 @@ def clips():
     ]
 
 
-def model():
-    nodes = []
+def model() -> Json:
+    nodes: list[Json] = []
     for name, parent, place in JOINTS:
         origin = JOINTS[INDEX[parent]][2] if parent else (0, 0, 0)
-        nodes.append({"name": name, "translation": [round(a - b, 4) for a, b in zip(place, origin)]})
+        nodes.append({"name": name, "translation": [round(a - b, 4) for a, b in zip(place, origin, strict=True)]})
         if parent:
             nodes[INDEX[parent]].setdefault("children", []).append(INDEX[name])
     nodes += [{"name": "eyes", "mesh": 1, "translation": [0, 0.19, 0.145]}, {"name": "body", "mesh": 0, "skin": 0}]
@@ -160,7 +177,7 @@ def model():
         "materials": [
             {
                 "name": name,
-                "pbrMetallicRoughness": {"baseColorFactor": color + [1], "metallicFactor": 0},
+                "pbrMetallicRoughness": {"baseColorFactor": [*color, 1], "metallicFactor": 0},
                 "emissiveFactor": [glow * part for part in color],
             }
             for name, color, glow in paints
@@ -174,9 +191,9 @@ def model():
     }
 
 
-def sound(name, seconds, pitch):
+def sound(name: str, seconds: float, pitch: Callable[[float], float]) -> None:
     """A decaying tone, whose pitch is a function of the share of it that has played."""
-    rate, phase, samples = 11025, 0, []
+    rate, phase, samples = 11025, 0.0, []
     for share in (at / (seconds * rate) for at in range(int(seconds * rate))):
         phase += 2 * math.pi * pitch(share) / rate
         samples.append(int(14000 * math.sin(phase) * (1 - share) ** 2))

@@ -5,8 +5,8 @@
 //! cargo run --release --features window,net --example arena -- record match.replay   # or: replay FILE, join ADDRESS
 //! ```
 //!
-//! Click to take the mouse, and Escape to free it. WASD moves, Space jumps, Shift runs, 1 and 2 choose a weapon. P pauses,
-//! F3 shows debug lines, and F12 saves `arena.png`.
+//! Click to take the mouse, and Escape to free it. WASD moves, Space jumps, Shift runs, E uses, 1 and 2 choose a weapon.
+//! P pauses, F3 shows debug lines, and F12 saves `arena.png`.
 
 use bevy::input::mouse::AccumulatedMouseMotion;
 use bevy::prelude::*;
@@ -64,6 +64,7 @@ fn play(
     let turn = if cursor.visible { Vec2::ZERO } else { -motion.delta * RADIANS_PER_PIXEL };
     let seat = input.seat(0).set(held).turn(turn.x, turn.y);
     seat.tap(down(keys.just_pressed(KeyCode::Space), Buttons::JUMP));
+    seat.tap(down(keys.just_pressed(KeyCode::KeyE), Buttons::USE));
     seat.tap(down(mouse.just_pressed(MouseButton::Left), Buttons::FIRE));
 }
 
