@@ -84,7 +84,7 @@ fn think(world: &mut World, id: ObjectId) -> Result {
 
 /// Turns toward the target and fires, or else looks where it is going.
 fn aim(world: &mut World, id: ObjectId, bot: &Bot) -> Result {
-    let eye = world.get::<Character>(id)?.eye(&world.transform(id)?);
+    let eye = world.eye(id)?;
     let target = bot.target.filter(|&it| world.has::<Fighter>(it));
     let offset = target.and_then(|it| world.bounds(it).ok()).map(|it| it.aabb.center() - eye.position);
     let wanted = match offset {

@@ -103,7 +103,7 @@ fn fire(world: &mut World) -> Result {
         armoury.cooldown = armoury.cooldown.saturating_sub(1);
         // A driver has both hands on the wheel.
         if armoury.firing && armoury.cooldown == 0 && world.parent(id).is_none() {
-            let eye = world.get::<Character>(id)?.eye(&world.transform(id)?);
+            let eye = world.eye(id)?;
             match armoury.in_hand() {
                 _ if world.carried_by(id).is_some() => {
                     armoury.cooldown = world.ticks(tuning.grenade_seconds);
