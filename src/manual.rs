@@ -16,6 +16,7 @@ pages!(
     commands: "docs/commands.md",
     effects: "docs/effects.md",
     formats: "docs/formats.md",
+    from_rapier: "docs/from-rapier.md",
     games: "docs/games.md",
     models: "docs/models.md",
     navigation: "docs/navigation.md",
