@@ -2,21 +2,23 @@
 
 use super::RigidBody;
 use super::joint::{JointConstraint, MainAxis, TOLERANCE};
-use crate::math::{Vec3, max, min};
+use crate::Velocity;
+use crate::math::{max, min};
 
 /// Sweeps over the joints. Fewer: the far end of a long chain runs on.
 const MOST_SWEEPS: usize = 16;
 /// A body is whipped if it ends a tick with this many times the spin that it began with, and enough to turn it by this many radians.
 const WHIPPED: (f32, f32) = (3.0, 0.5);
-/// How far apart a whip may leave a joint's anchors, in metres.
+/// How far apart a wild turn may leave a joint's anchors, in metres, unless the tick has parted them by under half of that.
+/// If no body was whipped, it must have parted them by all of that.
 const TORN: f32 = 2.0 * TOLERANCE.0;
 
 /// Stops each body where the one that it is jointed to was stopped, unless that makes next to no difference.
 pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt: f32) {
-    // No substeps were set aside for such a spin. The next tick has them.
+    // No substeps were set aside for such a blow. The next tick has them.
     for joint in joints {
-        if joint.is_torn(bodies, dt) {
-            bodies[joint.bodies[0] as usize].stop(0.1);
+        if let Some(parted) = joint.tear(bodies, dt) {
+            bodies[joint.bodies[0] as usize].stop(0.2 * TOLERANCE.0 / parted);
         }
     }
     if joints.is_empty() || !bodies.iter().any(|body| body.jointed && body.end.lost > 0.0) {
@@ -32,26 +34,29 @@ pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt
 }
 
 impl JointConstraint {
-    /// Whether a whip has pulled the anchors apart.
+    /// How much the anchors have parted, if a wild turn has torn them apart.
     #[inline]
-    fn is_torn(&self, bodies: &[RigidBody], dt: f32) -> bool {
+    fn tear(&self, bodies: &[RigidBody], dt: f32) -> Option<f32> {
         let ends = self.bodies.map(|at| bodies.get(at as usize));
-        let is_whipped = |body: &&RigidBody| {
-            let spin = body.end.velocity.spin.length_squared();
-            spin * dt * dt > WHIPPED.1 * WHIPPED.1
-                && spin > WHIPPED.0 * WHIPPED.0 * body.velocity.spin.length_squared()
-        };
-        if !ends.iter().flatten().any(is_whipped)
-            || matches!(self.freedom.main, MainAxis::Slide | MainAxis::Distance)
+        let spin = |body: &RigidBody| body.end.velocity.spin.length_squared();
+        let mut wild =
+            ends.into_iter().flatten().filter(|it| spin(it) * dt * dt > WHIPPED.1 * WHIPPED.1).peekable();
+        // To stop a body that something drags would be to leave it behind.
+        if wild.peek().is_none()
+            || self.freedom.main != MainAxis::Twist
+            || self.velocity != Velocity::default()
         {
-            return false;
+            return None;
         }
-        let [ours, theirs]: [Vec3; 2] = std::array::from_fn(|side| match (ends[side], self.anchors[side]) {
-            (Some(body), anchor) => body.end.shift + body.end.rotation * (body.rotation.conjugate() * anchor),
-            (None, anchor) => anchor + (self.velocity.linear + self.velocity.spin.cross(anchor)) * dt,
+        let is_whipped = wild.any(|it| spin(it) > WHIPPED.0 * WHIPPED.0 * it.velocity.spin.length_squared());
+        let [ours, theirs] = [0, 1].map(|side| {
+            let anchor = self.anchors[side];
+            ends[side]
+                .map_or(anchor, |it| it.end.shift + it.end.rotation * (it.rotation.conjugate() * anchor))
         });
-        let before = (self.offset + self.anchors[0] - self.anchors[1]).length();
-        (self.offset + ours - theirs).length() > max(TORN, before + TOLERANCE.0)
+        let apart = (self.offset + ours - theirs).length();
+        let parted = apart - (self.offset + self.anchors[0] - self.anchors[1]).length();
+        (apart > TORN && parted > if is_whipped { 0.5 * TORN } else { TORN }).then_some(parted)
     }
 
     /// Stops the end that has gone on for longer. Says whether it had to.
