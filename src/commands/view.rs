@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::console::{remark, say};
 use super::exit::{self, Failure, Outcome, Status};
-use super::input::{Input, Stored};
+use super::input::{Input, Stored, read_scene};
 use super::{Program, args, net, outputs};
 use crate::content::{Found, Model};
 use crate::harness::OutputKind;
@@ -14,9 +14,11 @@ use crate::viewer::{self, Source, ViewOptions};
 use crate::{Game, Plain};
 
 pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
-    let (game, source) = source(program, args)?;
     let mut options =
         ViewOptions::default().on_warning(|text| remark("warning", text)).close_when(exit::interrupted);
+    let (game, source) = source(program, args, &mut options)?;
+    (options.twin, options.scene, options.inputs) =
+        (args.twin.clone(), args.scene.clone(), args.inputs.clone());
     options.record.clone_from(&args.record);
     options.players = args.players;
     options.size = args.size.map(Into::into);
@@ -32,7 +34,11 @@ pub(super) fn view(program: &Program, args: &args::View) -> Outcome {
     Ok(if exit::interrupted() { Status::Interrupted } else { Status::Fine })
 }
 
-fn source(program: &Program, args: &args::View) -> Result<(Arc<dyn Game>, Source), Failure> {
+fn source(
+    program: &Program,
+    args: &args::View,
+    options: &mut ViewOptions,
+) -> Result<(Arc<dyn Game>, Source), Failure> {
     if let Some(server) = args.server {
         return joined(program, args, server);
     }
@@ -49,8 +55,25 @@ fn source(program: &Program, args: &args::View) -> Result<(Arc<dyn Game>, Source
         Some(path) => Input::open(program, path, None)?,
         None => Input { path: "the built-in scene".into(), stored: Stored::Scene(program.built_in_scene()?) },
     };
-    outputs::clear(record, input.files())?;
-    let game = Arc::clone(input.game(program)?);
+    let twin = args.twin.as_deref().map(|path| Input::open(program, path, None)).transpose()?;
+    if let Some(Input { path, stored: Stored::Scene(_) }) = &twin {
+        return Err(Failure::unusable(format_args!(
+            "{}: only replays and saves can be compared; for a scene, use `view REPLAY --scene SCENE`",
+            path.display()
+        )));
+    }
+    // The viewer gives the warnings when it opens the scene.
+    let scene = args.scene.as_deref().map(|path| read_scene(program, path, None)).transpose()?;
+    let of_scene = scene.iter().flat_map(|scene| scene.files()).map(|file| &**file);
+    let read = [&input].into_iter().chain(&twin).flat_map(Input::files).chain(of_scene);
+    outputs::clear(record, read.chain(args.inputs.as_deref()))?;
+    let needs_rules =
+        args.resimulate || args.scene.is_some() || args.inputs.is_some() || args.record.is_some();
+    let (game, stands_in) = match needs_rules {
+        true => (Arc::clone(input.game(program)?), false),
+        false => input.game_to_show(program)?,
+    };
+    options.stands_in = stands_in;
     Ok(match input.stored {
         Stored::Scene(scene) => (game, Source::loaded(scene, args.file.clone())),
         Stored::Recording(_) => (game, Source::Replay(input.path)),

@@ -70,8 +70,8 @@ impl Mode {
             Self::Game => "Player's view".into(),
             Self::FirstPerson => "First person".into(),
             Self::ThirdPerson => "Third person".into(),
-            Self::Through(id) => format!("Through {}", sim.world().label(id)),
-            Self::Orbit(Some(id)) => format!("Around {}", sim.world().label(id)),
+            Self::Through(id) => format!("Through {}", sim.world().caption(id, None)),
+            Self::Orbit(Some(id)) => format!("Around {}", sim.world().caption(id, None)),
             Self::Orbit(None) => "Orbit".into(),
             Self::Free => "Free camera".into(),
         }
@@ -152,6 +152,13 @@ impl Camera {
         self.pivot += step;
     }
 
+    /// Brings an orbit as near as suits an object of this radius, and looks down on it.
+    pub fn close_in(&mut self, radius: f32) {
+        self.reach = (radius * 7.0).clamp(1.0, 5000.0);
+        let angles = heading(&self.loose.eye);
+        self.loose.eye.rotation = math::rotation(angles.y.min(-LOOKING_DOWN), angles.x, 0.0);
+    }
+
     /// Notches of the wheel: nearer in an orbit, faster in flight.
     pub fn zoom(&mut self, notches: f32) {
         let factor: f32 = if self.mode == Mode::Free { 1.2 } else { 0.88 };
@@ -172,13 +179,29 @@ impl Camera {
             if self.is_loose() || matches!(self.mode, Mode::Through(_)) { 1 } else { looks.len().max(1) };
         let screen = |at: usize| {
             let player = if screens == 1 { self.player } else { PlayerId(at as u8) };
-            let hands = player.0.checked_sub(self.first_local.0);
-            let look = hands.and_then(|hands| looks.get(usize::from(hands))).copied();
-            let view = self.view(sim, moments, blend, player, look);
+            let view = self.view(sim, moments, blend, player, looks);
             let view = view.unwrap_or_else(|| first_view(&moments[1].snapshot, aspect));
             (player, Viewport::new(view, [at as f32 / screens as f32, 0.0, 1.0 / screens as f32, 1.0]))
         };
         (0..screens).map(screen).collect()
+    }
+
+    /// What a player's own eyes see.
+    pub fn head(
+        &self,
+        [before, now]: [&Moment; 2],
+        blend: f32,
+        player: PlayerId,
+        looks: &[Vec2],
+    ) -> Option<View> {
+        let own = of_player(&now.heads, player)?;
+        let mut view = of_player(&before.heads, player).map_or(own, |earlier| own.blended(&earlier, blend));
+        let look = player.0.checked_sub(self.first_local.0).and_then(|hands| looks.get(usize::from(hands)));
+        if let Some(&look) = look.filter(|look| **look != Vec2::ZERO) {
+            let angles = heading(&own.eye) + look;
+            view.eye.rotation = math::rotation(angles.y.clamp(-FRAC_PI_2, FRAC_PI_2), angles.x, 0.0);
+        }
+        Some(view)
     }
 
     fn view(
@@ -187,19 +210,12 @@ impl Camera {
         [before, now]: [&Moment; 2],
         blend: f32,
         player: PlayerId,
-        look: Option<Vec2>,
+        looks: &[Vec2],
     ) -> Option<View> {
         let between = |pick: &dyn Fn(&Moment) -> Option<View>| {
             pick(now).map(|view| pick(before).map_or(view, |earlier| view.blended(&earlier, blend)))
         };
-        let head = || {
-            let mut view = between(&|moment| of_player(&moment.heads, player))?;
-            if let Some(look) = look.filter(|look| *look != Vec2::ZERO) {
-                let angles = heading(&of_player(&now.heads, player)?.eye) + look;
-                view.eye.rotation = math::rotation(angles.y.clamp(-FRAC_PI_2, FRAC_PI_2), angles.x, 0.0);
-            }
-            Some(view)
-        };
+        let head = || self.head([before, now], blend, player, looks);
         match self.mode {
             Mode::Game => {
                 let mut view = between(&|moment| of_player(&moment.snapshot.players, player))?;

@@ -12,14 +12,18 @@
 //! the time. `window` feeds them events and draws what they say; `overlay` shows and edits them.
 
 mod camera;
+mod coloring;
 mod error;
+mod finding;
 mod input;
+mod lens;
 mod notices;
 mod online;
 mod options;
 mod overlay;
 mod pace;
 mod probe;
+mod series;
 mod session;
 mod settings;
 mod showcase;
@@ -29,8 +33,10 @@ mod source;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod twin;
 mod watch;
 mod window;
+mod work;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
@@ -44,6 +50,7 @@ use self::online::Online;
 pub use self::options::ViewOptions;
 use self::session::Session;
 use self::settings::{Settings, SettingsFile};
+use self::work::Workers;
 
 /// What to open.
 #[derive(Debug)]
@@ -107,12 +114,15 @@ pub fn view(game: &dyn Game, source: Source, options: &ViewOptions) -> Result<Vi
     let mut settings = file.as_ref().map_or_else(Settings::default, SettingsFile::settings);
     let remembered = settings.size;
     settings.size = options.size.unwrap_or(remembered);
-    let mut session = Session::open(game, source, options, settings)?;
-    let recording = keeping_the_recording(&mut session, |session| window::run(session, options))?;
+    let (recording, mut settings) = std::thread::scope(|scope| -> Result<_, ViewError> {
+        let mut session = Session::open(game, source, options, settings, Workers::on_threads(scope))?;
+        let recording = keeping_the_recording(&mut session, |session| window::run(session, options))?;
+        Ok((recording, session.settings))
+    })?;
     if options.size.is_some() {
-        session.settings.size = remembered;
+        settings.size = remembered;
     }
-    if let Some(Err(cause)) = file.map(|file| file.save(&session.settings)) {
+    if let Some(Err(cause)) = file.map(|file| file.save(&settings)) {
         (options.warn)(&format!("the settings were not saved: {cause}"));
     }
     Ok(Viewed { recording })

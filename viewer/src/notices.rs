@@ -43,6 +43,11 @@ impl Notices {
         }
     }
 
+    /// Tells the host of something that the window shows in a place of its own.
+    pub fn echo(&self, text: &str) {
+        (self.echo)(text);
+    }
+
     /// Shows the error, if it is one.
     pub fn check<T>(&mut self, result: Result<T>) -> Option<T> {
         let text = match result {

@@ -23,6 +23,14 @@ pub struct ViewOptions {
     pub tick: Option<u64>,
     /// Plays only the inputs of a replay that was made under other rules, in place of following its stored states.
     pub resimulate: bool,
+    /// A second replay or save, shown as a see-through twin of the first.
+    pub twin: Option<PathBuf>,
+    /// A scene to play a replay's inputs in, with the recorded run as its twin.
+    pub scene: Option<PathBuf>,
+    /// An input script to play a scene or a save by.
+    pub inputs: Option<PathBuf>,
+    /// Says that the game is a replay's `stand_in`: the replay is shown from its stored states, and cannot be branched.
+    pub stands_in: bool,
     /// The file that remembers the window and the keys; with `None`, nothing is. Default: `tickwork/viewer.toml` in
     /// the user's configuration folder.
     pub settings: Option<PathBuf>,
@@ -44,6 +52,10 @@ impl Default for ViewOptions {
             size: None,
             tick: None,
             resimulate: false,
+            twin: None,
+            scene: None,
+            inputs: None,
+            stands_in: false,
             settings: SettingsFile::usual_path(),
             resources: Resources::new(),
             threads: Threads::default(),
@@ -55,7 +67,8 @@ impl Default for ViewOptions {
 
 setters!(ViewOptions {
     record: [some PathBuf], players: [u8], size: [some [u32; 2]], tick: [some u64], settings: [some PathBuf],
-    resources: [Resources], threads: [Threads], resimulate: [bool],
+    resources: [Resources], threads: [Threads], resimulate: [bool], twin: [some PathBuf], scene: [some PathBuf],
+    inputs: [some PathBuf], stands_in: [bool],
 });
 
 impl ViewOptions {

@@ -32,3 +32,13 @@ pub(crate) fn clear_share(sim: &Sim, from: Vec3, way: Vec3, own: Option<ObjectId
     let wall = hits.iter().find(|hit| !sim.world().has::<Character>(hit.object));
     wall.map_or(1.0, |hit| hit.distance / way.length())
 }
+
+/// The point that a head looks at: on the first solid that is not its own, or else far off.
+pub(crate) fn aim(sim: &Sim, head: &View) -> Vec3 {
+    let filter = head.id.into_iter().fold(Filter::default(), Filter::excluding);
+    let (from, way) = (head.eye.position, head.eye.forward());
+    let hits = sim.world().cast_all(Cast::ray(from, way, head.far), &filter);
+    let is_own =
+        |id| std::iter::successors(Some(id), |&id| sim.world().parent(id)).any(|id| Some(id) == head.id);
+    hits.iter().find(|hit| !is_own(hit.object)).map_or(from + way * head.far, |hit| hit.point)
+}

@@ -15,6 +15,7 @@ use crate::error::{Result, ViewError};
 /// The longest side that a model is shown with, in metres, whatever units it was made in.
 const SHOWN_SIZE: f32 = 2.0;
 
+#[derive(Clone)]
 pub(crate) struct Showcase {
     pub model: Arc<Model>,
     pub definition: ModelDef,

@@ -1,6 +1,8 @@
 //! Whole sessions, with a made-up clock and no window.
 
+mod debugging;
 mod online;
+mod panels;
 
 use std::time::Duration;
 
@@ -58,7 +60,7 @@ impl Desk {
     }
 
     fn open<'g>(&self, game: &'g dyn Game, source: Source) -> Session<'g> {
-        Session::open(game, source, &self.options, Settings::default()).unwrap()
+        Session::open(game, source, &self.options, Settings::default(), Workers::at_once()).unwrap()
     }
 
     fn play<'g>(&self, game: &'g dyn Game) -> Session<'g> {
@@ -100,13 +102,8 @@ impl Session<'_> {
     }
 
     fn marked(&self, kind: &str) -> Vec<u64> {
-        let marks = self
-            .timeline
-            .marks
-            .by_tick
-            .iter()
-            .filter(|(_, marks)| marks.iter().any(|mark| mark.kind == kind));
-        marks.map(|(&tick, _)| tick).collect()
+        let marks = &self.timeline.marks;
+        marks.all.iter().filter(|mark| marks.kinds[mark.kind] == kind).map(|mark| mark.tick).collect()
     }
 
     /// All the text that the overlay would draw.
@@ -447,6 +444,6 @@ fn a_replay_of_other_rules_shows_the_match_that_was_played() {
         let mut session = desk.open(&windy, Source::Replay(path.clone()));
         session.scrub(120);
         assert!((session.place("hero").x - drift).abs() < 1e-3, "{}", session.place("hero"));
-        assert_eq!(session.document.failure.is_some(), resimulate);
+        assert_eq!(session.finding.is_some(), resimulate);
     }
 }

@@ -1,5 +1,6 @@
 //! Noticing that files have changed.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -23,12 +24,19 @@ impl Watch {
         Self { seen: stamps(&files), files, ..Self::default() }
     }
 
-    /// Watches these too, and takes every file as it now is.
+    /// Watches these too.
     pub fn add(&mut self, more: Vec<PathBuf>) {
-        let mut files = [std::mem::take(&mut self.files), more].concat();
+        self.replace([self.files.clone(), more].concat());
+    }
+
+    /// Watches these instead. A change that has not yet been seen in one that stays is still reported.
+    pub fn replace(&mut self, mut files: Vec<PathBuf>) {
         files.sort_unstable();
         files.dedup();
-        *self = Self::new(files);
+        let known: BTreeMap<_, _> = self.files.iter().zip(&self.seen).collect();
+        let kept = |(file, now): (&PathBuf, Stamp)| known.get(file).map_or(now, |&&seen| seen);
+        self.seen = files.iter().zip(stamps(&files)).map(kept).collect();
+        self.files = files;
     }
 
     /// True once after a change, when the files have then held still for one interval.

@@ -13,9 +13,11 @@ use super::Trigger;
 pub(crate) enum Command {
     Help,
     Overlay,
+    Menu,
     FreeMouse,
     DebugLines,
     Camera,
+    Focus,
     Pause,
     StepBack,
     StepForward,
@@ -25,6 +27,7 @@ pub(crate) enum Command {
     ToStart,
     ToEnd,
     TakeControl,
+    Restart,
     Reload,
     SaveReplay,
     Fullscreen,
@@ -35,9 +38,11 @@ pub(crate) enum Command {
 const COMMANDS: &[(Command, &str, &str)] = &[
     (Command::Help, "help", "F1"),
     (Command::Overlay, "overlay", "Tab F2"),
-    (Command::FreeMouse, "free_mouse", "Escape"),
+    (Command::Menu, "menu", "Escape"),
+    (Command::FreeMouse, "free_mouse", "F4"),
     (Command::DebugLines, "debug_lines", "F3"),
     (Command::Camera, "camera", "V PadSelect"),
+    (Command::Focus, "orbit_selected", "F7"),
     (Command::Pause, "pause", "P PadStart"),
     (Command::StepBack, "step_back", "Comma"),
     (Command::StepForward, "step_forward", "Period"),
@@ -47,6 +52,7 @@ const COMMANDS: &[(Command, &str, &str)] = &[
     (Command::ToStart, "to_start", "Home"),
     (Command::ToEnd, "to_end", "End"),
     (Command::TakeControl, "take_control", "T"),
+    (Command::Restart, "restart", ""),
     (Command::Reload, "reload", "F5"),
     (Command::SaveReplay, "save_replay", "F6"),
     (Command::Fullscreen, "fullscreen", "F11"),
@@ -57,6 +63,11 @@ impl Command {
     /// As the settings file has it.
     pub fn name(self) -> &'static str {
         COMMANDS.iter().find(|entry| entry.0 == self).map_or("", |entry| entry.1)
+    }
+
+    /// The keys of the others move about the pause menu while it is open.
+    pub fn works_in_menu(self) -> bool {
+        matches!(self, Self::Menu | Self::Help | Self::Fullscreen | Self::Quit)
     }
 }
 

@@ -6,8 +6,9 @@ use super::{ACCENT, FAINT, Overlay};
 use crate::input::{Owner, Trigger};
 use crate::session::Session;
 
-const MOUSE: &str = "With the panels hidden, the mouse aims. With them shown, a click selects and a drag looks around. The \
-                     free camera flies on player 1's keys, rises on jump and sinks on use; the wheel sets its speed.";
+const MOUSE: &str = "With the panels hidden, the mouse aims. With them shown, a click selects, and a drag moves a \
+                     body or looks around. The wheel zooms the timeline. The free camera flies on player 1's keys, \
+                     rises on jump and sinks on use; the wheel sets its speed.";
 
 /// An action's name in the settings file, as words.
 pub(super) fn spoken(name: &str) -> String {

@@ -3,6 +3,7 @@
 use egui::{Align2, Color32, FontId, Painter, Rect, Rgba, Ui, Vec2, vec2};
 use tickwork_sim::snapshot::{Anchor, HudItem};
 
+use super::world::Glass;
 use crate::session::Session;
 
 /// On a narrow screen, later ones make way for earlier ones.
@@ -19,23 +20,39 @@ const ANCHORS: [(Anchor, Align2); 9] = [
 ];
 
 pub(super) fn show(ui: &Ui, session: &Session<'_>) {
-    let whole = ui.ctx().content_rect();
-    for (player, viewport) in session.viewports() {
-        let [left, top, width, height] = viewport.area;
-        let screen =
-            Rect::from_min_size(whole.lerp_inside(vec2(left, top)), whole.size() * vec2(width, height));
-        let painter = ui.painter().with_clip_rect(screen);
-        if left > 0.0 {
+    for (at, (player, viewport)) in session.viewports().into_iter().enumerate() {
+        let glass = Glass::new(ui, viewport, session);
+        let (painter, screen) = (&glass.painter, glass.screen);
+        if at > 0 {
             painter.vline(screen.left(), screen.y_range(), (4.0, Color32::BLACK));
         }
         let own =
             |item: &&HudItem| item.player.is_none_or(|only| only == player && !session.camera.is_loose());
+        let (crosshairs, items): (Vec<_>, Vec<_>) =
+            session.current.snapshot.hud.iter().filter(own).partition(|item| is_crosshair(item));
         let mut taken = Vec::new();
         for (anchor, align) in ANCHORS {
-            let items = session.current.snapshot.hud.iter().filter(own).filter(|item| item.anchor == anchor);
-            stack(&painter, screen, align, items, &mut taken);
+            stack(
+                painter,
+                screen,
+                align,
+                items.iter().copied().filter(|item| item.anchor == anchor),
+                &mut taken,
+            );
+        }
+        let aim = crosshairs.first().and_then(|_| session.aim(player, &viewport.view));
+        if let Some(center) = aim.map_or(Some(screen.center()), |point| glass.place(point)) {
+            let about = Rect::from_center_size(center, screen.size());
+            stack(painter, about, Align2::CENTER_CENTER, crosshairs.into_iter(), &mut taken);
         }
     }
+}
+
+/// A lone character at the centre. It is drawn on what the player aims at, wherever the camera is.
+fn is_crosshair(item: &HudItem) -> bool {
+    let mut letters = item.text.chars();
+    let is_sign = letters.next().is_some_and(|first| !first.is_numeric()) && letters.next().is_none();
+    is_sign && item.anchor == Anchor::Center && item.bar.is_none()
 }
 
 fn stack<'a>(

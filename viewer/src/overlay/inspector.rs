@@ -1,37 +1,33 @@
-//! The side panel: the selected object, a model's clips, the camera, debug lines, times and settings.
+//! The right panel: the selected object, a model's clips, the camera, debug lines, times and settings.
 
 use std::collections::VecDeque;
 
-use egui::{CollapsingHeader, Color32, ComboBox, Rgba, RichText, Sense, Slider, Ui, pos2, vec2};
+use egui::{CollapsingHeader, Color32, ComboBox, ProgressBar, RichText, Sense, Ui, pos2, vec2};
 use tickwork_render_wgpu::debug_color;
 use tickwork_sim::snapshot::DebugKind;
-use tickwork_sim::value::Value;
 
-use super::{ACCENT, FAINT, GOOD, Overlay, WELL};
+use super::{ACCENT, FAINT, GOOD, Overlay, TWIN, WELL, fields, linear, menu, sending};
 use crate::camera::Mode;
+use crate::coloring::{ASLEEP, AWAKE, Coloring};
 use crate::input::Command;
-use crate::session::{Session, TIMES_KEPT};
-use crate::settings::Graphics;
+use crate::session::{Aids, Session, TIMES_KEPT};
 use crate::source::Subject;
 
-/// Entries of one list that are shown. A mesh in a component would take seconds to lay out.
-const MOST_ROWS: usize = 64;
-
 pub(super) fn show(ui: &mut Ui, overlay: &mut Overlay, session: &mut Session<'_>) {
-    let is_model = matches!(session.document.subject, Subject::Model(_));
+    let is_model = matches!(session.document.files.subject, Subject::Model(_));
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.add_space(4.0);
-        section(ui, "Times", !is_model, |ui| times(ui, overlay, session));
+        section(ui, "Times", !is_model && session.twin.is_none(), |ui| times(ui, overlay, session));
         section(ui, "View", true, |ui| view(ui, session));
-        section(ui, "Settings", false, |ui| settings(ui, overlay, session));
+        section(ui, "Settings", false, |ui| menu::settings(ui, overlay, session));
         if is_model {
-            section(ui, "Model", true, |ui| model(ui, session));
-        } else {
-            section(ui, "Game state", false, |ui| {
-                parts(ui, session.timeline.sim().dump().unwrap_or_default().resources);
-            });
-            section(ui, "Object", true, |ui| object(ui, session));
+            return section(ui, "Model", true, |ui| model(ui, session));
         }
+        if !session.timeline.sim().input_names().commands.is_empty() {
+            section(ui, "Commands", false, |ui| sending::show(ui, &mut overlay.draft, session));
+        }
+        section(ui, "Game state", false, |ui| fields::resources(ui, session));
+        section(ui, "Object", true, |ui| object(ui, overlay, session));
     });
 }
 
@@ -56,6 +52,15 @@ fn times(ui: &mut Ui, overlay: &Overlay, session: &Session<'_>) {
         stats.instances + stats.culled
     );
     ui.label(RichText::new(counts).size(11.0).color(FAINT));
+    ui.collapsing("Stages of the tick", |ui| {
+        let total = session.stages.iter().map(|stage| stage.1).sum::<f32>().max(1e-6);
+        for &(name, time) in &session.stages {
+            let text =
+                RichText::new(format!("{time:7.3} ms  {name}")).monospace().size(11.0).color(Color32::WHITE);
+            let bar = ProgressBar::new(time / total).text(text).desired_height(14.0).corner_radius(1);
+            ui.add(bar.fill(GOOD.gamma_multiply(0.35)));
+        }
+    });
 }
 
 fn graph(ui: &mut Ui, name: &str, times: &VecDeque<f32>, color: Color32) {
@@ -63,7 +68,7 @@ fn graph(ui: &mut Ui, name: &str, times: &VecDeque<f32>, color: Color32) {
         times.iter().sum::<f32>().abs() / times.len().max(1) as f32,
         times.iter().copied().fold(1e-6, f32::max),
     );
-    ui.label(RichText::new(format!("{name} {mean:.2} ms")).monospace());
+    ui.add(egui::Label::new(RichText::new(format!("{name} {mean:.2} ms")).monospace()).truncate());
     let (response, painter) = ui.allocate_painter(vec2(ui.available_width(), 22.0), Sense::hover());
     let rect = response.on_hover_text(format!("The last {TIMES_KEPT}; the worst took {worst:.2} ms")).rect;
     painter.rect_filled(rect, 3.0, WELL);
@@ -100,68 +105,65 @@ fn view(ui: &mut Ui, session: &mut Session<'_>) {
     if mode != session.camera.mode {
         session.set_camera(mode);
     }
-    let before = session.debug.clone();
-    let (shown, left_out) = &mut session.debug;
-    ui.checkbox(shown, format!("Debug lines ({})", session.controls.key_for(Command::DebugLines)));
-    if *shown {
-        ui.horizontal_wrapped(|ui| debug_kinds(ui, left_out));
+    let before = (session.aids.clone(), session.twin.as_ref().map(|twin| twin.shown));
+    ui.horizontal_wrapped(|ui| coloring(ui, &mut session.aids.coloring));
+    ui.horizontal_wrapped(|ui| {
+        let key = session.controls.key_for(Command::DebugLines);
+        ui.checkbox(&mut session.aids.debug_lines, format!("Debug lines ({key})"));
+        ui.checkbox(&mut session.aids.trail, "Trail");
+        if let Some(twin) = &mut session.twin {
+            ui.checkbox(&mut twin.shown, RichText::new(format!("Twin: {}", twin.names[1])).color(TWIN));
+        }
+    });
+    if session.aids.debug_lines {
+        ui.horizontal_wrapped(|ui| debug_kinds(ui, &mut session.aids.hidden));
     }
-    if session.debug != before {
+    if (session.aids.clone(), session.twin.as_ref().map(|twin| twin.shown)) != before {
         session.jumped();
     }
 }
 
+fn coloring(ui: &mut Ui, coloring: &mut Coloring) {
+    ui.label("Colour by");
+    for (choice, name) in [(Coloring::Own, "looks"), (Coloring::Sleep, "sleep"), (Coloring::Island, "island")]
+    {
+        ui.selectable_value(coloring, choice, name);
+    }
+    if *coloring == Coloring::Sleep {
+        ui.end_row();
+        ui.colored_label(linear(AWAKE), "awake");
+        ui.colored_label(linear(ASLEEP), "asleep");
+    }
+}
+
 fn debug_kinds(ui: &mut Ui, left_out: &mut Vec<DebugKind>) {
-    use DebugKind::{Aabb, Contact, Ellipsoid, Ghost, Joint, NavMesh, NavPath, Shape, Skeleton, Sphere};
-    let kinds = [Shape, Ghost, Aabb, Sphere, Ellipsoid, Contact, Joint, Skeleton, NavMesh, NavPath];
-    for (kind, name) in kinds.into_iter().zip([
-        "shapes",
-        "ghosts",
-        "boxes",
-        "spheres",
-        "ellipsoids",
-        "contacts",
-        "joints",
-        "skeletons",
-        "navigation",
-        "paths",
-    ]) {
-        let [r, g, b] = debug_color(kind).map(|channel| f32::from(channel) / 255.0);
+    for (kind, name) in [
+        (DebugKind::Shape, "shapes"),
+        (DebugKind::Ghost, "ghosts"),
+        (DebugKind::Model, "models"),
+        (DebugKind::Spawner, "spawners"),
+        (DebugKind::Contact, "contacts"),
+        (DebugKind::Impulse, "impulses"),
+        (DebugKind::Joint, "joints"),
+        (DebugKind::Skeleton, "skeletons"),
+        (DebugKind::NavMesh, "navigation"),
+        (DebugKind::NavPath, "paths"),
+        (Aids::GAMES, "the game's"),
+        (DebugKind::Aabb, "boxes"),
+        (DebugKind::Sphere, "spheres"),
+        (DebugKind::Ellipsoid, "ellipsoids"),
+    ] {
+        let color = linear(debug_color(kind).map(|channel| f32::from(channel) / 255.0));
         let mut shown = !left_out.contains(&kind);
-        if ui.checkbox(&mut shown, RichText::new(name).color(Rgba::from_rgb(r, g, b))).changed() {
+        if ui.checkbox(&mut shown, RichText::new(name).color(color)).changed() {
             left_out.retain(|&other| other != kind);
             left_out.extend((!shown).then_some(kind));
         }
     }
 }
 
-fn settings(ui: &mut Ui, overlay: &mut Overlay, session: &mut Session<'_>) {
-    let settings = &mut session.settings;
-    ui.horizontal(|ui| {
-        ui.label("Graphics");
-        for (choice, name) in [(Graphics::Auto, "auto"), (Graphics::Best, "best"), (Graphics::Fast, "fast")] {
-            ui.selectable_value(&mut settings.graphics, choice, name);
-        }
-    });
-    ui.checkbox(&mut settings.vsync, "Vertical sync");
-    ui.checkbox(&mut settings.grid, "Metre grid on bare shapes");
-    if ui.checkbox(&mut { settings.fullscreen }, "Full screen").changed() {
-        overlay.commands.push(Command::Fullscreen);
-    }
-    ui.checkbox(&mut settings.invert_y, "Invert the mouse");
-    ui.add(Slider::new(&mut settings.sensitivity, 0.01..=1.0).logarithmic(true).text("mouse"));
-    if cfg!(feature = "audio") {
-        ui.add(Slider::new(&mut settings.volume, 0.0..=1.0).text("volume"));
-    }
-    let mut split = session.players == 2;
-    if session.players > 0 && ui.checkbox(&mut split, "Two players, split screen").changed() {
-        session.players = 1 + usize::from(split);
-        session.rebind();
-    }
-}
-
 fn model(ui: &mut Ui, session: &mut Session<'_>) {
-    let Subject::Model(showcase) = &session.document.subject else { return };
+    let Subject::Model(showcase) = &session.document.files.subject else { return };
     let (model, size) = (&showcase.model, showcase.definition.bounds.aabb.size());
     ui.label(format!("{:.3} × {:.3} × {:.3}", size.x, size.y, size.z));
     ui.label(format!(
@@ -183,85 +185,17 @@ fn model(ui: &mut Ui, session: &mut Session<'_>) {
     }
 }
 
-fn object(ui: &mut Ui, session: &mut Session<'_>) {
-    let (sim, mut mode) = (session.timeline.sim(), None);
-    ui.horizontal_wrapped(|ui| {
-        let name = session.selected.map_or_else(|| "Click one, or choose".into(), |id| sim.world().label(id));
-        ComboBox::from_id_salt("object").selected_text(name).show_ui(ui, |ui| {
-            for (name, id) in sim.content().names().take(MOST_ROWS * 16) {
-                ui.selectable_value(&mut session.selected, Some(id), name);
-            }
-        });
-        if let Some(id) = session.selected {
-            let buttons = [("Orbit", Mode::Orbit(Some(id))), ("Look through", Mode::Through(id))];
-            mode = buttons
-                .map(|(text, mode)| ui.button(text).clicked().then_some(mode))
-                .into_iter()
-                .flatten()
-                .next();
-        }
-    });
-    match session.selected.map(|id| sim.world().describe(id).ok()) {
-        Some(Some(components)) => parts(ui, components),
-        Some(None) => drop(ui.colored_label(FAINT, "It does not exist on this tick.")),
-        None => {}
-    }
-    mode.into_iter().for_each(|mode| session.set_camera(mode));
-}
-
-/// Components or resources, each under its name.
-fn parts(ui: &mut Ui, parts: impl IntoIterator<Item = (impl Into<String>, Value)>) {
-    for (name, value) in parts {
-        let header = CollapsingHeader::new(RichText::new(name).color(ACCENT)).default_open(true);
-        header.show(ui, |ui| match entries(&value) {
-            Some(entries) => entries.iter().for_each(|(name, value)| field(ui, name, value)),
-            None => field(ui, "", &value),
-        });
-    }
-}
-
-/// The parts of a value that does not fit on a line.
-fn entries(value: &Value) -> Option<Vec<(String, &Value)>> {
-    let key = |key: &Value| if let Value::Text(text) = key { text.clone() } else { key.to_string() };
-    let parts: Box<dyn Iterator<Item = (String, &Value)>> = match value {
-        _ if coordinates(value).is_some() => return None,
-        Value::Struct { fields, .. } => {
-            Box::new(fields.iter().map(|(name, value)| (name.to_string(), value)))
-        }
-        Value::Map(pairs) => Box::new(pairs.iter().map(|(name, value)| (key(name), value))),
-        Value::List(items) => Box::new(items.iter().enumerate().map(|(at, item)| (at.to_string(), item))),
-        Value::Option(Some(inner)) => return entries(inner),
-        _ => return None,
-    };
-    Some(parts.take(MOST_ROWS).collect()).filter(|parts: &Vec<_>| !parts.is_empty())
-}
-
-/// The numbers of a lone one, a vector or a quaternion.
-fn coordinates(value: &Value) -> Option<Vec<f32>> {
-    let number = |value: &Value| if let Value::F32(number) = value { Some(*number) } else { None };
-    match value {
-        Value::List(items) if (1..=4).contains(&items.len()) => items.iter().map(number).collect(),
-        Value::Struct { fields, .. } if fields.first().is_some_and(|field| field.0 == "x") => {
-            fields.iter().map(|field| number(&field.1)).collect()
-        }
-        _ => number(value).map(|number| vec![number]),
-    }
-}
-
-fn field(ui: &mut Ui, name: &str, value: &Value) {
-    if let Some(entries) = entries(value) {
-        ui.collapsing(name, |ui| entries.iter().for_each(|(name, value)| field(ui, name, value)));
+fn object(ui: &mut Ui, overlay: &mut Overlay, session: &mut Session<'_>) {
+    let Some(id) = session.selected else {
+        ui.colored_label(FAINT, "Click one in the picture or the tree.");
         return;
-    }
+    };
     ui.horizontal_wrapped(|ui| {
-        ui.colored_label(FAINT, name);
-        ui.label(RichText::new(brief(value)).monospace().size(11.0)).on_hover_text(value.to_string());
+        ui.label(RichText::new(session.caption(id)).size(15.0).color(ACCENT)).on_hover_text(id.to_string());
+        overlay.button(ui, session, "Orbit", Command::Focus);
+        if ui.button("Look through").clicked() {
+            session.set_camera(Mode::Through(id));
+        }
     });
-}
-
-/// Numbers to the millimetre, so that they hold still; the exact ones are in the tooltip.
-fn brief(value: &Value) -> String {
-    let rounded =
-        |numbers: Vec<f32>| numbers.iter().map(|number| format!("{number:.3}")).collect::<Vec<_>>().join(" ");
-    coordinates(value).map_or_else(|| value.to_string(), rounded)
+    fields::components(ui, session, id);
 }

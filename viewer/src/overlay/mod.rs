@@ -1,20 +1,31 @@
 //! What is drawn over the world: the game's HUD always, and the debugging panels on request.
 
+mod browser;
+mod fields;
 mod help;
 mod hud;
 mod inspector;
+mod menu;
+mod plots;
+mod problems;
+mod scale;
+mod sending;
 mod timeline;
+mod tree;
+mod world;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use egui::{Align2, Color32, Context, Id, RichText, Ui, vec2};
+use egui::{Align2, Color32, Context, Id, Rect, Rgba, Ui, pos2, vec2};
 use tickwork_render_wgpu::Stats;
+use tickwork_sim::math::Vec2;
 
 use crate::camera::Mode;
 use crate::input::{Command, Owner, Trigger};
 use crate::online::Online;
 use crate::session::{Session, remember};
+use crate::source::Subject;
 
 const ACCENT: Color32 = Color32::from_rgb(255, 176, 58);
 const DANGER: Color32 = Color32::from_rgb(255, 105, 97);
@@ -22,6 +33,13 @@ const GOOD: Color32 = Color32::from_rgb(110, 215, 140);
 const PANEL: Color32 = Color32::from_rgba_premultiplied(17, 20, 26, 238);
 const WELL: Color32 = Color32::from_rgb(9, 11, 15);
 const FAINT: Color32 = Color32::from_rgb(135, 143, 158);
+
+/// The twin's colour, as the picture has it.
+const TWIN: Color32 = Color32::from_rgb(63, 225, 255);
+
+fn linear([r, g, b]: [f32; 3]) -> Color32 {
+    Rgba::from_rgb(r, g, b).into()
+}
 
 pub(crate) fn style(context: &Context) {
     context.set_theme(egui::Theme::Dark);
@@ -53,7 +71,13 @@ pub(crate) struct Overlay {
     /// In milliseconds, the latest last.
     frame_times: VecDeque<f32>,
     stats: Stats,
-    failure_dismissed: bool,
+    /// What the panels left of the window on the last frame.
+    picture: Option<Rect>,
+    /// Whether the finding's whole report is shown, once the user has said.
+    report_open: Option<bool>,
+    browser: browser::Browser,
+    draft: sending::Draft,
+    menu: menu::Menu,
 }
 
 impl Overlay {
@@ -82,21 +106,24 @@ impl Overlay {
         true
     }
 
+    /// Whether a pixel is on a panel or a window. This does not wait for a frame, so a quick click goes to the right place.
+    pub fn covers(&self, context: &Context, pixel: Vec2) -> bool {
+        /// Points by which the handle that resizes a panel reaches into the picture.
+        const HANDLE: f32 = 5.0;
+        let place = pos2(pixel.x, pixel.y) / context.pixels_per_point();
+        let on_panel = self.shown && self.picture.is_some_and(|free| !free.shrink(HANDLE).contains(place));
+        on_panel || context.layer_id_at(place).is_some_and(|layer| layer.order != egui::Order::Background)
+    }
+
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session<'_>) {
         if self.shown {
-            if session.timeline.online.is_none() {
-                egui::Panel::bottom("timeline")
-                    .resizable(false)
-                    .show(ui, |ui| timeline::show(ui, self, session));
-            }
-            let width = (ui.available_width() * 0.4).min(290.0);
-            egui::Panel::right("inspector")
-                .default_size(width)
-                .show(ui, |ui| inspector::show(ui, self, session));
+            self.panels(ui, session);
         }
-        let free = ui.available_rect_before_wrap();
-        session.room =
-            (free.size() / ui.ctx().content_rect().size()).clamp(vec2(0.05, 0.05), vec2(1.0, 1.0)).into();
+        let (free, whole) = (ui.available_rect_before_wrap(), ui.ctx().content_rect());
+        let size = (free.size() / whole.size()).clamp(vec2(0.05, 0.05), vec2(1.0, 1.0));
+        session.room = [(free.left() / whole.width()).clamp(0.0, 1.0 - size.x), size.x, size.y];
+        self.picture = Some(free);
+        world::show(ui, session, self.shown);
         hud::show(ui, session);
         let area = |name: &str, align: Align2| {
             let place = align.pos_in_rect(&free.shrink(10.0));
@@ -105,33 +132,39 @@ impl Overlay {
         let widest = (free.width() - 48.0).clamp(80.0, 680.0);
         area("problems", Align2::LEFT_TOP).show(ui.ctx(), |ui| {
             ui.set_max_width(widest);
-            self.problems(ui, session);
+            problems::show(ui, self, session);
         });
         area("notes", Align2::CENTER_BOTTOM).interactable(false).show(ui.ctx(), |ui| {
             ui.set_width(widest);
-            ui.vertical_centered(|ui| self.notes(ui, session));
+            ui.vertical_centered(|ui| {
+                problems::tasks(ui, session);
+                self.notes(ui, session);
+            });
         });
         if self.help {
             help::show(ui.ctx(), self, session);
         }
+        menu::show(ui.ctx(), self, session);
     }
 
-    fn problems(&mut self, ui: &mut Ui, session: &mut Session<'_>) {
-        if session.notices.error.as_ref().is_some_and(|error| problem(ui, "Error", error)) {
-            session.notices.error = None;
+    fn panels(&mut self, ui: &mut Ui, session: &mut Session<'_>) {
+        let width = ui.available_width();
+        session.timeline.marks.sift(&self.browser.sieve(session.selected));
+        if session.timeline.online.is_none() {
+            egui::Panel::bottom("timeline").resizable(false).show(ui, |ui| timeline::show(ui, self, session));
         }
-        if let Some(failure) =
-            session.document.failure.as_ref().filter(|_| self.shown && !self.failure_dismissed)
-        {
-            self.failure_dismissed =
-                problem(ui, &format!("This replay fails at tick {}", failure.tick), &failure.report);
+        let inspector = egui::Panel::right("inspector").default_size((width * 0.3).min(300.0));
+        inspector.show(ui, |ui| inspector::show(ui, self, session));
+        if !matches!(session.document.files.subject, Subject::Model(_)) {
+            let browser = egui::Panel::left("browser").default_size((width * 0.2).min(240.0));
+            browser.show(ui, |ui| self.browser.show(ui, session));
         }
     }
 
     fn notes(&self, ui: &mut Ui, session: &Session<'_>) {
         let key = |command| session.controls.key_for(command);
         let tick = session.timeline.tick();
-        let hint = match (self.shown || self.help, session.pace.paused) {
+        let hint = match (self.shown || self.help || session.in_menu, session.pace.paused) {
             (true, _) => None,
             (_, true) if session.timeline.is_live() => {
                 Some(format!("Paused at tick {tick}: {} plays", key(Command::Pause)))
@@ -144,7 +177,8 @@ impl Overlay {
             _ if !session.is_running() => Some("Paused while another window has the focus".into()),
             _ if self.mouse_caught => None,
             _ => Some(format!(
-                "Click to look around   ·   {} timeline   ·   {} help",
+                "Click to look around   ·   {} menu   ·   {} panels   ·   {} help",
+                key(Command::Menu),
                 key(Command::Overlay),
                 key(Command::Help)
             )),
@@ -177,25 +211,4 @@ impl Overlay {
             self.commands.push(command);
         }
     }
-}
-
-/// Shows a message in a red frame, and says whether it was dismissed.
-fn problem(ui: &mut Ui, title: &str, text: &str) -> bool {
-    let frame = egui::Frame::new().fill(PANEL).stroke((1.0, DANGER)).corner_radius(6).inner_margin(10);
-    let shown = frame.show(ui, |ui| {
-        let heading = ui.horizontal(|ui| {
-            ui.label(RichText::new(title).color(DANGER).size(15.0));
-            ui.small_button("Dismiss").clicked()
-        });
-        let text = egui::Label::new(RichText::new(text.trim_end()).monospace().size(11.0));
-        // A report's columns and a scene's excerpt line up only unwrapped.
-        let text = if text.text().contains('\n') { text.extend() } else { text.wrap() };
-        egui::ScrollArea::both()
-            .id_salt(title)
-            .max_height(150.0)
-            .max_width(ui.available_width())
-            .show(ui, |ui| ui.add(text));
-        heading.inner
-    });
-    shown.inner
 }

@@ -1,6 +1,9 @@
 //! The viewer with no window: told the time and the presses, it says what to draw and to sound.
 
 mod commands;
+mod jobs;
+mod looking;
+mod meddling;
 mod online;
 
 use std::collections::VecDeque;
@@ -8,30 +11,39 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tickwork_content::Assets;
-use tickwork_render_wgpu::{Viewport, first_view, framing};
+use tickwork_render_wgpu::{first_view, framing};
 use tickwork_sim::math::{Vec2, vec3};
-use tickwork_sim::snapshot::{DebugKind, SoundCue};
+use tickwork_sim::snapshot::SoundCue;
 use tickwork_sim::{
-    Buttons, Content, EventLedger, EventStatus, Game, InputFrame, ObjectId, PlayerId, PlayerInput, Sim,
+    Buttons, Content, Drag, EventLedger, EventStatus, Game, InputFrame, ObjectId, PlayerId, PlayerInput, Sim,
 };
 
+use self::jobs::{Goal, Jobs};
+pub(crate) use self::looking::Aids;
+pub(crate) use self::meddling::Hold;
 use crate::camera::{Camera, Mode, Moment};
-use crate::error::{Result, ViewError};
+use crate::error::Result;
+use crate::finding::Finding;
 use crate::input::{Action, Command, Controls, Owner};
 use crate::notices::Notices;
 use crate::pace::Pace;
+use crate::series::{Field, Series};
 use crate::settings::Settings;
 use crate::source::{Document, Subject};
-use crate::timeline::Timeline;
+use crate::timeline::{Course, Timeline};
+use crate::twin::Twin;
+use crate::work::Workers;
 use crate::{Source, ViewOptions, probe};
 
 /// How many of the latest tick and frame times are kept.
 pub(crate) const TIMES_KEPT: usize = 120;
-/// The time that each frame spends finding a replay's events. Longer: the first seconds stutter.
-const SCOUTING: Duration = Duration::from_millis(4);
+/// The share of a stage's time that each new tick makes up. Larger: the figures cannot be read.
+const STAGE_BLEND: f32 = 0.05;
 
 pub(crate) struct Session<'g> {
     game: &'g dyn Game,
+    workers: Workers<'g>,
+    jobs: Jobs,
     pub document: Document,
     pub timeline: Timeline,
     pub settings: Settings,
@@ -42,8 +54,22 @@ pub(crate) struct Session<'g> {
     /// Those at this keyboard: 0 for a model.
     pub players: usize,
     pub selected: Option<ObjectId>,
-    /// Whether debug lines are drawn, and the kinds that are left out.
-    pub debug: (bool, Vec<DebugKind>),
+    pub aids: Aids,
+    pub twin: Option<Twin>,
+    /// Where the run parts from its recording or its twin.
+    pub finding: Option<Finding>,
+    /// For the run and its twin: whether the present is only worked out from an earlier stored state.
+    pub approximate: [bool; 2],
+    pub hold: Option<Hold>,
+    /// The selected object's numbers that are plotted.
+    pub plots: Vec<Field>,
+    pub series: Series,
+    /// The ticks that the timeline shows, unless that is all of them.
+    pub zoom: Option<[f64; 2]>,
+    /// Each stage of the tick, with the milliseconds that it has lately taken.
+    pub stages: Vec<(&'static str, f32)>,
+    /// Whether the pause menu is open.
+    pub in_menu: bool,
     /// The level on the screen, and its assets.
     pub level: (Arc<Content>, Arc<Assets>),
     pub previous: Moment,
@@ -56,11 +82,18 @@ pub(crate) struct Session<'g> {
     pub tick_times: VecDeque<f32>,
     /// Width over height.
     pub aspect: f32,
-    /// The shares of the window's width and height that the panels leave to the world.
-    pub room: [f32; 2],
+    /// What the panels leave to the world, in shares of the window: its left edge, its width and its height.
+    pub room: [f32; 3],
     pub focused: bool,
     /// The camera that a drag left, to go back to when play goes on.
     left_camera: Option<Mode>,
+    goal: Option<Goal>,
+    /// Whether the user has chosen a tick, which a finding must then not take them away from.
+    is_touched: bool,
+    /// What waits for the goal to be reached, or a reload to end.
+    deferred: VecDeque<Command>,
+    /// A game's commands for the next tick.
+    outbox: Vec<tickwork_sim::Command>,
     ledger: EventLedger,
     /// Each local player's last yaw and pitch, for a game that gives them no character.
     headings: [Vec2; 2],
@@ -72,28 +105,17 @@ impl<'g> Session<'g> {
         source: Source,
         options: &ViewOptions,
         settings: Settings,
+        workers: Workers<'g>,
     ) -> Result<Self> {
-        if !(1..=2).contains(&options.players) {
-            return Err(ViewError::Invalid(format!(
-                "there can be 1 or 2 local players, not {}",
-                options.players
-            )));
-        }
         let (document, mut timeline) = Document::open(source, game, options)?;
         timeline.set_threads(options.threads.clone());
         timeline.destination.clone_from(&options.record);
         timeline.restart_recording()?;
         let (sim, aspect) = (timeline.sim(), settings.size[0] as f32 / settings.size[1] as f32);
-        let (camera, players) = match &document.subject {
+        let (camera, players) = match &document.files.subject {
             Subject::Model(showcase) => {
-                let bounds = showcase.bounds();
-                (
-                    Camera::orbiting(
-                        framing(bounds.grown(0.25), vec3(0.45, -0.25, -0.85), aspect),
-                        bounds.center(),
-                    ),
-                    0,
-                )
+                let view = framing(showcase.bounds().grown(0.25), vec3(0.45, -0.25, -0.85), aspect);
+                (Camera::orbiting(view, showcase.bounds().center()), 0)
             }
             _ => (Camera::new(first_view(&sim.snapshot(), aspect)), usize::from(options.players)),
         };
@@ -105,16 +127,31 @@ impl<'g> Session<'g> {
             previous: Moment::new(sim),
             current: Moment::new(sim),
             notices: Notices::new(options.warn.clone()),
-            debug: (false, vec![DebugKind::Sphere, DebugKind::Ellipsoid]),
+            jobs: Jobs::default(),
+            aids: Aids::default(),
+            twin: None,
+            finding: None,
+            approximate: [false; 2],
+            hold: None,
+            plots: Vec::new(),
+            series: Series::default(),
+            zoom: None,
+            stages: Vec::new(),
+            in_menu: false,
+            goal: None,
+            is_touched: options.tick.is_some(),
+            deferred: VecDeque::new(),
+            outbox: Vec::new(),
             selected: None,
             sounds: Vec::new(),
             undone_sounds: Vec::new(),
             tick_times: VecDeque::new(),
-            room: [1.0; 2],
+            room: [0.0, 1.0, 1.0],
             focused: true,
             left_camera: None,
             ledger: EventLedger::default(),
             headings: [Vec2::ZERO; 2],
+            workers,
             document,
             timeline,
             settings,
@@ -122,29 +159,29 @@ impl<'g> Session<'g> {
             players,
             aspect,
         };
-        if let Some(online) = &session.timeline.online {
-            let player = online.client.player();
-            session.players = player.iter().count();
-            [session.camera.player, session.camera.first_local] = [player.unwrap_or_default(); 2];
-        }
-        session.load_level();
-        session.begin(options.tick);
+        session.begin(options.tick)?;
         Ok(session)
     }
 
-    /// Goes to the tick that was asked for, or to where a replay fails, and chooses a camera.
-    fn begin(&mut self, tick: Option<u64>) {
-        self.jumped();
-        if let Some(tick) = tick.or(self.document.failure.as_ref().map(|failure| failure.tick)) {
-            while self.timeline.is_live() && self.timeline.tick() < tick && self.advance() {}
-            self.sounds.clear();
-            self.scrub(tick);
+    /// Opens any twin, chooses a camera, and sets off for the tick that was asked for or the first that differs.
+    fn begin(&mut self, tick: Option<u64>) -> Result {
+        if let Some(online) = &self.timeline.online {
+            let player = online.client.player();
+            self.players = player.iter().count();
+            [self.camera.player, self.camera.first_local] = [player.unwrap_or_default(); 2];
         }
-        let culprit = self.document.failure.as_ref().and_then(|failure| failure.object.as_deref());
-        self.selected = culprit.and_then(|label| probe::find(self.timeline.sim(), label));
-        // A game may bring its players in only once they join.
-        let has_rules = !self.timeline.sim().fingerprint().game.is_empty();
-        if self.camera.mode == Mode::Game && !has_rules {
+        if let Some(reel) = self.document.twin.clone() {
+            self.twin = Some(Twin::new(Course::of_replay(reel, self.game)?, ["A", "B"]));
+            self.pace.paused = true;
+        } else if matches!(self.document.files.subject, Subject::OnScene(..)) {
+            self.recorded_twin()?;
+        }
+        self.show_level(self.document.files.assets(self.timeline.sim().content()).into());
+        self.jumped();
+        if let Some(tick) = tick {
+            self.go_to(Goal { tick, grows: true, culprit: None });
+        }
+        if self.camera.mode == Mode::Game && !self.has_rules() {
             self.set_camera(self.camera.choices(&self.current)[0]);
             if self.camera.is_loose() {
                 let Camera { player, first_local, .. } = self.camera;
@@ -152,6 +189,25 @@ impl<'g> Session<'g> {
                 (self.camera.player, self.camera.first_local) = (player, first_local);
             }
         }
+        self.start_marks();
+        self.start_verdict();
+        self.collect();
+        Ok(())
+    }
+
+    /// A game may bring its players in only once they join.
+    fn has_rules(&self) -> bool {
+        !self.timeline.sim().fingerprint().game.is_empty() && !self.document.stands_in
+    }
+
+    /// The tick that is shown, or that is being gone to.
+    pub fn tick(&self) -> u64 {
+        self.goal.as_ref().map_or(self.timeline.tick(), |goal| goal.tick)
+    }
+
+    /// Whether the present is about to be replaced, so that nothing may be played from it.
+    fn is_unsettled(&self) -> bool {
+        self.goal.is_some() || self.jobs.is_reloading()
     }
 
     /// Lets `elapsed` pass.
@@ -159,8 +215,9 @@ impl<'g> Session<'g> {
         if self.document.watch.changed(elapsed) {
             self.reload();
         }
+        self.collect();
         self.notices.age(elapsed);
-        if self.camera.is_loose() {
+        if self.camera.is_loose() && !self.in_menu {
             let holds = |button| self.controls.holds(Owner::Player1, &Action::Button(button));
             let (lift, hurry) =
                 (f32::from(holds(Buttons::JUMP)) - f32::from(holds(Buttons::USE)), holds(Buttons::RUN));
@@ -172,7 +229,9 @@ impl<'g> Session<'g> {
             self.play_online();
         } else if self.is_rewinding() {
             let ticks = self.pace.ticks(elapsed);
-            self.scrub(self.timeline.tick().saturating_sub(ticks.into()));
+            self.scrub(self.tick().saturating_sub(ticks.into()));
+        } else if self.is_unsettled() {
+            self.pursue();
         } else if self.is_running() {
             for left in (0..self.pace.ticks(elapsed)).rev() {
                 if !self.advance() {
@@ -189,17 +248,20 @@ impl<'g> Session<'g> {
         if !self.timeline.is_live() {
             self.controls.forget_taps();
         }
-        let started = Instant::now();
-        while self.timeline.scout() && started.elapsed() < SCOUTING {}
+        self.obey_deferred();
+        let recorded = self.timeline.record_until(self.workers.deadline());
+        self.notices.check(recorded);
+        self.survey();
     }
 
     fn is_rewinding(&self) -> bool {
-        self.controls.holds(Owner::Viewer, &Action::Viewer(Command::Rewind))
+        !self.in_menu && self.controls.holds(Owner::Viewer, &Action::Viewer(Command::Rewind))
     }
 
     /// Whether time passes. Local play waits while another window has the focus.
     pub fn is_running(&self) -> bool {
-        !self.pace.paused && (self.focused || !self.is_playing() || self.timeline.online.is_some())
+        let waits = self.in_menu || !self.focused && self.is_playing();
+        !self.pace.paused && (!waits || self.timeline.online.is_some())
     }
 
     /// Whether the keyboard drives a player.
@@ -209,7 +271,8 @@ impl<'g> Session<'g> {
 
     /// Whether the picture can change with no event from the window.
     pub fn is_moving(&self) -> bool {
-        self.is_running() || self.is_rewinding() || (self.camera.is_loose() && self.focused)
+        let is_catching_up = self.goal.is_some() || self.timeline.recorded_share().is_some();
+        is_catching_up || self.is_running() || self.is_rewinding() || (self.camera.is_loose() && self.focused)
     }
 
     pub fn set_focus(&mut self, focused: bool) {
@@ -222,16 +285,20 @@ impl<'g> Session<'g> {
     /// Plays one tick, new or known; false if there is none or it failed.
     fn advance(&mut self) -> bool {
         let frame = self.timeline.is_live().then(|| self.input());
+        self.timeline.time_stages();
         let started = Instant::now();
         let stepped = match frame {
             Some(frame) => self.timeline.extend(frame).map(|()| true),
-            None => self.timeline.step(),
+            None => self.timeline.course.step(),
         };
         if self.notices.check(stepped) != Some(true) {
             return false;
         }
         remember(&mut self.tick_times, started.elapsed());
+        self.note_stages();
+        self.bring_twin(self.workers.deadline());
         let sim = self.timeline.sim();
+        self.series.note(sim, self.twin.as_ref().map(|twin| twin.course.sim()));
         self.ledger.record(sim.tick(), sim.events());
         self.ledger.confirm(sim.tick());
         let new = self.ledger.drain().into_iter().filter(|(status, _)| *status == EventStatus::New);
@@ -239,11 +306,25 @@ impl<'g> Session<'g> {
         true
     }
 
+    fn note_stages(&mut self) {
+        for &(name, time) in self.timeline.sim().stage_times() {
+            let time = time.as_secs_f32() * 1e3;
+            match self.stages.iter_mut().find(|stage| stage.0 == name) {
+                Some((_, mean)) => *mean += (time - *mean) * STAGE_BLEND,
+                None => self.stages.push((name, time)),
+            }
+        }
+    }
+
     fn input(&mut self) -> InputFrame {
-        let mut frame = self.timeline.abandoned_input().cloned().unwrap_or_default();
-        frame
-            .commands
-            .retain(|command| command.player.is_none_or(|player| usize::from(player.0) >= self.players));
+        let mut frame = self.timeline.abandoned_input().unwrap_or_default();
+        let is_others = |command: &tickwork_sim::Command| match command.player {
+            Some(player) => usize::from(player.0) >= self.players,
+            None => command.name != Drag::NAME,
+        };
+        frame.commands.retain(is_others);
+        frame.commands.append(&mut self.outbox);
+        frame.commands.extend(self.hold.as_ref().map(|hold| hold.drag.command(self.timeline.sim().world())));
         for (at, heading) in self.headings.iter_mut().enumerate().take(self.players) {
             frame.set(
                 PlayerId(at as u8),
@@ -253,98 +334,10 @@ impl<'g> Session<'g> {
         frame
     }
 
-    fn stepped(&mut self) {
-        std::mem::swap(&mut self.previous, &mut self.current);
-        self.capture();
-    }
-
-    /// The present has no tick before it to blend from.
-    pub fn jumped(&mut self) {
-        self.capture();
-        self.previous.clone_from(&self.current);
-        self.ledger = EventLedger::default();
-    }
-
-    fn capture(&mut self) {
-        let sim = self.timeline.sim();
-        self.current.capture(sim, self.camera.mode);
-        self.timeline.online.iter().for_each(|online| self.current.smooth(&online.smoothing));
-        if self.debug.0 {
-            sim.add_debug_lines(&mut self.current.snapshot);
-            self.current.snapshot.debug.retain(|line| !self.debug.1.contains(&line.kind));
-        }
-        if !Arc::ptr_eq(&self.level.0, sim.content()) {
-            self.selected = None;
-            self.load_level();
-            self.previous.clone_from(&self.current);
-        }
-    }
-
-    fn load_level(&mut self) {
-        let content = self.timeline.sim().content().clone();
-        let assets = self.document.assets(&content);
-        let of_assets = assets.warnings().iter().map(ToString::to_string);
-        self.document.warnings.drain(..).chain(of_assets).for_each(|warning| self.notices.warn(warning));
-        self.pace.set_tick_rate(content.scene().settings.tick_rate);
-        self.level = (content, assets.into());
-    }
-
-    /// Pauses at a tick.
-    pub fn scrub(&mut self, tick: u64) {
-        self.pace.paused = true;
-        if tick != self.timeline.tick() {
-            self.notices.error = None;
-            let sought = self.timeline.seek(tick);
-            self.notices.check(sought);
-        }
-        self.jumped();
-    }
-
-    pub fn set_camera(&mut self, mode: Mode) {
-        let seen = self.viewports()[0].1.view;
-        self.camera.set(mode, &seen);
-        self.left_camera = None;
-        self.capture();
-    }
-
-    /// Gets ready for the cursor to drag the view: a camera that no player is steering comes loose.
-    pub fn grab_view(&mut self) {
-        let steered = self.is_playing()
-            && self.is_running()
-            && self.camera.choices(&self.current).contains(&Mode::ThirdPerson);
-        if !steered && !self.camera.is_loose() {
-            let left = self.camera.mode;
-            self.set_camera(Mode::Free);
-            self.left_camera = Some(left);
-        }
-    }
-
     /// Applies a change of keys, or of the number of local players.
     pub fn rebind(&mut self) {
         self.controls =
             Controls::new(self.timeline.sim().input_names(), self.players.max(1), &self.settings.keys);
-    }
-
-    /// How far the picture is from the previous moment to the current one.
-    pub fn blend(&self) -> f32 {
-        self.timeline.online.as_ref().map_or(self.pace.blend(), |online| online.client.blend())
-    }
-
-    /// At least one.
-    pub fn viewports(&self) -> Vec<(PlayerId, Viewport)> {
-        let looks: Vec<_> = self.controls.hands.iter().take(self.players).map(|hands| hands.look).collect();
-        let (moments, [wide, high]) = ([&self.previous, &self.current], self.room);
-        let mut all = self.camera.viewports(
-            self.timeline.sim(),
-            moments,
-            self.blend(),
-            &looks,
-            self.aspect * wide / high,
-        );
-        for (_, Viewport { area, .. }) in &mut all {
-            *area = [area[0] * wide, area[1] * high, area[2] * wide, area[3] * high];
-        }
-        all
     }
 }
 

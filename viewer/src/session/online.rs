@@ -13,7 +13,17 @@ impl Command {
         use Command::*;
         matches!(
             self,
-            Pause | StepForward | StepBack | ToStart | ToEnd | Slower | Faster | Rewind | Reload | SaveReplay
+            Pause
+                | StepForward
+                | StepBack
+                | ToStart
+                | ToEnd
+                | Slower
+                | Faster
+                | Rewind
+                | Restart
+                | Reload
+                | SaveReplay
         )
     }
 }

@@ -5,151 +5,115 @@
 //! always holds exactly the branch, is written again up to that tick. A match on a server is neither: it has only its present.
 
 mod branch;
+mod course;
 mod marks;
+mod recording;
+mod reel;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
-use tickwork_harness::{OutputFile, Player, RecordOptions, Recorder};
+use tickwork_harness::{FileError, RecordOptions};
 use tickwork_sim::{InputFrame, Sim, Threads};
 
-use self::branch::Branch;
-pub(crate) use self::marks::Marks;
+pub(crate) use self::branch::Branch;
+pub(crate) use self::course::{Course, Outline};
+pub(crate) use self::marks::{Batch, Mark, Marks, Sieve, events_of};
+pub(crate) use self::recording::Recording;
+pub(crate) use self::reel::{Playing, Reel};
 use crate::error::Result;
 use crate::online::Online;
 
-struct Past {
-    player: Player,
-    /// Runs ahead, a little on each frame, to find the replay's events.
-    scout: Option<Player>,
-    /// Its inputs from the branch's start on, for the players whom nobody has taken over.
-    abandoned: Vec<InputFrame>,
-}
-
 pub(crate) struct Timeline {
-    past: Option<Past>,
-    branch: Option<Branch>,
-    on_branch: bool,
+    /// Empty on a server.
+    pub course: Course,
     pub online: Option<Online>,
     pub marks: Marks,
+    /// Rises whenever ticks that were known become others.
+    pub revision: u64,
     /// Where the branch is recorded.
     pub destination: Option<PathBuf>,
-    options: RecordOptions,
+    pub options: RecordOptions,
+    /// The replay's inputs from the present on, while a branch from it lasts, each with its tick.
+    abandoned: Option<(u64, Inputs)>,
     threads: Threads,
-    recorder: Option<Recorder<OutputFile>>,
+    recording: Option<Recording>,
 }
 
-impl Timeline {
-    /// Starts at `sim`, with nothing played yet.
-    pub fn live(sim: Sim, options: RecordOptions) -> Self {
-        Self::new(None, Some(Branch::new(sim)), options)
-    }
+type Inputs = Box<dyn Iterator<Item = std::result::Result<InputFrame, FileError>>>;
 
-    /// Starts at the beginning of a replay, which both players have open.
-    pub fn of_replay(player: Player, scout: Player, options: RecordOptions) -> Self {
-        Self::new(Some(Past { player, scout: Some(scout), abandoned: Vec::new() }), None, options)
+impl Timeline {
+    pub fn new(course: Course, options: RecordOptions) -> Self {
+        Self {
+            course,
+            options,
+            online: None,
+            marks: Marks::default(),
+            revision: 0,
+            destination: None,
+            abandoned: None,
+            threads: Threads::default(),
+            recording: None,
+        }
     }
 
     pub fn joined(online: Online) -> Self {
-        Self { online: Some(online), ..Self::new(None, None, RecordOptions::default()) }
-    }
-
-    fn new(past: Option<Past>, branch: Option<Branch>, options: RecordOptions) -> Self {
-        let on_branch = branch.is_some();
-        Self {
-            past,
-            branch,
-            on_branch,
-            online: None,
-            marks: Marks::default(),
-            destination: None,
-            options,
-            threads: Threads::default(),
-            recorder: None,
-        }
+        Self { online: Some(online), ..Self::new(Course::default(), RecordOptions::default()) }
     }
 
     /// Lends threads to whichever sim is the present, now and later.
     pub fn set_threads(&mut self, threads: Threads) {
-        self.past.iter_mut().for_each(|past| past.player.set_threads(threads.clone()));
-        self.branch.iter_mut().for_each(|branch| branch.sim.set_threads(threads.clone()));
+        self.course.past.iter_mut().for_each(|(_, player)| player.set_threads(threads.clone()));
+        self.course.branch.iter_mut().for_each(|branch| branch.sim.set_threads(threads.clone()));
         self.threads = threads;
     }
 
-    pub fn sim(&self) -> &Sim {
-        match (&self.past, &self.branch) {
-            (_, Some(branch)) if self.on_branch => &branch.sim,
-            (Some(past), _) => past.player.sim(),
-            (None, _) => self.online.as_ref().expect("with no replay or branch, it is online").client.sim(),
+    /// Starts the present sim's stage times afresh.
+    pub fn time_stages(&mut self) {
+        fn clock() -> Duration {
+            static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+            START.elapsed()
         }
+        self.course.past.iter_mut().for_each(|(_, player)| player.set_clock(Some(clock)));
+        self.course.branch.iter_mut().for_each(|branch| branch.sim.set_clock(Some(clock)));
+    }
+
+    pub fn sim(&self) -> &Sim {
+        self.online.as_ref().map_or_else(|| self.course.sim(), |online| online.client.sim())
     }
 
     pub fn tick(&self) -> u64 {
         self.sim().tick()
     }
 
-    /// The first tick and the last.
-    pub fn span(&self) -> [u64; 2] {
-        let recorded = self.past.as_ref().map(|past| past.player.replay().info());
-        let first = recorded.map(|info| info.first_tick).or(self.branch.as_ref().map(|it| it.start.tick()));
-        let last = self.branch.as_ref().map(Branch::last_tick).or(recorded.map(|info| info.last_tick));
-        [first, last].map(Option::unwrap_or_default)
-    }
-
-    /// Where a branch leaves the replay.
-    pub fn fork(&self) -> Option<u64> {
-        self.past.as_ref().and(self.branch.as_ref()).map(|branch| branch.start.tick())
-    }
-
-    /// Whether it ends in a branch.
-    pub fn can_grow(&self) -> bool {
-        self.branch.is_some()
-    }
-
     /// Whether the next tick takes new input.
     pub fn is_live(&self) -> bool {
-        self.online.is_some() || self.on_branch && self.tick() == self.span()[1]
+        self.online.is_some() || self.course.on_branch && self.tick() == self.course.span()[1]
     }
 
-    /// Plays the next tick that is known already; false at the end.
-    pub fn step(&mut self) -> Result<bool> {
-        if !self.on_branch && self.fork() == Some(self.tick()) {
-            self.seek(self.tick())?;
-        }
-        match (&mut self.past, &mut self.branch) {
-            (_, Some(branch)) if self.on_branch => Ok(branch.step()?),
-            (Some(past), _) => Ok(past.player.step()?),
-            (None, _) => Ok(false),
-        }
-    }
-
-    /// What the replay's players did on this tick, while a branch from it lasts.
-    pub fn abandoned_input(&self) -> Option<&InputFrame> {
-        self.past.as_ref()?.abandoned.get(self.tick().checked_sub(self.fork()?)? as usize)
+    /// What the replay or the script has for this tick, which goes on driving the players whom nobody has taken over.
+    pub fn abandoned_input(&mut self) -> Option<InputFrame> {
+        let tick = self.tick();
+        let Some(reel) = self.course.reel() else { return self.course.branch()?.scripted(tick) };
+        self.abandoned.take_if(|(next, _)| *next > tick);
+        let (next, inputs) =
+            self.abandoned.get_or_insert_with(|| (reel.span()[0], Box::new(reel.replay.inputs())));
+        inputs.nth((tick - std::mem::replace(next, tick + 1)) as usize)?.ok()
     }
 
     /// Plays new input. It does nothing unless the timeline [is live](Self::is_live).
     pub fn extend(&mut self, frame: InputFrame) -> Result {
         let live = self.is_live();
-        let Some(branch) = self.branch.as_mut().filter(|_| live) else { return Ok(()) };
-        let stepped = branch.extend(frame, |sim, frame| match &mut self.recorder {
-            Some(recorder) => recorder.step(sim, frame),
+        let Some(branch) = self.course.branch.as_mut().filter(|_| live) else { return Ok(()) };
+        let before = branch.sim.tick();
+        let stepped = branch.extend(frame, |sim, frame| match &mut self.recording {
+            Some(recording) => recording.step(sim, frame),
             None => sim.step(frame),
         });
-        self.marks.note(&branch.sim);
+        self.marks.add(events_of(&branch.sim).filter(|(tick, _)| *tick > before));
         stepped?;
-        self.recorder.as_mut().and_then(Recorder::take_error).map_or(Ok(()), |error| Err(error.into()))
-    }
-
-    /// Goes to a tick, or to the nearer end.
-    pub fn seek(&mut self, tick: u64) -> Result {
-        let [first, last] = self.span();
-        let tick = tick.clamp(first, last);
-        self.on_branch = self.branch.as_ref().is_some_and(|branch| tick >= branch.start.tick());
-        match (&mut self.past, &mut self.branch) {
-            (_, Some(branch)) if self.on_branch => Ok(branch.seek(tick)?),
-            (Some(past), _) => Ok(past.player.seek(tick)?),
-            (None, _) => Ok(()),
-        }
+        self.recording.as_mut().map_or(Ok(()), Recording::check)
     }
 
     /// Makes the present tick the end, so that new input follows it.
@@ -157,85 +121,67 @@ impl Timeline {
         if self.is_live() {
             return Ok(());
         }
-        let tick = self.tick();
-        match (&mut self.past, &mut self.branch) {
-            (_, Some(branch)) if self.on_branch => branch.cut(),
-            (Some(past), branch) => {
-                let replay = past.player.replay();
-                let later = replay.inputs().skip((tick - replay.info().first_tick) as usize);
-                past.abandoned = later.map_while(|frame| frame.ok()).collect();
-                *branch = Some(Branch::new(past.player.sim().fork()));
-            }
-            (None, _) => {}
+        let course = &mut self.course;
+        match course.branch.as_mut().filter(|_| course.on_branch) {
+            Some(branch) => branch.cut(),
+            None => course.branch = Some(Branch::new(course.sim().fork(), None)),
         }
-        self.on_branch = true;
-        self.marks.by_tick.retain(|&marked, _| marked <= tick);
+        (course.on_branch, self.revision) = (true, self.revision + 1);
+        self.marks.cut(self.tick());
         self.restart_recording()
     }
 
-    /// Plays the inputs so far from another start, and comes back to the same tick. If any of that fails, nothing
-    /// changes.
-    pub fn replay_from(&mut self, start: Sim) -> Result {
-        let mut fresh = Self::live(start, self.options.clone());
-        fresh.set_threads(self.threads.clone());
-        for frame in self.branch.iter().flat_map(|branch| &branch.frames) {
-            fresh.extend(frame.clone())?;
-        }
-        fresh.seek(self.tick())?;
-        (self.branch, self.marks) = (fresh.branch, fresh.marks);
+    /// Takes another course in place of its own.
+    pub fn replace(&mut self, course: Course) -> Result {
+        (self.course, self.marks, self.revision) = (course, Marks::default(), self.revision + 1);
+        self.set_threads(self.threads.clone());
         self.restart_recording()
-    }
-
-    /// Looks one tick further for the replay's events; false when there is no more to find.
-    pub fn scout(&mut self) -> bool {
-        let end = self.fork().unwrap_or(u64::MAX);
-        let Some(past) = &mut self.past else { return false };
-        past.scout.take_if(|scout| scout.sim().tick() >= end || !matches!(scout.step(), Ok(true)));
-        past.scout.as_ref().inspect(|scout| self.marks.note(scout.sim())).is_some()
     }
 
     /// Records the branch, from its start, to the destination if there are both.
     pub fn restart_recording(&mut self) -> Result {
-        self.recorder.take().into_iter().for_each(Recorder::discard);
-        if let (Some(path), Some(branch)) = (&self.destination, &self.branch) {
-            self.recorder = Some(record(branch, path, &self.options)?.0);
+        self.recording.take().into_iter().for_each(Recording::discard);
+        if let (Some(path), Some(branch)) = (&self.destination, &self.course.branch) {
+            self.recording = Some(Recording::start(branch, path, &self.options)?);
         }
         Ok(())
     }
 
-    /// Writes the branch so far to a file of its own; false if there is no branch.
-    pub fn save_copy(&self, path: &Path) -> Result<bool> {
-        let Some(branch) = &self.branch else { return Ok(false) };
-        let (recorder, sim) = record(branch, path, &self.options)?;
-        recorder.finish(&sim)?;
-        Ok(true)
+    /// How much of what has been played is recorded, while that is not all.
+    pub fn recorded_share(&self) -> Option<f32> {
+        let branch = self.course.branch()?;
+        let tick = self.recording.as_ref()?.lags_at(branch)?;
+        Some(crate::work::share(tick, [branch.start.tick(), branch.reached]))
+    }
+
+    /// Lets a recording that lags catch up, until `deadline`.
+    pub fn record_until(&mut self, deadline: Instant) -> Result {
+        let (Some(recording), Some(branch)) = (&mut self.recording, &self.course.branch) else {
+            return Ok(());
+        };
+        recording.catch_up(branch, |_| Instant::now() < deadline);
+        recording.check()
+    }
+
+    /// Whether it has a branch with any tick in it.
+    pub fn is_played(&self) -> bool {
+        self.course.branch().is_some_and(|branch| branch.reached > branch.start.tick())
     }
 
     /// Drops a recording of nothing, so that it replaces no file.
     pub fn discard_if_unplayed(&mut self) {
-        if self.branch.as_ref().is_none_or(|branch| branch.frames.is_empty()) {
-            self.recorder.take().into_iter().for_each(Recorder::discard);
+        if !self.is_played() {
+            self.recording.take().into_iter().for_each(Recording::discard);
         }
     }
 
     /// Completes the recording, and says where it is.
     pub fn finish(&mut self) -> Result<Option<PathBuf>> {
         self.online.as_mut().map_or(Ok(()), Online::leave)?;
-        let (Some(recorder), Some(branch)) = (self.recorder.take(), &mut self.branch) else {
+        let (Some(recording), Some(branch)) = (self.recording.take(), &mut self.course.branch) else {
             return Ok(None);
         };
-        // A failure on the last tick is part of what was recorded.
-        branch.seek(branch.last_tick()).ok();
-        recorder.finish(&branch.sim)?;
+        recording.finish(branch, drop)?;
         Ok(self.destination.clone())
     }
-}
-
-/// A recorder that has caught up with the branch, and the sim that it followed.
-fn record(branch: &Branch, path: &Path, options: &RecordOptions) -> Result<(Recorder<OutputFile>, Sim)> {
-    let mut sim = branch.start.fork();
-    let mut recorder = Recorder::create(path, &sim, options.clone())?;
-    // Only the last tick can fail, and the recorder keeps that too.
-    branch.frames.iter().try_for_each(|frame| recorder.step(&mut sim, frame)).ok();
-    Ok((recorder, sim))
 }

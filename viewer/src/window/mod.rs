@@ -1,10 +1,11 @@
 //! The event loop: it turns the window's events into presses, and the clock into frames.
 //!
 //! The mouse has two jobs. With the overlay hidden it is caught, and aims and fires. With the overlay shown it is a
-//! cursor: a click selects an object, and a drag looks around. Where the system refuses to let it be caught, it
-//! aims all the same, as far as the edge of the window.
+//! cursor: a click selects an object, and a drag moves a body or looks around. Where the system refuses to let it be
+//! caught, it aims all the same, as far as the edge of the window.
 
 mod devices;
+mod mouse;
 mod screen;
 mod surface;
 
@@ -16,12 +17,13 @@ use tickwork_render_wgpu::RenderError;
 use tickwork_sim::math::Vec2;
 use winit::application::ApplicationHandler;
 use winit::error::EventLoopError;
-use winit::event::{DeviceEvent, DeviceId, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event::{DeviceEvent, DeviceId, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::PhysicalKey;
-use winit::window::{CursorGrabMode, Fullscreen, WindowId};
+use winit::window::{Fullscreen, WindowId};
 
 use self::devices::Devices;
+use self::mouse::Mouse;
 use self::screen::Screen;
 use crate::ViewOptions;
 use crate::error::{Result, ViewError};
@@ -31,8 +33,6 @@ use crate::session::Session;
 
 /// The time between frames while nothing moves, or nothing can be seen.
 const IDLE_FRAME: Duration = Duration::from_millis(100);
-/// Pixels that the cursor can move during a click before it is a drag.
-const CLICK_SLOP: f32 = 4.0;
 /// Pixels of a touchpad's scrolling that count as a notch of the wheel.
 const NOTCH: f32 = 40.0;
 
@@ -89,18 +89,6 @@ pub(crate) fn platform_fault(file: &str, message: &str) -> Option<ViewError> {
     file.contains("wgpu-").then(|| RenderError::Device(message.to_owned()).into())
 }
 
-#[derive(Default)]
-struct Mouse {
-    /// Whether it aims.
-    caught: bool,
-    /// In pixels.
-    place: Vec2,
-    /// While a button that went down on the picture is held, how far it has moved.
-    dragged: Option<f32>,
-    /// Parts of a notch.
-    scrolled: f32,
-}
-
 struct App<'a, 'g> {
     session: &'a mut Session<'g>,
     options: &'a ViewOptions,
@@ -118,7 +106,8 @@ struct App<'a, 'g> {
 impl ApplicationHandler for App<'_, '_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if self.screen.is_none() {
-            match Screen::open(event_loop, self.session.document.title(), &self.session.settings) {
+            let title = self.session.document.title(&self.session.level.0);
+            match Screen::open(event_loop, title, &self.session.settings) {
                 Ok(screen) => self.screen = Some(screen),
                 Err(error) => self.outcome = Some(Err(error)),
             }
@@ -128,10 +117,12 @@ impl ApplicationHandler for App<'_, '_> {
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(screen) = self.screen.as_mut().filter(|_| self.outcome.is_none()) else { return };
-        // The overlay has no text to type, and would take Tab, Space and the arrows to move between its buttons.
-        // It does hear of a button's release, or the click that catches the mouse would never end.
-        let withheld = match event {
-            WindowEvent::KeyboardInput { .. } => true,
+        // The overlay gets keys only for a menu or a text: it would take Tab, Space and the arrows to move between its
+        // buttons. It does hear of every release, or the click that catches the mouse would never end.
+        let is_typing = !self.mouse.caught && screen.egui.egui_ctx().text_edit_focused();
+        let in_menu = self.session.in_menu && !self.overlay.is_rebinding();
+        let withheld = match &event {
+            WindowEvent::KeyboardInput { event, .. } => event.state.is_pressed() && !is_typing && !in_menu,
             WindowEvent::MouseInput { state, .. } => self.mouse.caught && state.is_pressed(),
             WindowEvent::MouseWheel { .. } | WindowEvent::CursorMoved { .. } => self.mouse.caught,
             _ => false,
@@ -142,7 +133,7 @@ impl ApplicationHandler for App<'_, '_> {
         if event != WindowEvent::RedrawRequested {
             screen.window.request_redraw();
         }
-        let on_overlay = !self.mouse.caught && screen.egui.egui_ctx().egui_wants_pointer_input();
+        let on_overlay = !self.mouse.caught && self.overlay.covers(screen.egui.egui_ctx(), self.mouse.place);
         match event {
             WindowEvent::RedrawRequested => {
                 self.outcome = self.frame().err().map(Err).or(self.outcome.take())
@@ -164,7 +155,7 @@ impl ApplicationHandler for App<'_, '_> {
             }
             WindowEvent::KeyboardInput { event, is_synthetic, .. } => match event.physical_key {
                 // Keys that were down before the focus came were meant for another window.
-                PhysicalKey::Code(code) if !(is_synthetic && event.state.is_pressed()) => {
+                PhysicalKey::Code(code) if !((is_synthetic || is_typing) && event.state.is_pressed()) => {
                     self.trigger(Trigger::Key(code), event.state.is_pressed());
                 }
                 _ => {}
@@ -251,20 +242,24 @@ impl App<'_, '_> {
             self.session.controls.release((trigger, None));
         } else if !self.overlay.rebind(trigger, self.session)
             && let Some(command) = self.session.controls.press((trigger, None))
+            && (!self.session.in_menu || command.works_in_menu())
         {
             self.obey(command);
         }
     }
 
     fn obey(&mut self, command: Command) {
+        if command == Command::Menu && std::mem::take(&mut self.overlay.help) {
+            return self.catch_mouse(self.is_for_aiming());
+        }
         self.session.obey(command);
         match command {
             Command::Help => self.overlay.help = !self.overlay.help,
             Command::Overlay => self.overlay.shown = !self.overlay.shown,
-            Command::FreeMouse if self.overlay.help => self.overlay.help = false,
+            Command::Menu | Command::Restart => {}
             Command::FreeMouse => self.overlay.shown = true,
             Command::TakeControl => {
-                (self.overlay.shown, self.overlay.help) = (self.session.players == 0, false)
+                (self.overlay.shown, self.overlay.help) = (!self.session.is_steered(), false)
             }
             Command::Quit => return self.outcome = Some(Ok(())),
             Command::Fullscreen => {
@@ -275,73 +270,11 @@ impl App<'_, '_> {
             }
             _ => return,
         }
-        self.catch_mouse(!self.overlay.shown && !self.overlay.help);
+        self.catch_mouse(self.is_for_aiming());
     }
 
-    fn catch_mouse(&mut self, catch: bool) {
-        let Some(Screen { window, .. }) = &self.screen else { return };
-        self.mouse.dragged = None;
-        if std::mem::replace(&mut self.mouse.caught, catch) == catch {
-            return;
-        }
-        let held = catch && surface::grab(|mode| window.set_cursor_grab(mode));
-        if !held {
-            // Letting go fails only where there was nothing to let go of.
-            window.set_cursor_grab(CursorGrabMode::None).ok();
-        }
-        window.set_cursor_visible(!held);
-    }
-
-    fn click(&mut self, button: MouseButton, down: bool, on_overlay: bool) {
-        if self.mouse.caught || !down || self.overlay.is_rebinding() {
-            self.trigger(Trigger::Mouse(button), down);
-        } else if !on_overlay && !self.overlay.shown {
-            self.overlay.help = false;
-            self.catch_mouse(true);
-        } else if !on_overlay {
-            self.mouse.dragged = Some(0.0);
-        }
-        let clicked = !down && self.mouse.dragged.take().is_some_and(|pixels| pixels < CLICK_SLOP);
-        if let Some(screen) = self.screen.as_mut().filter(|_| clicked && button == MouseButton::Left) {
-            let (size, pixel) = (screen.size(), self.mouse.place.to_array().map(|pixels| pixels as u32));
-            let mut viewports = self.session.viewports().into_iter();
-            let found =
-                viewports.find_map(|(_, viewport)| screen.renderer.pick(&viewport, size, pixel).transpose());
-            self.session.selected =
-                self.session.notices.check(found.transpose().map_err(ViewError::from)).flatten();
-        }
-    }
-
-    fn point(&mut self, place: Vec2) {
-        let moved = place - std::mem::replace(&mut self.mouse.place, place);
-        if let Some(dragged) = &mut self.mouse.dragged {
-            *dragged += moved.length();
-            if *dragged >= CLICK_SLOP {
-                self.session.grab_view();
-                self.look(moved * 2.0);
-            }
-        }
-    }
-
-    fn look(&mut self, counts: Vec2) {
-        let settings = &self.session.settings;
-        let way = Vec2::new(-1.0, if settings.invert_y { 1.0 } else { -1.0 });
-        self.session.controls.hands[0].look += counts * way * (settings.sensitivity as f32).to_radians();
-    }
-
-    fn scroll(&mut self, notches: f32) {
-        if self.session.camera.is_loose() && !self.overlay.is_rebinding() {
-            return self.session.camera.zoom(notches);
-        }
-        self.mouse.scrolled += notches;
-        if self.mouse.scrolled.abs() >= 1.0 {
-            let trigger = if std::mem::take(&mut self.mouse.scrolled) > 0.0 {
-                Trigger::WheelUp
-            } else {
-                Trigger::WheelDown
-            };
-            self.trigger(trigger, true);
-            self.trigger(trigger, false);
-        }
+    /// Whether nothing on the screen needs a cursor.
+    fn is_for_aiming(&self) -> bool {
+        !self.overlay.shown && !self.overlay.help && !self.session.in_menu
     }
 }

@@ -14,6 +14,7 @@ use crate::settings::{Graphics, Settings};
 
 pub(super) struct Screen {
     pub window: Arc<Window>,
+    title: String,
     pub health: Health,
     pub renderer: WgpuRenderer,
     pub egui: egui_winit::State,
@@ -36,7 +37,7 @@ fn no_display(cause: impl ToString) -> ViewError {
 impl Screen {
     pub fn open(event_loop: &ActiveEventLoop, title: String, settings: &Settings) -> Result<Self> {
         let attributes = Window::default_attributes()
-            .with_title(title)
+            .with_title(&title)
             .with_inner_size(winit::dpi::LogicalSize::new(settings.size[0], settings.size[1]))
             .with_fullscreen(settings.fullscreen.then_some(Fullscreen::Borderless(None)));
         let window = Arc::new(event_loop.create_window(attributes).map_err(no_display)?);
@@ -72,6 +73,7 @@ impl Screen {
             assets: Arc::default(),
             surface: Some(surface),
             window,
+            title,
             instance,
             config,
             software,
@@ -103,6 +105,10 @@ impl Screen {
         if !Arc::ptr_eq(&self.assets, &session.level.1) {
             self.assets = session.level.1.clone();
             self.renderer.set_assets(self.assets.clone());
+            let title = session.document.title(&session.level.0);
+            if std::mem::replace(&mut self.title, title) != self.title {
+                self.window.set_title(&self.title);
+            }
         }
         Ok(())
     }
