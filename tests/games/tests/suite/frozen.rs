@@ -170,6 +170,24 @@ fn the_save_goes_on_to_the_next_level() {
 }
 
 #[test]
+fn the_save_moves_into_an_edit_of_its_scene() {
+    let mut sim = open("visit.save").start(&Museum).unwrap();
+    let places = |sim: &Sim| {
+        let place = |(name, id): (&str, _)| (name.to_owned(), sim.world().transform(id).unwrap().position);
+        Vec::from_iter(sim.world().names().filter(|it| it.0 != "plinth").map(place))
+    };
+    let (before, mut today) = (places(&sim), sim.content().scene().clone());
+    today.objects.insert(0, tickwork::scene::ObjectDef::named("plinth"));
+    assert_eq!(sim.migrate(Content::bake(today).unwrap()).unwrap().to_string(), "added plinth");
+    for ((name, then), (_, now)) in before.iter().zip(places(&sim)) {
+        assert!(then.distance(now) < 1e-4, "{name} was at {then}, and is at {now}");
+    }
+    sim.set_levels(scene("museum.toml").levels());
+    open("visit.replay").inputs().skip(150).for_each(|input| sim.step(&input.unwrap()).unwrap());
+    assert_eq!((sim.world().level(), sim.world().resource::<Ledger>().unwrap().takings), (Some("cellar"), 7));
+}
+
+#[test]
 fn the_failed_step_fails_again() {
     let replay = open("fault.replay");
     let mut sim = replay.start(&Museum).unwrap();
