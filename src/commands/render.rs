@@ -164,7 +164,7 @@ impl Film {
             Self::Recorded(player) => player.seek(tick)?,
             Self::Live(sim, feed) => {
                 for _ in sim.tick()..tick {
-                    sim.step(feed.next()?).map_err(|error| Failure::of_step(&error))?;
+                    sim.step(feed.next()?).map_err(|error| feed.blame(sim, &error))?;
                 }
             }
         }
