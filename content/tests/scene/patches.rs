@@ -287,7 +287,11 @@ fn what_cannot_be_carried_is_refused_with_the_cause() {
 fn a_sim_in_a_later_level_goes_into_todays_file_of_that_level() {
     let scene = |cellar: &str| load_among(VAULT, &[("cellar.toml", cellar)]).unwrap();
     let mut sim = scene(&format!("[prefab.torch]\n{GUARD}")).start(&heist).unwrap();
-    sim.edit(|world| Ok(world.change_level("cellar"))).unwrap();
+    sim.edit(|world| {
+        world.change_level("cellar");
+        Ok(())
+    })
+    .unwrap();
     walk(&mut sim, 20);
     let migration =
         scene(&format!("[prefab.torch]\n[[object]]\nname = 'rat'\n{GUARD}")).migrate(&mut sim).unwrap();
