@@ -98,10 +98,10 @@ fn a_full_device_is_reported_for_any_output() {
         .says(&["standard output"]);
 }
 
-/// Runs with its address space capped, as `ulimit -v` does.
+/// Runs with its data capped, as `ulimit -d` does. That leaves out the program's own code, which is 100 MB unoptimised.
 #[cfg(target_os = "linux")]
 fn within(megabytes: u32, desk: &Desk, words: &str) -> Ran {
-    let script = format!("ulimit -v {}; exec \"$0\" {words} --threads 1", megabytes * 1024);
+    let script = format!("ulimit -d {}; exec \"$0\" {words} --threads 1", megabytes * 1024);
     let mut shell = Command::new("sh");
     shell.args(["-c", &script, env!("CARGO_BIN_EXE_tickwork")]).current_dir(desk.path(""));
     shell.output().unwrap().into()
@@ -122,7 +122,7 @@ fn large_scenes_load_and_record_in_little_memory() {
         (0..count).map(one).collect::<String>()
     };
     desk.write("boxes.toml", boxes(80_000, ""));
-    within(250, &desk, "run boxes.toml --ticks 1").exits(0);
+    within(150, &desk, "run boxes.toml --ticks 1").exits(0);
     desk.write("bodies.toml", boxes(30_000, "body = {}\n"));
-    within(250, &desk, "run bodies.toml --ticks 1 --record bodies.replay").exits(0);
+    within(150, &desk, "run bodies.toml --ticks 1 --record bodies.replay").exits(0);
 }
