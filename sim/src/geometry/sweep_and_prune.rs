@@ -164,11 +164,15 @@ impl Job {
         keys.extend(members[strip.members.clone()].iter().map(key));
         keys.sort_unstable();
         let sorted = || keys.iter().map(|&key| &boxes[key as u32 as usize]);
-        let sources = [(along, false), (across, false), (across, true), (third, false), (third, true)];
-        for (column, (axis, end)) in columns.iter_mut().zip(sources) {
-            column.clear();
-            column.extend(sorted().map(|aabb| if end { &aabb.max } else { &aabb.min }.as_ref()[axis]));
+        for column in columns.iter_mut() {
+            column.resize(keys.len(), 0.0);
             column.extend([f32::INFINITY; 4]);
+        }
+        let mut slices = columns.each_mut().map(|column| &mut column[..keys.len()]);
+        for (at, aabb) in sorted().enumerate() {
+            let (low, high) = (aabb.min.as_ref(), aabb.max.as_ref());
+            let values = [low[along], low[across], high[across], low[third], high[third]];
+            slices.iter_mut().zip(values).for_each(|(column, value)| column[at] = value);
         }
         let mut going = true;
         for (at, aabb) in sorted().enumerate() {

@@ -84,7 +84,7 @@ impl Pairs {
             !proxy.ghost && matches!(standing(world, awake, proxy), Standing::Asleep(_) | Standing::Other)
         };
         // The same pairs come of either way. With few bystanders, sorting them in beats searching for them.
-        let few = colliders.live_capacity() <= 4 * awake.owned;
+        let few = colliders.live_capacity() <= 2 * awake.owned;
         for proxy in
             few.then(|| colliders.live()).into_iter().flatten().filter(|proxy| is_bystander(awake, proxy))
         {

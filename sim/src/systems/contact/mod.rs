@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::scene::check::{Checked, Invalid};
 use crate::scene::components::Collisions;
 use crate::systems::body;
-use crate::world::broad::Role;
+use crate::world::broad::{Colliders, Role};
 use crate::world::patch::Patch;
 use crate::world::touches::Touch;
 use crate::{Detail, EventKind, Object, ObjectId, Result, Velocity, World};
@@ -79,11 +79,12 @@ pub(crate) fn step(world: &mut World) {
     now.clear();
     *before = std::mem::take(&mut world.resources.get_mut::<Contacts>().pairs);
     sleepers.fill(world);
+    let mut floor = None;
     let mut old = before.iter().copied().peekable();
     for reports in order.chunk_by(|a, b| a.0 == b.0) {
         let (a, b) = reports[0].0;
         while let Some(gone) = old.next_if(|it| (it.a, it.b) < (a, b)) {
-            now.extend(unreported(world, gone, sleepers));
+            now.extend(unreported(world, gone, sleepers, &mut floor));
         }
         now.push(old.next_if(|it| (it.a, it.b) == (a, b)).unwrap_or_else(|| {
             let harder = |best: &Touch, next: &Touch| next.contact.impulse > best.contact.impulse;
@@ -96,7 +97,7 @@ pub(crate) fn step(world: &mut World) {
             Touching { a, b, silent: !begin(world, touch) }
         }));
     }
-    old.for_each(|gone| now.extend(unreported(world, gone, sleepers)));
+    old.for_each(|gone| now.extend(unreported(world, gone, sleepers, &mut floor)));
     debug_assert!(now.is_sorted_by_key(|it| (it.a, it.b)), "the next tick merges with this list");
     world.resources.get_mut::<Contacts>().pairs = now;
     (world.touches, *world.scratch.systems.of()) = (touches, scratch);
@@ -113,17 +114,28 @@ fn begin(world: &mut World, touch: &Touch) -> bool {
     true
 }
 
-/// A pair that no system reported goes on if both lie still, as nothing looks at those, and otherwise ends.
-fn unreported(world: &mut World, pair: Touching, sleepers: &body::SleepingSet) -> Option<Touching> {
-    let colliders = world.colliders();
-    let rests = |id| {
-        sleepers.contains(id)
-            || colliders.get(id).is_some_and(|proxy| match proxy.role {
-                _ if proxy.ghost => false,
-                Role::Static => true,
-                Role::Kinematic => proxy.velocity == Velocity::default(),
-                Role::Body | Role::Mover | Role::Character => false,
-            })
+/// A pair that no system reported goes on if both lie still, as nothing looks at those, and otherwise ends. `floor` is
+/// the last solid that was found still, since most lie on the same.
+#[inline]
+fn unreported(
+    world: &mut World,
+    pair: Touching,
+    sleepers: &body::SleepingSet,
+    floor: &mut Option<ObjectId>,
+) -> Option<Touching> {
+    let colliders = Colliders::new(&world.content, &world.directory, &world.broad);
+    let mut rests = |id| {
+        if sleepers.contains(id) || *floor == Some(id) {
+            return true;
+        }
+        let is_still = colliders.get(id).is_some_and(|proxy| match proxy.role {
+            _ if proxy.ghost => false,
+            Role::Static => true,
+            Role::Kinematic => proxy.velocity == Velocity::default(),
+            Role::Body | Role::Mover | Role::Character => false,
+        });
+        *floor = if is_still { Some(id) } else { *floor };
+        is_still
     };
     if rests(pair.a) && rests(pair.b) {
         return Some(pair);

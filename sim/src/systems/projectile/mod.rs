@@ -68,8 +68,8 @@ struct Scratch {
     pieces: Vec<WorkerOutput>,
     /// Each end's id, piece and place.
     order: Vec<(ObjectId, u32, u32)>,
-    /// By the index in an id.
-    corridors: Vec<Corridor>,
+    /// By the index in a projectile's id: its last two, the later first.
+    corridors: Vec<[Corridor; 2]>,
 }
 
 /// This tick's flights, in no fixed order. They are kept only for ghosts, and while there is a ghost to cross.
@@ -144,9 +144,9 @@ pub(crate) fn step(world: &mut World) -> Result {
     let count = fly_all(world, pieces, corridors);
     for (at, corridor) in pieces.iter_mut().flat_map(|piece| piece.corridors.drain(..)) {
         if corridors.len() <= at {
-            corridors.resize((2 * at).max(1024), Corridor::default());
+            corridors.resize((2 * at).max(1024), Default::default());
         }
-        corridors[at] = corridor;
+        corridors[at] = [corridor, corridors[at][0]];
     }
     // Attached objects have already followed their parents on this tick, but projectiles had not moved by then.
     if count > 0 && world.ecs.query::<&Parent>().iter().any(|parent| world.has::<Projectile>(parent.id)) {
@@ -169,7 +169,7 @@ pub(crate) fn step(world: &mut World) -> Result {
 }
 
 /// Moves and sweeps every projectile that is not held, and counts them.
-fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>, corridors: &[Corridor]) -> usize {
+fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>, corridors: &[[Corridor; 2]]) -> usize {
     for piece in pieces.iter_mut() {
         piece.flights.clear();
         piece.ends.clear();
@@ -202,7 +202,7 @@ fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>, corridors: &[Corridor]
 struct StepContext<'a> {
     targets: Targets<'a>,
     content: &'a crate::Content,
-    corridors: &'a [Corridor],
+    corridors: &'a [[Corridor; 2]],
     directory: &'a crate::world::state::ids::Directory,
     dt: f32,
     /// The velocity that a tick of gravity adds.
@@ -212,7 +212,7 @@ struct StepContext<'a> {
 }
 
 impl<'a> StepContext<'a> {
-    fn new(world: &'a World, corridors: &'a [Corridor]) -> Self {
+    fn new(world: &'a World, corridors: &'a [[Corridor; 2]]) -> Self {
         Self {
             targets: Targets::new(world),
             content: &world.content,
@@ -272,7 +272,9 @@ impl<'a> StepContext<'a> {
     /// Whether a straight flight is known to meet no static solid.
     #[inline]
     fn is_clear(&self, &Flight { id, origin, delta, radius, .. }: &Flight, piece: &mut WorkerOutput) -> bool {
-        self.corridors.get(id.index()).and_then(|it| it.clears(origin, delta, radius)).unwrap_or_else(|| {
+        // A rollback takes it back into the one before.
+        let mut known = self.corridors.get(id.index()).into_iter().flatten();
+        known.find_map(|it| it.clears(origin, delta, radius)).unwrap_or_else(|| {
             let corridor =
                 Corridor::ahead(origin, delta, radius, &self.content.statics.solids, &self.content.geometry);
             piece.corridors.push((id.index(), corridor));

@@ -3,21 +3,28 @@
 //! Reach is tested along each taker's motion over the tick. A character's velocity is that motion. One that bounces or
 //! slides ends the tick with another velocity, and a projectile may be gone, so where those began is noted first.
 
+use smallvec::SmallVec;
+
 use super::{Baked, Claim, Conditions, Spawner, placed};
 use crate::geometry::Solid;
 use crate::math::{Vec3, max};
 use crate::scene::Collectors;
 use crate::scene::components::Origin;
-use crate::world::broad::{Proxy, Want};
+use crate::world::broad::{Colliders, Proxy, Want};
 use crate::world::hierarchy::lineage;
 use crate::{
     Aabb, Body, Character, EventKind, Kind, Kinematic, Layers, Mover, Object, ObjectId, Parent, Projectile,
     Sphere, Transform, Velocity, World,
 };
 
+/// Up to this many characters, trying each beats searching for them.
+const FEW: usize = 32;
+
 /// How the tick began, as far as any spawner cares.
 #[derive(Default)]
 pub(super) struct Starts {
+    /// Who can take any item.
+    wanted: Collectors,
     /// Of bodies and movers, in id order.
     positions: Vec<(ObjectId, Vec3)>,
     /// In id order.
@@ -36,12 +43,13 @@ impl Starts {
     pub fn note(&mut self, world: &World) {
         self.positions.clear();
         self.shots.clear();
-        if is_wanted(world, |by| by.body || by.mover) {
+        self.wanted = wanted(world);
+        if self.wanted.body || self.wanted.mover {
             let mut all = world.ecs.query::<(&ObjectId, &Transform)>().with::<hecs::Or<&Body, &Mover>>();
             self.positions.extend(all.iter().map(|(&id, transform)| (id, transform.position)));
             self.positions.sort_unstable_by_key(|it| it.0);
         }
-        if is_wanted(world, |by| by.projectile) {
+        if self.wanted.projectile {
             let mut all = world.ecs.query::<(&ObjectId, &Object, &Transform, &Projectile)>();
             let flying = all.iter().filter(|it| it.1.is_active() && !it.1.ignore_collisions);
             let shot = |(&id, _, at, &projectile): (_, _, &Transform, _)| Shot {
@@ -76,19 +84,51 @@ impl Starts {
     fn farthest(&self, world: &World) -> Option<f32> {
         let mut walking = world.ecs.query::<&Velocity>().with::<&Character>();
         let colliders = world.colliders();
-        let driven = is_wanted(world, |by| by.kinematic).then(|| colliders.live()).into_iter().flatten();
+        let driven = self.wanted.kinematic.then(|| colliders.live()).into_iter().flatten();
         let steady = walking.iter().map(|it| it.linear).chain(driven.map(|it| it.velocity.linear));
         let loose = self.positions.iter().filter_map(|it| self.travel(world, it.0));
         steady.map(|it| it * world.dt()).chain(loose).map(|it| it.abs().max_element()).reduce(max)
     }
 }
 
-fn is_wanted(world: &World, way: fn(Collectors) -> bool) -> bool {
-    let mut spawners = world.ecs.query::<&Origin>().with::<&Spawner>();
-    spawners
-        .iter()
-        .filter_map(|&it| world.content.blueprint(it).part::<Baked>())
-        .any(|it| way(it.collected_by))
+/// Characters, and whoever else some spawner is collected by.
+fn wanted(world: &World) -> Collectors {
+    let (mut all, mut spawners) = (Collectors::default(), world.ecs.query::<&Origin>().with::<&Spawner>());
+    for Baked { collected_by: by, .. } in spawners.iter().filter_map(|&it| world.content.blueprint(it).part())
+    {
+        (all.body, all.mover) = (all.body | by.body, all.mover | by.mover);
+        (all.kinematic, all.projectile) = (all.kinematic | by.kinematic, all.projectile | by.projectile);
+    }
+    all
+}
+
+/// The colliders among which takers are.
+struct Candidates<'a> {
+    colliders: &'a Colliders<'a>,
+    /// All of them, if they are only a few characters.
+    few: Option<SmallVec<[&'a Proxy; FEW]>>,
+    farthest: f32,
+}
+
+impl<'a> Candidates<'a> {
+    fn new(world: &World, colliders: &'a Colliders<'a>, by: Collectors, farthest: f32) -> Self {
+        let mut characters = world.ecs.query::<&ObjectId>().with::<&Character>();
+        let characters = characters.iter();
+        let are_few = !(by.body || by.mover || by.kinematic) && characters.len() <= FEW;
+        Self {
+            colliders,
+            few: are_few.then(|| characters.filter_map(|&id| colliders.get(id)).collect()),
+            farthest,
+        }
+    }
+
+    #[inline]
+    fn within(&self, region: &Aabb, visit: impl FnMut(&'a Proxy)) {
+        match &self.few {
+            Some(few) => few.iter().copied().filter(|it| it.aabb.overlaps(region)).for_each(visit),
+            None => self.colliders.overlapping_live(region, Want::Both, visit),
+        }
+    }
 }
 
 /// An item that is there to be taken.
@@ -111,6 +151,8 @@ pub(super) fn find(world: &World, starts: &Starts, news: &mut Vec<(ObjectId, Opt
     if farthest.is_none() && starts.shots.is_empty() {
         return;
     }
+    let colliders = world.colliders();
+    let candidates = Candidates::new(world, &colliders, starts.wanted, farthest.unwrap_or(0.0));
     type Parts<'a> = (&'a ObjectId, &'a Spawner, &'a Origin, &'a Object, &'a Transform, Option<&'a Parent>);
     for (&id, &spawner, &origin, object, transform, parent) in &mut world.ecs.query::<Parts<'_>>() {
         let open = spawner.is_showing() && object.is_active() && !object.ignore_collisions;
@@ -124,29 +166,29 @@ pub(super) fn find(world: &World, starts: &Starts, news: &mut Vec<(ObjectId, Opt
         let is_new = news[..respawns].binary_search(&(id, None)).is_ok();
         let (item, collected_by) = (spawner.item, baked.collected_by);
         let offer = Offer { id, origin, item, collected_by, reach, travel: velocity * world.dt(), is_new };
-        news.extend(offer.taker(world, starts, farthest.unwrap_or(0.0)).map(|taker| (id, Some(taker))));
+        news.extend(offer.taker(world, starts, &candidates).map(|taker| (id, Some(taker))));
     }
 }
 
 impl Offer {
     /// The nearest of those who reach it and may have it, and then the lowest id.
-    fn taker(&self, world: &World, starts: &Starts, farthest: f32) -> Option<ObjectId> {
-        let conditions = world.rules.extensions.get::<Conditions>().map_or(&[][..], |it| &it.0);
+    fn taker(&self, world: &World, starts: &Starts, candidates: &Candidates<'_>) -> Option<ObjectId> {
+        let conditions = || world.rules.extensions.get::<Conditions>().map_or(&[][..], |it| &it.0);
         let mut nearest: Option<(u32, ObjectId)> = None;
         let mut consider = |taker: ObjectId, solid: &Solid<'_>, at: Vec3, travel: Vec3| {
             let claim = Claim { spawner: self.id, item: self.item, character: taker };
             if self.is_reached(solid, travel)
                 && !world.is_ignoring(self.id, taker)
-                && conditions.iter().all(|rule| rule(world, claim))
+                && conditions().iter().all(|rule| rule(world, claim))
             {
                 // Distances are never negative, so their bits are in their order.
                 let rank = (at.distance_squared(self.reach.center).to_bits(), taker);
                 nearest = Some(nearest.map_or(rank, |best| best.min(rank)));
             }
         };
-        let colliders = world.colliders();
+        let Candidates { colliders, farthest, .. } = *candidates;
         let region = Aabb::around(self.reach.center, self.travel.abs() + farthest + self.reach.radius);
-        colliders.overlapping_live(&region, Want::Both, |proxy| {
+        candidates.within(&region, |proxy| {
             if let Some(taker) = self.owner(world, proxy) {
                 let travel = starts.travel(world, taker).unwrap_or(proxy.velocity.linear * world.dt());
                 consider(taker, &proxy.solid(colliders.geometry), proxy.transform.position, travel);

@@ -74,6 +74,7 @@ impl BroadPhase {
         self.valid = false;
     }
 
+    #[inline]
     fn leaf(&self, id: ObjectId) -> Option<usize> {
         (*self.leaves.get(key(id))? as usize).checked_sub(1)
     }
@@ -145,7 +146,9 @@ impl BroadPhase {
                     "the counts stay right"
                 );
                 let leaf = leaves[key(proxy.id)] as usize - 1;
-                enlarged.extend((!fat_boxes[leaf].encloses(&proxy.aabb)).then_some(*proxy));
+                if !fat_boxes[leaf].encloses(&proxy.aabb) {
+                    enlarged.push(*proxy);
+                }
             }
         });
         pieces.iter().flatten().for_each(|proxy| self.set(proxy.id, Some(*proxy)));

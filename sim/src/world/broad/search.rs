@@ -38,12 +38,14 @@ pub(crate) struct Colliders<'a> {
 
 impl<'a> Colliders<'a> {
     /// For the sim's own systems, which can go on changing `world.ecs` while they hold this.
+    #[inline]
     pub fn new(content: &'a Content, directory: &'a Directory, broad: &'a BroadPhase) -> Self {
         debug_assert!(broad.valid, "`validate_proxies` follows every restore");
         Self { geometry: &content.geometry, content, directory, broad, unsettled: None }
     }
 
     /// An object's proxy, if it is active and has a shape.
+    #[inline]
     pub fn get(&self, id: ObjectId) -> Option<&Proxy> {
         match &self.unsettled {
             Some((unsettled, proxy)) if *unsettled == id => proxy.as_ref(),
