@@ -80,24 +80,27 @@ pub(crate) fn step(world: &mut World) {
     *before = std::mem::take(&mut world.resources.get_mut::<Contacts>().pairs);
     sleepers.fill(world);
     let mut floor = None;
-    let mut old = before.iter().copied().peekable();
+    let mut old = &before[..];
     for reports in order.chunk_by(|a, b| a.0 == b.0) {
         let (a, b) = reports[0].0;
-        while let Some(gone) = old.next_if(|it| (it.a, it.b) < (a, b)) {
-            now.extend(unreported(world, gone, sleepers, &mut floor));
+        while let Some(gone) = old.first().filter(|it| (it.a, it.b) < (a, b)) {
+            if goes_on(world, gone, sleepers, &mut floor) {
+                now.extend_from_slice(&old[..1]);
+            }
+            old = &old[1..];
         }
-        now.push(old.next_if(|it| (it.a, it.b) == (a, b)).unwrap_or_else(|| {
-            let harder = |best: &Touch, next: &Touch| next.contact.impulse > best.contact.impulse;
-            let touches = reports.iter().map(|&(_, at)| &list[at as usize]);
-            let touch =
-                touches.fold(
-                    &list[reports[0].1 as usize],
-                    |best, next| if harder(best, next) { next } else { best },
-                );
-            Touching { a, b, silent: !begin(world, touch) }
-        }));
+        if old.first().is_some_and(|it| (it.a, it.b) == (a, b)) {
+            now.extend_from_slice(&old[..1]);
+            old = &old[1..];
+            continue;
+        }
+        let harder = |best: &Touch, next: &Touch| next.contact.impulse > best.contact.impulse;
+        let touches = reports.iter().map(|&(_, at)| &list[at as usize]);
+        let touch = touches
+            .fold(&list[reports[0].1 as usize], |best, next| if harder(best, next) { next } else { best });
+        now.push(Touching { a, b, silent: !begin(world, touch) });
     }
-    old.for_each(|gone| now.extend(unreported(world, gone, sleepers, &mut floor)));
+    now.extend(old.iter().filter(|gone| goes_on(world, gone, sleepers, &mut floor)));
     debug_assert!(now.is_sorted_by_key(|it| (it.a, it.b)), "the next tick merges with this list");
     world.resources.get_mut::<Contacts>().pairs = now;
     (world.touches, *world.scratch.systems.of()) = (touches, scratch);
@@ -117,12 +120,12 @@ fn begin(world: &mut World, touch: &Touch) -> bool {
 /// A pair that no system reported goes on if both lie still, as nothing looks at those, and otherwise ends. `floor` is
 /// the last solid that was found still, since most lie on the same.
 #[inline]
-fn unreported(
+fn goes_on(
     world: &mut World,
-    pair: Touching,
+    pair: &Touching,
     sleepers: &body::SleepingSet,
     floor: &mut Option<ObjectId>,
-) -> Option<Touching> {
+) -> bool {
     let colliders = Colliders::new(&world.content, &world.directory, &world.broad);
     let mut rests = |id| {
         if sleepers.contains(id) || *floor == Some(id) {
@@ -138,7 +141,7 @@ fn unreported(
         is_still
     };
     if rests(pair.a) && rests(pair.b) {
-        return Some(pair);
+        return true;
     }
     let last = world.tick - 1;
     for id in [pair.a, pair.b].into_iter().filter(|_| !pair.silent) {
@@ -146,7 +149,7 @@ fn unreported(
             *it = Collisions { touching: it.touching.saturating_sub(1), last: it.last.max(last) }
         });
     }
-    None
+    false
 }
 
 /// Notes a collision that lasts no time, such as a projectile's hit.
