@@ -26,7 +26,7 @@ use crate::{Simulation, TickworkSystems, ToBevy};
 pub struct SimObject(pub(crate) Shown);
 
 impl SimObject {
-    /// The object, for [`Simulation::world`]. A wheel's id names none there.
+    /// The object, for [`Simulation::world`]. The id of a wheel, or of a piece of a spawner's item, names none there.
     pub fn id(&self) -> ObjectId {
         self.0.id
     }

@@ -243,9 +243,12 @@ impl Rig {
         world.query::<&T>().iter(world).count()
     }
 
-    /// The entities are the sim's objects, one each. With `is_settled`, each is exactly where its object is.
+    /// The entities are the sim's objects, wheels and pieces of items, one each. With `is_settled`, each is exactly where its object is.
     pub fn assert_mirrored(&mut self, is_settled: bool) {
-        assert_eq!(self.count::<SimObject>(), self.simulation().world().object_count());
+        let (world, mut pieces) = (self.simulation().world(), 0);
+        world.each_shown(|shown| pieces += usize::from(!world.exists(shown.id)));
+        let all = world.object_count() + pieces;
+        assert_eq!(self.count::<SimObject>(), all);
         let (world, map) = (self.simulation().world(), self.world().resource::<ObjectMap>());
         for id in world.objects() {
             let entity = self.world().entity(map.entity(id).unwrap());
