@@ -195,11 +195,15 @@ fn bots_wander_a_deathmatch_map() {
     wander("zdm2.glb");
 }
 
+fn among_levels(text: &str) -> Scene {
+    let mut resources = Resources::new();
+    resources.add(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/models/levels")).unwrap();
+    Scene::load_with(&Found::in_memory("level.toml", text.as_bytes().to_vec()), &resources, |_| {}).unwrap()
+}
+
 #[test]
 #[ignore = "needs ../shared/models"]
 fn a_thin_thing_that_whirls_along_a_slope_stays_on_it() {
-    let mut resources = Resources::new();
-    resources.add(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/models/levels")).unwrap();
     let text = r#"
         format = 1
         [[object]]
@@ -216,8 +220,7 @@ fn a_thin_thing_that_whirls_along_a_slope_stays_on_it() {
         spin = [-0.621345, -15.020707, -4.773084]
         rolling_resistance = 0.1
     "#;
-    let found = Found::in_memory("level.toml", text.as_bytes().to_vec());
-    let scene = Scene::load_with(&found, &resources, |_| {}).unwrap();
+    let scene = among_levels(text);
     let (level, mut sim) = (Level::new(&scene.content().scene().meshes[0]), scene.start(&Plain).unwrap());
     let place = |sim: &Sim| sim.world().transform(sim.world().find("sliver").unwrap()).unwrap().position;
     for tick in 0..300 {
@@ -225,5 +228,43 @@ fn a_thin_thing_that_whirls_along_a_slope_stays_on_it() {
         sim.step(&InputFrame::default()).unwrap();
         let to = place(&sim);
         assert!(!level.triangles.iter().any(|&it| crosses(from, to, it)), "it went through on tick {tick}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn a_slider_that_a_landing_whips_round_stays_on_its_axis() {
+    let text = r#"
+        format = 1
+        [[object]]
+        name = "level"
+        shape = { mesh = "zdm2.glb" }
+        [[object]]
+        name = "block"
+        position = [-1.5564189, 7.1785645, -10.181525]
+        rotation = [140.28088, 347.74838, 179.96964]
+        shape = { parts = [
+          { box = [0.048215456, 0.04662863, 0.08859949], position = [0.025981465, 0.007994269, -0.022408849], rotation = [8.279121, 68.62329, 333.6309] },
+          { box = [0.048215456, 0.04662863, 0.08859949], position = [0.014110896, 0.013505145, -0.025181668], rotation = [243.50441, 316.0282, 305.12265] },
+          { box = [0.048215456, 0.04662863, 0.08859949], position = [-0.03674857, 0.04636509, -0.036780257], rotation = [288.8364, 86.69732, 175.07652] },
+          { box = [0.048215456, 0.04662863, 0.08859949], position = [0.033893038, 0.017950892, 0.011144024], rotation = [118.8333, 105.3585, 37.614098] },
+        ] }
+        surface = { friction = 0.65379655, restitution = 0.0 }
+        body = { mass = 7.0365076, velocity = [-0.6339642, -0.41604534, -0.15892318], rolling_resistance = 0.02 }
+        [[object]]
+        name = "pin"
+        position = [-1.535888, 6.9969225, -10.532371]
+        rotation = [176.59671, 167.0598, 262.92233]
+        shape = { capsule = { radius = 0.011937331, height = 0.0791219 } }
+        surface = { friction = 0.6860906, restitution = 0.0 }
+        body = { mass = 32.564747, velocity = [-0.6339642, -0.41604534, -0.15892318], rolling_resistance = 0.1 }
+        joints = [{ kind = "slider", friction = 2.1530306, limits = [-0.2675939, 0.17661837], anchor = [0.10378476, -0.016617095, 0.16756925], axis = [-0.2283791, 0.92368174, 0.30766055], to = "block" }]
+    "#;
+    let mut sim = among_levels(text).start(&Plain).unwrap();
+    for _ in 0..120 {
+        sim.step(&InputFrame::default()).unwrap();
+        let joint = sim.world().joint(sim.world().joints()[0]).unwrap();
+        let across = joint.anchors[0].distance_squared(joint.anchors[1]) - joint.travel * joint.travel;
+        assert!(across < 0.02 * 0.02, "{joint:?}");
     }
 }

@@ -3,7 +3,7 @@
 use super::RigidBody;
 use super::joint::{JointConstraint, MainAxis, TOLERANCE};
 use crate::Velocity;
-use crate::math::{max, min};
+use crate::math::{Quat, Vec3, max, min};
 
 /// Sweeps over the joints. Fewer: the far end of a long chain runs on.
 const MOST_SWEEPS: usize = 16;
@@ -15,18 +15,25 @@ const TORN: f32 = 2.0 * TOLERANCE.0;
 
 /// Stops each body where the one that it is jointed to was stopped, unless that makes next to no difference.
 pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt: f32) {
-    // No substeps were set aside for such a blow. The next tick has them.
-    for joint in joints {
-        if let Some(parted) = joint.tear(bodies, dt) {
-            bodies[joint.bodies[0] as usize].stop(0.2 * TOLERANCE.0 / parted);
-        }
-    }
-    if joints.is_empty() || !bodies.iter().any(|body| body.jointed && body.end.lost > 0.0) {
+    if joints.is_empty() {
         return;
     }
+    let mut any_stopped = bodies.iter().any(|body| body.jointed && body.end.lost > 0.0);
     for _ in 0..MOST_SWEEPS {
         let mut settled = true;
-        joints.iter().for_each(|joint| settled &= !joint.keep_in_step(bodies) & !joint.keep_to_arcs(bodies));
+        for joint in joints.iter().filter(|_| any_stopped) {
+            settled &= !joint.keep_in_step(bodies) & !joint.keep_to_arcs(bodies);
+        }
+        if !settled {
+            continue;
+        }
+        // No substeps were set aside for such a blow. The next tick has them.
+        for joint in joints {
+            if let Some(parted) = joint.tear(bodies, dt) {
+                bodies[joint.bodies[0] as usize].stop(0.2 * TOLERANCE.0 / parted);
+                (settled, any_stopped) = (false, true);
+            }
+        }
         if settled {
             break;
         }
@@ -43,19 +50,21 @@ impl JointConstraint {
             ends.into_iter().flatten().filter(|it| spin(it) * dt * dt > WHIPPED.1 * WHIPPED.1).peekable();
         // To stop a body that something drags would be to leave it behind.
         if wild.peek().is_none()
-            || self.freedom.main != MainAxis::Twist
+            || self.freedom.main == MainAxis::Distance
             || self.velocity != Velocity::default()
         {
             return None;
         }
         let is_whipped = wild.any(|it| spin(it) > WHIPPED.0 * WHIPPED.0 * it.velocity.spin.length_squared());
-        let [ours, theirs] = [0, 1].map(|side| {
-            let anchor = self.anchors[side];
-            ends[side]
-                .map_or(anchor, |it| it.end.shift + it.end.rotation * (it.rotation.conjugate() * anchor))
-        });
-        let apart = (self.offset + ours - theirs).length();
-        let parted = apart - (self.offset + self.anchors[0] - self.anchors[1]).length();
+        let turns =
+            ends.map(|end| end.map_or(Quat::IDENTITY, |it| it.end.rotation * it.rotation.conjugate()));
+        let [ours, theirs] = [0, 1]
+            .map(|side| ends[side].map_or(Vec3::ZERO, |it| it.end.shift) + turns[side] * self.anchors[side]);
+        // Along a slider, they may be any way apart.
+        let free = if self.freedom.main == MainAxis::Slide { self.frames[1] * Vec3::X } else { Vec3::ZERO };
+        let across = |way: Vec3, axis: Vec3| (way - axis * way.dot(axis)).length();
+        let apart = across(self.offset + ours - theirs, turns[1] * free);
+        let parted = apart - across(self.offset + self.anchors[0] - self.anchors[1], free);
         (apart > TORN && parted > if is_whipped { 0.5 * TORN } else { TORN }).then_some(parted)
     }
 
