@@ -120,3 +120,12 @@ fn a_chain_that_cracks_like_a_whip_stays_joined() {
         }
     });
 }
+
+#[test]
+fn a_box_gains_nothing_by_leaving_a_dent() {
+    let energy = |speed: f32, height: f32| 0.5 * speed * speed + 9.81 * height;
+    play("dent", 0.15, |world| {
+        let now = energy(velocity(world, "box").length(), position(world, "box").y);
+        assert!(now < energy(1.6, 0.15) + 0.01, "{now} J/kg");
+    });
+}

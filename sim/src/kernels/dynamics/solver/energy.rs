@@ -18,6 +18,8 @@ const ROUNDING: f32 = 1e-5;
 /// What glides rises out of an overlap for nothing within this of the surface, in metres. Smaller: it is slowed by its
 /// contacts' trembling.
 const SETTLED: f32 = 5e-4;
+/// A contact this deep has pushed, in metres, though relaxing may have taken all its impulse back.
+const DENTED: f32 = 4e-3;
 /// A body glides if its turning moves it by less than this share of its travel. Larger: what rocks never stops.
 const GLIDING: f32 = 0.05;
 /// The share of what rolling has taken that the energy must fall by. Larger: the solver's errors slow a ball.
@@ -148,13 +150,14 @@ impl EnergyLimit {
                 *task.problem.constraints.get(edge.index);
             let account = &mut self.accounts[edge.a as usize - 1];
             let ledger = &mut self.ledgers[account.island as usize];
+            let has_pushed = impulse > 0.0 || gap < -DENTED;
             if bodies[1] as usize >= task.problem.rigid {
                 let other = &task.problem.fixtures[fixtures[1] as usize];
                 let is_character = other.kind == FixtureKind::Character;
-                ledger.driven |= impulse > 0.0 && (is_character || other.is_moving());
-                ledger.anchored |= impulse > 0.0;
+                ledger.driven |= has_pushed && (is_character || other.is_moving());
+                ledger.anchored |= has_pushed;
             }
-            if impulse > 0.0 {
+            if has_pushed {
                 ledger.constrained = true;
                 ledger.recovered += max(min(end_gap, 0.0) - max(gap, -SETTLED), 0.0);
                 account.gain += OWED * max(loss, 0.0);
