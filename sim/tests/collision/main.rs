@@ -6,6 +6,7 @@ mod projectiles;
 mod queries;
 #[path = "../support/mod.rs"]
 mod support;
+mod swings;
 mod traffic;
 
 use tickwork_sim::math::{Vec3, rotation, vec3};

@@ -1,8 +1,8 @@
 //! What is inside ghosts.
 //!
 //! The state holds the pairs that overlap. Each tick finds them anew and compares, so a new pair is an `enter`
-//! and a missing one an `exit`. A pair that overlaps at neither end of the tick is swept along the straight line
-//! between, and if it met on the way it is both. A teleport is no such line, since games move things before it
+//! and a missing one an `exit`. A pair that overlaps at neither end of the tick is swept along its way
+//! between, and if it met there it is both. A teleport is no such way, since games move things before it
 //! starts or after it ends.
 //!
 //! Searches start from what is in the state, so a static ghost costs nothing until something comes near it.
@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::Solid;
 use crate::geometry::SweepAndPrune;
-use crate::math::Vec3;
+use crate::kernels::dynamics::turn_between;
+use crate::math::{Quat, Vec3};
 use crate::scene::check::{Checked, Invalid};
 use crate::systems::projectile::{self, Flight};
-use crate::world::broad::{Colliders, Proxy, Role, Want};
+use crate::world::broad::{Colliders, Passage, Proxy, Role, Want};
 use crate::world::hierarchy;
 use crate::world::patch::Patch;
 use crate::{Aabb, EventKind, Object, ObjectId, ObjectIds, Result, Rules, World};
@@ -50,10 +51,16 @@ enum Meeting {
     Passed,
 }
 
+type Start = (ObjectId, Vec3, Quat);
+
+fn start_of(proxy: &Proxy) -> Start {
+    (proxy.id, proxy.transform.position, proxy.transform.rotation)
+}
+
 #[derive(Default)]
 struct Scratch {
     /// Where each collider in the state was before anything moved, in id order; empty if there is no ghost.
-    starts: Vec<(ObjectId, Vec3)>,
+    starts: Vec<Start>,
     met: Vec<(Pair, Meeting)>,
     before: Vec<Pair>,
     paths: Paths,
@@ -66,8 +73,7 @@ const FEW_GHOSTS: usize = 32;
 /// The boxes that the colliders in the state swept during the tick.
 #[derive(Default)]
 struct Paths {
-    /// With how far each went.
-    objects: Vec<(ObjectId, Vec3)>,
+    objects: Vec<ObjectId>,
     boxes: Vec<Aabb>,
     pruner: SweepAndPrune,
 }
@@ -88,7 +94,7 @@ pub(crate) fn begin(world: &mut World) {
     let mut starts = std::mem::take(&mut world.scratch.systems.of::<Scratch>().starts);
     starts.clear();
     if world.any_ghost() {
-        starts.extend(world.colliders().live().map(|proxy| (proxy.id, proxy.transform.position)));
+        starts.extend(world.colliders().live().map(start_of));
         starts.sort_unstable_by_key(|start| start.0);
     }
     world.scratch.systems.of::<Scratch>().starts = starts;
@@ -96,10 +102,10 @@ pub(crate) fn begin(world: &mut World) {
 
 /// An object has jumped since [`begin`], and meets nothing on the way.
 pub(crate) fn jumped(world: &mut World, id: ObjectId) {
-    let landed = world.colliders().get(id).map(|proxy| proxy.transform.position);
+    let landed = world.colliders().get(id).map(start_of);
     let starts = &mut world.scratch.systems.of::<Scratch>().starts;
     if let (Ok(at), Some(landed)) = (starts.binary_search_by_key(&id, |start| start.0), landed) {
-        starts[at].1 = landed;
+        starts[at] = landed;
     }
 }
 
@@ -154,7 +160,7 @@ fn exit(world: &mut World, Pair { ghost, other }: Pair) {
 struct Search<'a> {
     world: &'a World,
     colliders: Colliders<'a>,
-    starts: &'a [(ObjectId, Vec3)],
+    starts: &'a [Start],
 }
 
 impl Search<'_> {
@@ -163,16 +169,21 @@ impl Search<'_> {
         let ghosts = live().filter(|proxy| proxy.ghost).take(FEW_GHOSTS + 1).count();
         let (live_ghosts, many) = (ghosts > 0, ghosts > FEW_GHOSTS);
         // The tree holds things where they ended, so a search for them must allow for the longest move.
-        let longest = |most: Vec3, proxy| most.max(self.moved(proxy).abs());
+        let longest = |most: Vec3, proxy| {
+            let Passage { travel, swing, .. } = self.passage(proxy);
+            most.max(travel.abs() + swing)
+        };
         let is_searched = live_ghosts || projectile::flights(self.world).any(|flight| flight.ghost);
         let drift = if is_searched { live().fold(Vec3::ZERO, longest) } else { Vec3::ZERO };
         let widened = |path: Aabb| Aabb::new(path.min - drift, path.max + drift);
         for proxy in live() {
-            let path = proxy.aabb.swept(-self.moved(proxy));
-            self.colliders
-                .overlapping_static(&path, Want::Ghosts, |ghost| met.extend(self.meet(ghost, proxy)));
+            let ours = self.passage(proxy);
+            let path = ours.aabb();
+            self.colliders.overlapping_static(&path, Want::Ghosts, |ghost| {
+                met.extend(self.meet(&self.passage(ghost), &ours));
+            });
             if proxy.ghost {
-                let mut visit = |other: &Proxy| met.extend(self.meet(proxy, other));
+                let mut visit = |other: &Proxy| met.extend(self.meet(&ours, &self.passage(other)));
                 self.colliders.overlapping_static(&path, Want::Both, &mut visit);
                 if !many {
                     self.colliders.overlapping_live(&widened(path), Want::Both, &mut visit);
@@ -206,79 +217,77 @@ impl Search<'_> {
         objects.clear();
         boxes.clear();
         for proxy in self.colliders.live().filter(|proxy| !proxy.ignore_collisions) {
-            let moved = self.moved(proxy);
-            objects.push((proxy.id, moved));
-            boxes.push(proxy.aabb.swept(-moved));
+            objects.push(proxy.id);
+            boxes.push(self.passage(proxy).aabb());
         }
         pruner.overlaps(boxes, |a, b| {
-            let side = |at: u32| Some((self.colliders.get(objects[at as usize].0)?, objects[at as usize].1));
+            let side = |at: u32| self.colliders.get(objects[at as usize]);
             let Some((a, b)) = side(a).zip(side(b)) else { return true };
-            let pairs = [(a, b), (b, a)].into_iter().filter(|(ghost, _)| ghost.0.ghost);
-            met.extend(pairs.filter_map(|(ghost, other)| self.meet_moved(ghost, other)));
+            let pairs = [(a, b), (b, a)].into_iter().filter(|(ghost, _)| ghost.ghost);
+            met.extend(
+                pairs.filter_map(|(ghost, other)| self.meet(&self.passage(ghost), &self.passage(other))),
+            );
             true
         });
     }
 
-    /// How far it went during this tick.
-    fn moved(&self, proxy: &Proxy) -> Vec3 {
-        if proxy.role == Role::Kinematic {
+    fn passage<'p>(&self, proxy: &'p Proxy) -> Passage<'p> {
+        let (travel, turn) = if proxy.role == Role::Kinematic {
             // A looping path jumps from its end to its start, and its velocity leaves the jump out.
-            return proxy.velocity.linear * self.world.dt();
-        }
-        let start = self.starts.binary_search_by_key(&proxy.id, |start| start.0);
-        start.map_or(Vec3::ZERO, |at| proxy.transform.position - self.starts[at].1)
+            (proxy.velocity.linear * self.world.dt(), proxy.velocity.spin * self.world.dt())
+        } else {
+            let (id, position, rotation) = start_of(proxy);
+            let start = self.starts.binary_search_by_key(&id, |start| start.0).map(|at| self.starts[at]);
+            start.map_or_else(|_| Default::default(), |it| (position - it.1, turn_between(it.2, rotation)))
+        };
+        Passage::new(self.world, proxy, travel, turn)
     }
 
-    fn meet(&self, ghost: &Proxy, other: &Proxy) -> Option<(Pair, Meeting)> {
-        self.meet_moved((ghost, self.moved(ghost)), (other, self.moved(other)))
-    }
-
-    fn meet_moved(
-        &self,
-        (ghost, ours): (&Proxy, Vec3),
-        (other, theirs): (&Proxy, Vec3),
-    ) -> Option<(Pair, Meeting)> {
+    fn meet(&self, ours: &Passage<'_>, theirs: &Passage<'_>) -> Option<(Pair, Meeting)> {
+        let (ghost, other, geometry) = (ours.proxy, theirs.proxy, self.colliders.geometry);
         let candidates = (ghost.role != Role::Static || other.role != Role::Static)
             && !other.ignore_collisions
             && self.colliders.may_meet(ghost, other)
-            && ghost.aabb.swept(-ours).overlaps(&other.aabb.swept(-theirs));
+            && ours.aabb().overlaps(&theirs.aabb());
         let holds =
             |above: &Proxy, below: &Proxy| hierarchy::lineage(self.world, below.id).any(|id| id == above.id);
         if !candidates || holds(ghost, other) || holds(other, ghost) {
             return None;
         }
-        self.test(ghost, other.id, &other.solid(self.colliders.geometry), theirs - ours)
+        self.test(ghost, other.id, &other.solid(geometry), || ours.meets(geometry, theirs))
     }
 
     /// As `ghost` would report it. For a projectile that is a ghost itself, that may be any collider.
     fn meet_flight(&self, ghost: &Proxy, flight: &Flight) -> Option<(Pair, Meeting)> {
-        let layers = ghost.collider.layers;
+        let (layers, &Flight { origin, delta, radius, .. }) = (ghost.collider.layers, flight);
         let candidates = flight.collides_with.meets(layers)
             && flight.layers.meets(ghost.collider.collides_with)
             && (flight.ghost || !flight.hit_boxes.meets(layers));
         if !candidates || flight.spares(self.world, ghost.id) || self.colliders.ignores(ghost.id, flight.id) {
             return None;
         }
-        let ball = Solid::Sphere { center: flight.origin + flight.delta, radius: flight.radius };
-        self.test(ghost, flight.id, &ball, flight.delta - self.moved(ghost))
+        self.test(ghost, flight.id, &Solid::Sphere { center: origin + delta, radius }, || {
+            let passage = self.passage(ghost);
+            (passage.turns() || delta != passage.travel)
+                && passage.meets_ball(self.colliders.geometry, (origin, delta), radius).is_some()
+        })
     }
 
-    /// `solid` is where it ended, and `travel` is how it got there, as the ghost saw it.
+    /// `solid` is the other where it ended.
     fn test(
         &self,
         ghost: &Proxy,
         other: ObjectId,
         solid: &Solid<'_>,
-        travel: Vec3,
+        has_passed: impl FnOnce() -> bool,
     ) -> Option<(Pair, Meeting)> {
-        let (pair, volume) = (Pair { ghost: ghost.id, other }, ghost.solid(self.colliders.geometry));
+        let pair = Pair { ghost: ghost.id, other };
         if ghost.ignore_collisions {
             None
-        } else if solid.overlaps(&volume) {
+        } else if solid.overlaps(&ghost.solid(self.colliders.geometry)) {
             Some((pair, Meeting::Inside))
         } else {
-            let passed = travel != Vec3::ZERO && solid.moved(-travel).sweep(&volume, travel).is_some();
-            passed.then_some((pair, Meeting::Passed))
+            has_passed().then_some((pair, Meeting::Passed))
         }
     }
 }

@@ -1,17 +1,19 @@
 //! One projectile's path over one tick, and what it meets.
 //!
-//! Everything else has already moved. So a path is swept against a moving target as the target saw it: from a
-//! start that is carried along with it. A door that swings shut thus meets a slow arrow instead of jumping it.
+//! Everything else has already moved. So a path is swept against a moving target as the target saw it. A door that
+//! swings shut thus meets a slow arrow instead of jumping it.
+
+use smallvec::SmallVec;
 
 use super::Projectile;
 use crate::geometry::slack;
 use crate::math::{Vec3, max};
 use crate::scene::content::scenery::StaticTree;
-use crate::world::broad::{Colliders, Proxy, Role, Want};
+use crate::world::broad::{Colliders, Passage, Proxy, Role, Want};
 use crate::world::hierarchy;
-use crate::{Aabb, Layers, Object, ObjectId, World};
+use crate::{Aabb, Layers, Object, ObjectId, Velocity, World};
 
-/// The most of a target's motion over a tick that is allowed for, in metres along each axis. Larger: one fast
+/// A target that moves farther than this in a tick is tried by every projectile, in metres along any axis. Larger: one fast
 /// object makes every projectile search a large box.
 const MOST_DRIFT: f32 = 2.0;
 
@@ -50,25 +52,34 @@ pub(super) struct Targets<'a> {
     colliders: Colliders<'a>,
     /// Holds every collider that can move, wherever it was during the tick.
     live: Aabb,
-    /// The farthest that any of them moved.
+    /// The farthest that any of them moved, but for the `fast` ones.
     drift: Vec3,
-    dt: f32,
+    /// Each with all that it passed through.
+    fast: SmallVec<[(Aabb, Proxy); 8]>,
 }
 
 impl<'a> Targets<'a> {
     pub fn new(world: &'a World) -> Self {
-        let (colliders, dt) = (world.colliders(), world.dt());
+        let (colliders, mut fast) = (world.colliders(), SmallVec::new());
         let (mut live, mut drift) = (Aabb::EMPTY, Vec3::ZERO);
-        for proxy in colliders.live() {
-            let moved = drift_of(proxy, dt);
-            (live, drift) = (live.union(&proxy.aabb.swept(-moved)), drift.max(moved.abs()));
+        for passage in colliders.live().map(|proxy| passage(world, proxy)) {
+            let moved = passage.travel.abs() + passage.swing;
+            if moved.max_element() > MOST_DRIFT {
+                fast.push((passage.aabb(), *passage.proxy));
+            } else {
+                (live, drift) = (live.union(&passage.aabb()), drift.max(moved));
+            }
         }
-        Self { world, colliders, live, drift, dt }
+        Self { world, colliders, live, drift, fast }
     }
 }
 
-fn drift_of(proxy: &Proxy, dt: f32) -> Vec3 {
-    (proxy.velocity.linear * dt).clamp(Vec3::splat(-MOST_DRIFT), Vec3::splat(MOST_DRIFT))
+#[inline]
+fn passage<'a>(world: &World, proxy: &'a Proxy) -> Passage<'a> {
+    let Velocity { linear, spin } = proxy.velocity;
+    // A character's capsule stays upright however it turns.
+    let turn = if proxy.role == Role::Character { Vec3::ZERO } else { spin * world.dt() };
+    Passage::new(world, proxy, linear * world.dt(), turn)
 }
 
 impl Flight {
@@ -125,20 +136,19 @@ impl Flight {
         if hit_boxes {
             self.search_static(targets, &content.statics.ghosts, first);
         }
-        if targets.live.is_empty() {
-            return;
-        }
         let path = Aabb::around(self.origin, radius)
             .swept(self.delta * first.as_ref().map_or(1.0, |it| it.fraction));
+        let mut visit = |proxy: &Proxy| {
+            let passage = passage(targets.world, proxy);
+            if passage.aabb().overlaps(&path) {
+                self.try_target(targets, passage, first);
+            }
+        };
+        targets.fast.iter().filter(|it| it.0.overlaps(&path)).for_each(|it| visit(&it.1));
         if path.overlaps(&targets.live) {
             let reach = Aabb::new(path.min - targets.drift, path.max + targets.drift);
-            targets.colliders.overlapping_live(
-                &reach,
-                if hit_boxes { Want::Both } else { Want::Solids },
-                |proxy| {
-                    self.try_target(targets, proxy, drift_of(proxy, targets.dt), first);
-                },
-            );
+            let want = if hit_boxes { Want::Both } else { Want::Solids };
+            targets.colliders.overlapping_live(&reach, want, visit);
         }
     }
 
@@ -147,20 +157,23 @@ impl Flight {
         baked.tree.sweep(self.origin, self.delta, Vec3::splat(self.radius), |leaf| {
             let proxy = &baked.proxies[leaf as usize];
             if !targets.world.directory.is_changed(proxy.id) {
-                self.try_target(targets, proxy, Vec3::ZERO, first);
+                self.try_target(targets, Passage::new(targets.world, proxy, Vec3::ZERO, Vec3::ZERO), first);
             }
             first.as_ref().map_or(1.0, |first| first.fraction)
         });
     }
 
-    fn try_target(&self, targets: &Targets<'_>, proxy: &Proxy, drift: Vec3, first: &mut Option<SweepHit>) {
+    fn try_target(&self, targets: &Targets<'_>, mut passage: Passage<'_>, first: &mut Option<SweepHit>) {
+        let proxy = passage.proxy;
         let stopping = if proxy.ghost { self.hit_boxes } else { self.collides_with };
         if !stopping.meets(proxy.collider.layers) || !self.layers.meets(proxy.collider.collides_with) {
             return;
         }
-        let travel = self.delta - drift;
-        if let Some(impact) =
-            proxy.solid(targets.colliders.geometry).sweep_sphere(self.origin + drift, travel, self.radius)
+        if passage.turns() && proxy.role == Role::Body {
+            passage = targets.world.center_of_mass(proxy.id).map_or(passage, |center| passage.about(center));
+        }
+        if let Some((impact, travel)) =
+            passage.meets_ball(targets.colliders.geometry, (self.origin, self.delta), self.radius)
             && first.as_ref().is_none_or(|first| (impact.fraction, proxy.id) < (first.fraction, first.target))
             && !self.spares(targets.world, proxy.id)
             && !targets.colliders.ignores(self.id, proxy.id)

@@ -6,11 +6,13 @@
 //! tested against its exact box, which leaves only the *order* of the visits open. Callers must sort, or
 //! break ties by id.
 
+mod passage;
 mod proxy;
 mod search;
 
 use hecs::Entity;
 
+pub(crate) use self::passage::Passage;
 use self::proxy::{Parts, proxy_of};
 pub(crate) use self::search::{Colliders, Want};
 use crate::geometry::{Geometry, MovingTree};
