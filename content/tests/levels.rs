@@ -268,3 +268,36 @@ fn a_slider_that_a_landing_whips_round_stays_on_its_axis() {
         assert!(across < 0.02 * 0.02, "{joint:?}");
     }
 }
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn the_tip_of_a_thin_part_stays_out_of_the_floor_that_the_others_are_on() {
+    let text = r#"
+        format = 1
+        world.tick_rate = 120
+        [[object]]
+        name = "level"
+        shape = { mesh = "nav_test.obj" }
+        [[object]]
+        name = "jack"
+        position = [47.695892, -0.8800029, 17.823507]
+        rotation = [332.9605, 233.75124, 85.49867]
+        shape = { parts = [
+          { box = [0.043768257, 0.08497897, 0.33898738], position = [-0.065398194, 0.13793395, 0.090909675], rotation = [164.11125, 55.51503, 339.54904] },
+          { ellipsoid = [0.021884128, 0.042489484, 0.16949369], position = [0.10760558, -0.06223284, -0.07988643], rotation = [242.30997, 164.06696, 90.47009] },
+          { ellipsoid = [0.021884128, 0.042489484, 0.16949369], position = [-0.008972882, -0.1229703, 0.05415527], rotation = [29.776983, 18.668882, 342.03818] },
+          { capsule = { radius = 0.019695716, height = 0.08497897 }, position = [0.10057635, 0.047665503, -0.13221054], rotation = [210.54169, 309.12057, 110.45126] },
+        ] }
+        surface = { friction = 0.8143035, restitution = 0.0 }
+        body = { mass = 35.34346, rolling_resistance = 0.1 }
+    "#;
+    let scene = among_levels(text);
+    let (level, mut sim) = (Level::new(&scene.content().scene().meshes[0]), scene.start(&Plain).unwrap());
+    let part = scene.content().scene().compounds[0].parts[1];
+    for tick in 0..120 {
+        sim.step(&InputFrame::default()).unwrap();
+        let pose = part.placed(&sim.world().transform(sim.world().find("jack").unwrap()).unwrap());
+        let [from, to] = [-0.161, 0.161].map(|z| pose.to_world(Vec3::Z * z));
+        assert!(!level.triangles.iter().any(|&it| crosses(from, to, it)), "it is 8 mm deep on tick {tick}");
+    }
+}

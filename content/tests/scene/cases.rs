@@ -129,3 +129,16 @@ fn a_box_gains_nothing_by_leaving_a_dent() {
         assert!(now < energy(1.6, 0.15) + 0.01, "{now} J/kg");
     });
 }
+
+#[test]
+fn a_box_gains_nothing_by_whirling_on_its_corners() {
+    let mut before = f32::MAX;
+    play("whirl", 0.5, |world| {
+        let id = world.find("box").unwrap();
+        let (spin, mass) = (world.velocity(id).unwrap().spin, world.get::<Body>(id).unwrap().mass);
+        let turning = spin.dot(world.inertia(id).unwrap() * spin) / mass;
+        let now = 0.5 * (velocity(world, "box").length_squared() + turning) + 9.81 * position(world, "box").y;
+        assert!(now < before + 0.1, "{before} J/kg, and then {now}");
+        before = now;
+    });
+}

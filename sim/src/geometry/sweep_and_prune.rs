@@ -92,6 +92,26 @@ impl SweepAndPrune {
         self.strips.iter().all(|strip| job.sweep(strip, (members, boxes, layout), |_, a, b| visit(a, b)));
     }
 
+    /// The same for the pairs of which at least one is `wanted`.
+    pub fn overlaps_of(&mut self, boxes: &[Aabb], wanted: &[bool], mut visit: impl FnMut(u32, u32) -> bool) {
+        let layout = self.deal(boxes);
+        let (members, job) = (&mut self.members, &mut self.jobs[0]);
+        self.strips.iter_mut().all(|strip| {
+            let own = &mut members[strip.members.clone()];
+            let sought = own.iter().filter(|&&at| wanted[at as usize]);
+            let region = sought.fold(Aabb::EMPTY, |all, &at| all.union(&boxes[at as usize]));
+            let mut kept = 0;
+            for at in 0..if region.is_empty() { 0 } else { own.len() } {
+                own[kept] = own[at];
+                kept += usize::from(boxes[own[at] as usize].overlaps(&region));
+            }
+            strip.members.end = strip.members.start + kept;
+            job.sweep(strip, (members, boxes, layout), |_, a, b| {
+                !(wanted[a as usize] | wanted[b as usize]) || visit(a, b)
+            })
+        });
+    }
+
     /// Lists those of the same pairs that `keep` takes, in the same order, on any number of threads. `keep` also says
     /// whether each counts; past the `most` of those, this gives up and returns false.
     pub fn list(
@@ -248,6 +268,12 @@ mod tests {
             prop_assert!(found.is_empty() || !list(found.len() - 1));
             prop_assert!(list(found.len()));
             prop_assert!(listed.iter().map(|&(a, b)| (a as usize, b as usize)).eq(found.iter().copied()));
+            let (wanted, mut some) = (Vec::from_iter((0..boxes.len()).map(|at| at % 17 == 0)), Vec::new());
+            SweepAndPrune::default().overlaps_of(&boxes, &wanted, |a, b| {
+                some.push((a as usize, b as usize));
+                true
+            });
+            prop_assert!(some.iter().eq(found.iter().filter(|&&(a, b)| wanted[a] || wanted[b])));
             found.sort_unstable();
             let all = (0..boxes.len()).flat_map(|a| (a + 1..boxes.len()).map(move |b| (a, b)));
             prop_assert_eq!(found, all.filter(|&(a, b)| boxes[a].overlaps(&boxes[b])).collect::<Vec<_>>());

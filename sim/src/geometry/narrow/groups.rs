@@ -1,7 +1,7 @@
 //! Points grouped by their normal. A box on a staircase touches treads and risers at once, and each needs a manifold.
 
 use super::manifold::{ContactPoint, Manifold};
-use crate::math::min;
+use crate::math::{max, min};
 
 /// The cosine of the angle within which points share a normal. Smaller: a ball finds flats to rest on in a bowl.
 pub(super) const ALIKE: f32 = 0.999_99;
@@ -62,13 +62,14 @@ impl Groups {
         if let Some(group) = self.groups[..self.used].iter_mut().find(fits) {
             let (lasting, time) =
                 (min(group.manifold.lasting, manifold.lasting), min(group.manifold.time, manifold.time));
-            let differs = group.manifold.time != manifold.time;
+            let differs = group.manifold.time != manifold.time
+                && (time > 0.0 || max(group.manifold.time, manifold.time) < 1.0);
             let on_face = group.manifold.on_face || manifold.on_face;
             let nearer = if least < group.least - 1e-4 { manifold } else { group.manifold };
             group.manifold = Manifold { lasting, time, on_face, ..nearer };
             (group.least, group.merged) = (min(group.least, least), true);
             group.points.extend_from_slice(points);
-            return differs && time > 0.0;
+            return differs;
         }
         if self.used == self.groups.len() {
             self.groups.push(Group::default());

@@ -83,18 +83,35 @@ impl Manifold {
     /// is enough on a plane, but on a mesh or on several parts a body may rest on any ridge within it, and would drop
     /// each time that the ridge was left out.
     pub(super) fn ridges(&self, all: &[ContactPoint]) -> Option<Self> {
-        let [a, b, c, _] = self.points;
+        let [a, b, c, d] = self.points;
         let (first, normal) = (b.anchor - a.anchor, self.normal);
-        let (second, climb) = match self.count {
-            0 | 1 => return None,
-            2 => (normal.cross(first), 0.0),
-            _ => (c.anchor - a.anchor, c.separation - a.separation),
+        // One of three points, and the gradient of the gap over their plane.
+        let plane = |a: ContactPoint, b: ContactPoint, c: ContactPoint| {
+            let (first, second) = (b.anchor - a.anchor, c.anchor - a.anchor);
+            let (rise, climb) = (b.separation - a.separation, c.separation - a.separation);
+            (a, (second.cross(normal) * rise + normal.cross(first) * climb) / first.cross(second).dot(normal))
         };
-        // The gradient of the gap, over the plane across the normal.
-        let slope = (second.cross(normal) * (b.separation - a.separation) + normal.cross(first) * climb)
-            / first.cross(second).dot(normal);
+        let planes = match self.count {
+            0 | 1 => return None,
+            2 => [plane(a, b, ContactPoint { anchor: a.anchor + normal.cross(first), ..a }); 2],
+            3 => [plane(a, b, c); 2],
+            // The fourth need not be in the plane of the rest, and has its own with the side that it is beyond.
+            _ => {
+                let up = normal * first.cross(c.anchor - a.anchor).dot(normal);
+                let beyond = |(p, q): (ContactPoint, ContactPoint)| {
+                    (q.anchor - p.anchor).cross(up).dot(d.anchor - p.anchor)
+                };
+                let (p, q) = [(b, c), (c, a)]
+                    .into_iter()
+                    .fold((a, b), |best, side| if beyond(side) > beyond(best) { side } else { best });
+                [plane(a, b, c), plane(p, q, d)]
+            }
+        };
         let stands_out = |point: &&ContactPoint| {
-            a.separation + slope.dot(point.anchor - a.anchor) > point.separation + LEVEL
+            let is_over = |(on, slope): &(ContactPoint, Vec3)| {
+                on.separation + slope.dot(point.anchor - on.anchor) > point.separation + LEVEL
+            };
+            planes.iter().any(is_over)
         };
         let mut ridges = Self { count: 0, ..*self };
         for _ in 0..MAX_POINTS {

@@ -173,6 +173,9 @@ pub(crate) struct Fixture {
     pub restless: bool,
     /// Where it would go if it met nothing.
     pub path: Path,
+    /// How much nearer to anything the turn of that can bring a body, and how far it moves its farthest point.
+    pub swing: f32,
+    pub turning: f32,
     /// A body's, from gravity and forces.
     pub acceleration: Vec3,
     /// 0 for an obstacle.
@@ -209,6 +212,8 @@ impl Fixture {
             changed: false,
             restless: velocity != Velocity::default(),
             path: Path { pivot: position, travel, turn },
+            swing: 0.0,
+            turning: 0.0,
             acceleration: Vec3::ZERO,
             inverse_mass: 0.0,
             radii: None,

@@ -10,7 +10,7 @@ use glam::DVec3;
 use smallvec::SmallVec;
 
 use super::contact::{Contact, ContactConstraint};
-use super::near::NearPair;
+use super::near::{Move, NearPair};
 use super::{Fixture, FixtureKind, RigidBody, reserve, turned};
 use crate::geometry::Geometry;
 use crate::geometry::narrow::{MARGIN, Manifold, Mover, NarrowPhase, Seed, Setting};
@@ -58,6 +58,8 @@ pub(crate) struct ContactList {
     pub constraints: Vec<ContactConstraint>,
     pub near: Vec<NearPair>,
     near_bodies: Vec<[u32; 2]>,
+    /// By body, once they have moved.
+    moves: Vec<Move>,
     /// Bodies that may run into something with which they have no contact.
     doubtful: Vec<u32>,
     /// The bodies of each contact that was found afresh and closes within the tick, and when.
@@ -113,16 +115,14 @@ fn can_keep(body: &Fixture, other: &Fixture, old: &[Contact]) -> bool {
     if old.is_empty() || body.changed || other.changed || old[0].slack == 0.0 {
         return false;
     }
-    let turning = |it: &Fixture| it.radii.map_or(0.0, |radii| it.path.turn.length() * radii.outer);
-    let coming = (body.path.travel - other.path.travel).length() + turning(body) + turning(other);
+    let coming = (body.path.travel - other.path.travel).length() + body.turning + other.turning;
     old.iter().all(|contact| contact.slack > coming)
 }
 
 /// How much nearer to each other two bodies would come in the tick.
 #[inline]
 fn approach(body: &Fixture, other: &Fixture) -> f32 {
-    let swing = |it: &Fixture| it.radii.map_or(0.0, |radii| radii.swing(it.path.turn));
-    body.path.travel.distance(other.path.travel) + swing(body) + swing(other)
+    body.path.travel.distance(other.path.travel) + body.swing + other.swing
 }
 
 /// Whether the balls that hold two bodies stay well out of each other's reach. Near the margin, only the narrow phase may
@@ -148,8 +148,9 @@ fn fresh_slack(body: &Fixture, other: &Fixture) -> f32 {
 
 /// The normals that most likely still part two things.
 #[inline]
-fn guesses(old: &[Contact]) -> SmallVec<[DVec3; 3]> {
-    old.iter().take(3).map(|contact| contact.normal.as_dvec3().normalize_or(DVec3::Y)).collect()
+fn guesses<'a>(old: &[Contact], room: &'a mut [DVec3; 3]) -> &'a [DVec3] {
+    room.iter_mut().zip(old).for_each(|(it, contact)| *it = contact.normal.as_dvec3().normalize_or(DVec3::Y));
+    &room[..old.len().min(3)]
 }
 
 impl ContactList {
@@ -195,7 +196,7 @@ impl ContactList {
         setting: Setting,
     ) -> (Seed, f32) {
         let mut search = self.single.search(setting);
-        let found = search.add(0, movers, &guesses(old), seed);
+        let found = search.add(0, movers, guesses(old, &mut Default::default()), seed);
         search.finish();
         found
     }
@@ -243,9 +244,14 @@ impl ContactList {
 
     /// Once the bodies have moved, uses up the slack of the pairs that have no contact.
     pub fn wear(&mut self, bodies: &[RigidBody], threads: &Threads) {
+        reserve(&mut self.moves, 2, bodies.len());
+        self.moves.resize(bodies.len(), Move::default());
+        threads.split_at_offsets(&mut self.moves, 16 * RUNS_PER_JOB, |start, moves| {
+            moves.iter_mut().zip(&bodies[start..]).for_each(|(it, body)| *it = Move::of(body));
+        });
         threads.split_both(&mut self.near, &mut self.near_bodies, 16 * RUNS_PER_JOB, |_, pairs, indices| {
             for (near, indices) in pairs.iter_mut().zip(indices).filter(|it| it.0.slack > 0.0) {
-                near.wear(&bodies[indices[0] as usize], bodies.get(indices[1] as usize));
+                near.wear(indices.map(|at| self.moves.get(at as usize).copied().unwrap_or_default()));
             }
         });
     }
@@ -275,9 +281,9 @@ impl ContactList {
                     contact.parts()[0],
                 );
             }
-            fresh
-                .iter()
-                .for_each(|(at, theirs, old)| _ = search.add(*at, [ours, theirs], &guesses(old), Seed::NONE));
+            fresh.iter().for_each(|(at, theirs, old)| {
+                _ = search.add(*at, [ours, theirs], guesses(old, &mut Default::default()), Seed::NONE)
+            });
         }
         if search.finish() {
             self.doubtful.push(body.body);
@@ -385,5 +391,6 @@ fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_
         impulse: 0.0,
         loss: 0.0,
         end_gap: 0.0,
+        has_pushed: false,
     }
 }

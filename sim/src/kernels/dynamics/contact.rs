@@ -166,4 +166,6 @@ pub(crate) struct ContactConstraint {
     pub impulse: f32,
     pub loss: f32,
     pub end_gap: f32,
+    /// Whether it had an impulse at any time, though relaxing may have taken all of that back.
+    pub has_pushed: bool,
 }

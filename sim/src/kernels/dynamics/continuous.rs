@@ -305,10 +305,7 @@ impl Continuous {
         self.pairs.clear();
         let Self { pruner, boxes, fixtures: listed, pairs, suspects, .. } = self;
         let most = 64 * bodies.len();
-        pruner.overlaps(boxes, |first, second| {
-            if !(suspects[first as usize] | suspects[second as usize]) {
-                return true;
-            }
+        pruner.overlaps_of(boxes, suspects, |first, second| {
             let pair = (listed[first as usize], listed[second as usize]);
             let (ours, theirs) = (&fixtures[pair.0 as usize], &fixtures[pair.1 as usize]);
             let [a, b] = [ours, theirs].map(|it| &bodies[it.body as usize]);

@@ -216,7 +216,10 @@ impl Mechanisms {
         for (index, anchor) in joint.bodies.into_iter().zip(joint.anchors).filter(|it| it.0 != NO_BODY) {
             let most = if self.joints_of(index) > 1 { UNEVEN.1 } else { LONGEST_LEVER };
             let (it, square) = (&mut self.list[number], anchor.length_squared());
-            it.is_uneven |= square > 0.0 && square > most * bodies[index as usize].inertia_across(anchor);
+            let body = &bodies[index as usize];
+            // No body's inertia across an arm is under a quarter of the sum about its axes.
+            it.is_uneven |= square > most * 0.25 * body.mass.inertia.diagonal().element_sum()
+                && square > most * body.inertia_across(anchor);
             it.size_squared = max(it.size_squared, square);
         }
         let it = &mut self.list[number];

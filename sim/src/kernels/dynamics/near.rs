@@ -33,10 +33,22 @@ impl NearPair {
 
     /// Takes from its slack what its bodies have moved in the tick.
     #[inline]
-    pub fn wear(&mut self, body: &RigidBody, other: Option<&RigidBody>) {
-        let swing = |it: &RigidBody| it.radii().swing(it.end.turn);
-        let (shift, theirs) = other.map_or((Vec3::ZERO, 0.0), |it| (it.end.shift, swing(it)));
-        let motion = body.end.shift.distance(shift) + swing(body) + theirs;
+    pub(super) fn wear(&mut self, [ours, theirs]: [Move; 2]) {
+        let motion = ours.shift.distance(theirs.shift) + ours.swing + theirs.swing;
         self.slack = max(self.slack - motion, 0.0);
+    }
+}
+
+/// How far a body has travelled in the tick, and how much nearer to anything its turning can have brought it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Move {
+    shift: Vec3,
+    swing: f32,
+}
+
+impl Move {
+    #[inline]
+    pub fn of(body: &RigidBody) -> Self {
+        Self { shift: body.end.shift, swing: body.radii().swing(body.end.turn) }
     }
 }

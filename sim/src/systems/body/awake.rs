@@ -202,6 +202,7 @@ fn enrol(
         rigid.acceleration.spin = limited(rigid.inverse_inertia(transform.rotation) * body.torque);
     }
     let path = rigid.free_path(world.dt(), member.grounded && body.force == Vec3::ZERO);
+    let radii = rigid.radii();
     let fixture = Fixture {
         id: *id,
         kind: FixtureKind::Body,
@@ -209,9 +210,11 @@ fn enrol(
         changed: false,
         restless: false,
         path,
+        swing: radii.swing(path.turn),
+        turning: path.turn.length() * radii.outer,
         acceleration: rigid.acceleration.linear,
         inverse_mass,
-        radii: Some(rigid.radii()),
+        radii: Some(radii),
         rolling: body.rolling_resistance * mass.roundness,
         bluntness: if mass.relief > 0.0 && !mass.lathed {
             body.rolling_resistance * mass.outer * BLUNTNESS

@@ -9,6 +9,7 @@
 
 mod awake;
 mod coupling;
+mod exclusions;
 mod forces;
 mod inspect;
 mod joints;

@@ -1,6 +1,7 @@
 //! What bodies meet and cannot push.
 
 use super::awake::AwakeSet;
+use super::exclusions::Exclusions;
 use super::parts::owner;
 use super::sleep::is_asleep;
 use crate::geometry::Geometry;
@@ -8,7 +9,6 @@ use crate::geometry::narrow::MARGIN;
 use crate::kernels::dynamics::Fixture;
 use crate::kernels::dynamics::continuous::Surroundings;
 use crate::world::broad::{Colliders, Proxy, Role, Want};
-use crate::world::ignoring::Ignored;
 use crate::{Aabb, ObjectId, Velocity, World};
 
 /// What a solid in the state is to the awake bodies.
@@ -113,59 +113,5 @@ impl Surroundings for Obstacles<'_> {
 
     fn excludes(&self, ours: &Fixture, other: &Fixture) -> bool {
         self.exclusions.contains(self.awake, ours, other)
-    }
-}
-
-/// The pairs that are kept from colliding.
-#[derive(Default)]
-pub(super) struct Exclusions {
-    /// As the ids of bodies or obstacles, in any order.
-    pub pairs: Vec<(ObjectId, ObjectId)>,
-    /// By member: its latest link, plus one. Each link is something that it passes through, and the link before.
-    heads: Vec<u32>,
-    links: Vec<(ObjectId, u32)>,
-    pub ignored: Ignored,
-}
-
-impl Exclusions {
-    /// Files the pairs under their members.
-    pub fn index(&mut self, awake: &AwakeSet) {
-        self.links.clear();
-        if self.pairs.is_empty() {
-            return;
-        }
-        self.links.reserve(2 * self.pairs.capacity());
-        self.heads.clear();
-        self.heads.resize(awake.members.len(), 0);
-        for (own, other) in self.pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
-            if let Some(head) = awake.index(own).map(|at| &mut self.heads[at as usize]) {
-                self.links.push((other, *head));
-                *head = self.links.len() as u32;
-            }
-        }
-    }
-
-    /// Whether a fixture of a member and another are among them.
-    #[inline]
-    pub fn contains(&self, awake: &AwakeSet, ours: &Fixture, other: &Fixture) -> bool {
-        if self.links.is_empty() {
-            return self.ignored.contains(ours.id, other.id);
-        }
-        // A member's own fixture has its index.
-        let is_member = (other.body as usize) < awake.members.len();
-        let theirs = if is_member { awake.fixtures[other.body as usize].id } else { other.id };
-        self.ignored.contains(ours.id, other.id) || self.is_linked(ours, theirs)
-    }
-
-    /// The same for a static object.
-    #[inline]
-    pub fn has(&self, ours: &Fixture, other: ObjectId) -> bool {
-        self.ignored.contains(ours.id, other) || !self.links.is_empty() && self.is_linked(ours, other)
-    }
-
-    #[inline]
-    fn is_linked(&self, ours: &Fixture, theirs: ObjectId) -> bool {
-        let link = |at: u32| self.links.get((at as usize).wrapping_sub(1));
-        std::iter::successors(link(self.heads[ours.body as usize]), |it| link(it.1)).any(|it| it.0 == theirs)
     }
 }

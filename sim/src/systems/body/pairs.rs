@@ -1,7 +1,9 @@
 //! The broad phase for bodies: which fixtures each may touch within the tick.
 
 use super::awake::AwakeSet;
-use super::obstacles::{self, Exclusions, Standing, is_driven, standing};
+use super::exclusions::Exclusions;
+use super::obstacles::{self, Standing, is_driven, standing};
+use crate::geometry::narrow::MARGIN;
 use crate::geometry::{Moments, SweepAndPrune};
 use crate::kernels::dynamics::collide::Run;
 use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, reserve};
@@ -34,6 +36,7 @@ pub(super) struct Pairs {
     /// The fixtures of each pair, in no order.
     found: Vec<(u32, u32)>,
     with_bystanders: Vec<(u32, u32)>,
+    by_other: Vec<(u32, u32)>,
     counts: Vec<u32>,
     /// For each job, the static objects that its fixtures may touch.
     statics: Vec<Vec<(u32, ObjectId)>>,
@@ -50,12 +53,13 @@ pub(super) struct Search<'a> {
 
 impl Pairs {
     pub fn make_room(&mut self, bodies: usize) {
-        for list in [&mut self.found, &mut self.with_bystanders, &mut self.with_sleepers] {
+        for list in [&mut self.found, &mut self.by_other, &mut self.with_bystanders, &mut self.with_sleepers]
+        {
             reserve(list, 4, bodies);
         }
         reserve(&mut self.others, 4, bodies);
         reserve(&mut self.runs, 1, bodies);
-        reserve(&mut self.counts, 1, bodies);
+        reserve(&mut self.counts, 5, bodies);
         reserve(&mut self.characters, 1, bodies);
         self.statics.resize_with(self.statics.len().max(1), Vec::new);
         reserve(&mut self.statics[0], 2, bodies);
@@ -65,7 +69,11 @@ impl Pairs {
     pub fn find_live(&mut self, awake: &mut AwakeSet, search: Search<'_>) -> Result {
         let (world, colliders) = (search.world, search.world.colliders());
         self.boxes.clear();
-        self.boxes.extend(awake.fixtures[..awake.owned].iter().map(|it| it.swept(&it.aabb, &it.path)));
+        self.boxes.extend(
+            awake.fixtures[..awake.owned]
+                .iter()
+                .map(|it| it.aabb.grown(MARGIN + it.swing).swept(it.path.travel)),
+        );
         self.any_driven = false;
         self.fast.clear();
         self.with_sleepers.clear();
@@ -255,34 +263,56 @@ impl Pairs {
         self.characters[at].1
     }
 
-    /// Counts the pairs into a run for each fixture, and then sorts each short run.
+    /// Counts the pairs into the order of their others, and then into a run for each fixture.
     fn sort(&mut self, awake: &AwakeSet) {
-        self.counts.clear();
-        self.counts.resize(awake.owned, 0);
-        self.found.iter().for_each(|&(fixture, _)| self.counts[fixture as usize] += 1);
-        self.runs.clear();
-        let mut end = 0;
-        for (fixture, count) in (0..).zip(&mut self.counts).filter(|(_, count)| **count > 0) {
-            self.runs.push(Run { fixture, others: end..end + *count });
-            (*count, end) = (end, end + *count);
-        }
-        self.others.resize(self.found.len(), 0);
-        for &(fixture, other) in &self.found {
-            self.others[self.counts[fixture as usize] as usize] = other;
-            self.counts[fixture as usize] += 1;
-        }
+        let Self { found, by_other, counts, runs, others, .. } = self;
+        starts(counts, awake.fixtures.len(), found.iter().map(|pair| pair.1));
+        by_other.resize(found.len(), (0, 0));
+        found.iter().for_each(|&pair| by_other[take(counts, pair.1)] = pair);
+        starts(counts, awake.owned, found.iter().map(|pair| pair.0));
+        runs.clear();
+        let filled = (0..).zip(counts.windows(2)).filter(|(_, ends)| ends[0] < ends[1]);
+        runs.extend(filled.map(|(fixture, ends)| Run { fixture, others: ends[0]..ends[1] }));
+        others.resize(found.len(), 0);
+        by_other.iter().for_each(|&(fixture, other)| others[take(counts, fixture)] = other);
+
+        // Only the members are in the order of their ids by that.
         let id = |at: u32| awake.fixtures[at as usize].id;
-        for Run { others, .. } in &self.runs {
-            let others = &mut self.others[others.start as usize..others.end as usize];
-            others.sort_unstable();
-            if others.len() > 1 && others[others.len() - 1] as usize >= awake.members.len() {
-                others.sort_unstable_by_key(|&at| id(at));
+        for run in &*runs {
+            let others = &mut others[run.others.start as usize..run.others.end as usize];
+            match *others {
+                [.., before, _] if before as usize >= awake.members.len() => {
+                    others.sort_unstable_by_key(|&at| id(at));
+                }
+                [first, .., last] if last as usize >= awake.members.len() && id(last) < id(first) => {
+                    others.rotate_right(1);
+                }
+                [.., before, last] if last as usize >= awake.members.len() && id(last) < id(before) => {
+                    others.sort_unstable_by_key(|&at| id(at));
+                }
+                _ => {}
             }
         }
         if awake.owned > awake.members.len() {
             self.runs.sort_unstable_by_key(|run| id(run.fixture));
         }
     }
+}
+
+/// For a counting sort of keys under `limit`: where each one's items start, and where the last one's end.
+#[inline]
+fn starts(counts: &mut Vec<u32>, limit: usize, keys: impl Iterator<Item = u32>) {
+    counts.clear();
+    counts.resize(limit + 1, 0);
+    keys.for_each(|key| counts[key as usize] += 1);
+    counts.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
+}
+
+/// The next place for an item of this key.
+#[inline]
+fn take(starts: &mut [u32], key: u32) -> usize {
+    starts[key as usize] += 1;
+    starts[key as usize] as usize - 1
 }
 
 /// Whether two owned fixtures collide.

@@ -139,9 +139,8 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
         (rolling * L::splat(context.step.refinement))
             .scatter(self.normal.total(), |lane, row| rows[lane][3] = row);
         creep.scatter(travel, |lane, row| rows[lane][4] = row);
-        if self.rolls {
-            L::scatter([self.friction.rolling_loss; 4], |lane, row| rows[lane][5] = row);
-        }
+        let loss = if self.rolls { self.friction.rolling_loss } else { L::zero() };
+        L::scatter([loss, self.normal.pushed, L::zero(), L::zero()], |lane, row| rows[lane][5] = row);
         let split = |row: f32x4| (Vec3::from_slice(&tidy(row)), tidy(row)[3]);
         for (&index, rows) in self.members.indices().iter().zip(&rows) {
             let ((rolling, impulse), (creep, travel)) = (split(rows[3]), split(rows[4]));
@@ -154,9 +153,10 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
                 contact.slack = max(contact.slack - travel, 0.0);
                 contact.separation()
             });
-            let loss = tidy(rows[5])[0];
+            let [loss, pushed, ..] = tidy(rows[5]);
             context.constraints.update(index, |it| {
-                (it.impulse, it.loss, it.end_gap) = (it.impulse + impulse, loss, end_gap)
+                (it.impulse, it.loss, it.end_gap) = (it.impulse + impulse, loss, end_gap);
+                it.has_pushed = it.impulse > 0.0 || pushed > 0.0;
             });
         }
     }

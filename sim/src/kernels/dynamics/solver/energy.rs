@@ -18,8 +18,6 @@ const ROUNDING: f32 = 1e-5;
 /// What glides rises out of an overlap for nothing within this of the surface, in metres. Smaller: it is slowed by its
 /// contacts' trembling.
 const SETTLED: f32 = 5e-4;
-/// A contact this deep has pushed, in metres, though relaxing may have taken all its impulse back.
-const DENTED: f32 = 4e-3;
 /// A body glides if its turning moves it by less than this share of its travel. Larger: what rocks never stops.
 const GLIDING: f32 = 0.05;
 /// The share of what rolling has taken that the energy must fall by. Larger: the solver's errors slow a ball.
@@ -146,11 +144,10 @@ impl EnergyLimit {
 
     fn read_constraints(&mut self, joints: &[Edge], contacts: &[Edge], task: &Task<'_, '_>) {
         for edge in contacts {
-            let ContactConstraint { bodies, fixtures, impulse, gap, end_gap, loss, .. } =
+            let ContactConstraint { bodies, fixtures, has_pushed, gap, end_gap, loss, .. } =
                 *task.problem.constraints.get(edge.index);
             let account = &mut self.accounts[edge.a as usize - 1];
             let ledger = &mut self.ledgers[account.island as usize];
-            let has_pushed = impulse > 0.0 || gap < -DENTED;
             if bodies[1] as usize >= task.problem.rigid {
                 let other = &task.problem.fixtures[fixtures[1] as usize];
                 let is_character = other.kind == FixtureKind::Character;

@@ -37,6 +37,8 @@ pub(super) struct NormalConstraint<L> {
     pub impulse: [L; N],
     /// Each point's impulse, summed over the tick.
     struck: [L; N],
+    /// The same for all the points, before relaxing took any back.
+    pub pushed: L,
 }
 
 /// Where a symmetric matrix keeps an entry.
@@ -85,7 +87,7 @@ impl<L: Lanes> NormalConstraint<L> {
             self.impulse[i] = self.mass[i].above(L::zero()) & points.impulses[i];
         }
         (self.first_separation, self.separation) = (points.separations, points.separations);
-        self.struck = [L::zero(); N];
+        (self.struck, self.pushed) = ([L::zero(); N], L::zero());
         self.mass[P..].fill(L::zero());
         self.impulse[P..].fill(L::zero());
         self.factor::<P>();
@@ -243,6 +245,7 @@ impl<L: Lanes> NormalConstraint<L> {
         moved: &BodyPair<L>,
         step: &Step,
     ) {
+        self.pushed = self.pushed + self.load();
         let (parted, mut errors) = (self.rates::<P>(moved), self.rates::<P>(pair));
         for i in 0..P {
             self.separation[i] = self.first_separation[i] + parted[i];

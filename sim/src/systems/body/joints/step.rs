@@ -8,7 +8,7 @@ use crate::kernels::dynamics::joint::{Freedom, JointConstraint, JointMemory, Mai
 use crate::kernels::dynamics::{NO_BODY, limited, reserve, turn_between};
 use crate::math::{Quat, Vec3};
 use crate::systems::body::awake::{AwakeSet, BODIES_PER_JOB};
-use crate::systems::body::obstacles::Exclusions;
+use crate::systems::body::exclusions::Exclusions;
 use crate::systems::body::parts::owner;
 use crate::{Detail, EventKind, Layers, Object, ObjectId, Parent, Transform, Velocity, World};
 
