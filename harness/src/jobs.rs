@@ -6,7 +6,7 @@ use std::thread;
 
 /// The results of `job` on `0..count`, in order, on up to `threads` threads (0: one for each core). Where
 /// there are no threads, the caller does it all.
-pub(crate) fn map<T: Send>(count: usize, threads: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+pub fn map<T: Send>(count: usize, threads: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let threads = if threads == 0 { thread::available_parallelism().map_or(1, usize::from) } else { threads };
     let next = AtomicUsize::new(0);
     let work = || {

@@ -31,6 +31,8 @@ pub use self::error::{FileError, FileErrorKind};
 pub use self::explain::{Divergence, FieldChange};
 pub use self::fuzz::{FuzzFailure, FuzzOptions, FuzzReport, assert_invariants, fuzz};
 pub use self::guide::Guide;
+#[doc(hidden)]
+pub use self::jobs::map as side_by_side;
 pub use self::output::{OutputFile, OutputKind};
 pub use self::player::Player;
 pub use self::player::viewing::StoredEvent;

@@ -6,18 +6,16 @@ mod level;
 mod round;
 mod text;
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::json;
 
-use self::round::{CASES_A_ROUND, Soak, SoakFailure, SoakRound};
+use self::round::{CASES_A_ROUND, Soak, SoakFailure};
 use super::console::{counted, say, say_json, shell_word};
 use super::exit::{Failure, Outcome, Status};
 use super::{Program, args};
-use crate::harness::{OutputFile, OutputKind};
+use crate::harness::{OutputFile, OutputKind, side_by_side};
 
 /// Rounds for each thread between two looks at the clock.
 const ROUNDS_AT_A_TIME: u64 = 16;
@@ -33,9 +31,11 @@ pub(super) fn soak(program: &Program, args: &args::Soak) -> Outcome {
     let is_enough = |cases: u64| args.cases.is_some_and(|enough| cases >= enough);
     while failure.is_none() && !is_enough(cases) && time.is_none_or(|time| start.elapsed() < time) {
         let needed = args.cases.map_or(u64::MAX, |enough| (enough - cases).div_ceil(CASES_A_ROUND));
-        let rounds = next..next + needed.min(ROUNDS_AT_A_TIME * threads as u64);
-        next = rounds.end;
-        for round in play(&soak, rounds, threads)? {
+        let count = needed.min(ROUNDS_AT_A_TIME * threads as u64);
+        let rounds = side_by_side(count as usize, threads, |at| soak.round(next + at as u64));
+        next += count;
+        for round in rounds {
+            let round = round?;
             if failure.is_none() && !is_enough(cases) {
                 (cases, failure) = (cases + round.cases, round.failures.into_iter().next());
             }
@@ -59,22 +59,6 @@ pub(super) fn soak(program: &Program, args: &args::Soak) -> Outcome {
     }
     write(&failure, &folder, &scene).map_err(|error| Failure::writing(&folder, error))?;
     Ok(Status::Failed)
-}
-
-/// The rounds of these numbers, in order.
-fn play(soak: &Soak, numbers: Range<u64>, threads: usize) -> Result<Vec<SoakRound>, crate::content::Error> {
-    let numbers = Mutex::new(numbers);
-    let next = || numbers.lock().ok()?.next();
-    let work = || Vec::from_iter(std::iter::from_fn(next).map(|number| (number, soak.round(number))));
-    let mut done: Vec<_> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        workers
-            .into_iter()
-            .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
-    done.sort_unstable_by_key(|it| it.0);
-    done.into_iter().map(|it| it.1).collect()
 }
 
 fn write(failure: &SoakFailure, folder: &Path, scene: &Path) -> std::io::Result<()> {
