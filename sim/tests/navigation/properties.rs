@@ -42,27 +42,36 @@ fn rubble(rng: &mut Rng) -> Yard {
     })
 }
 
+fn walk_over_rubble(seed: u64) {
+    let rng = &mut Rng::new(seed);
+    let mut run = rubble(rng).with(ObjectDef::named("hero").motion(CharacterDef::default())).start();
+    let (hero, content) = (run.id("hero"), run.sim.content().clone());
+    let navigator = content.navigator().unwrap();
+    let corners: Vec<Vec3> = navigator.polygons().flatten().collect();
+    for _ in 0..8 {
+        let from = *rng.pick(&corners).unwrap();
+        let to = navigator.random_point(from, f32::INFINITY, rng.bits()).unwrap();
+        let path = navigator.path(from, to).unwrap();
+        assert!(path.points.windows(2).all(|it| navigator.is_clear(it[0], it[1])), "from {from}: {path:?}");
+        run.sim.edit(|world| world.teleport(hero, from).and(world.go_to(hero, to))).unwrap();
+        run.until_arrived(run.count(EventKind::Arrive) + 1, path.length / 2.5 * 1.5 + 8.0, |_| {});
+        let miss = support::position(&run.sim, "hero") - to;
+        assert!(miss.with_y(0.0).length() < 0.1 && miss.y.abs() < 0.6, "{miss} from {to}");
+    }
+}
+
 proptest! {
     #![proptest_config(support::cases(24))]
 
     #[test]
     fn where_the_mesh_gives_a_path_the_character_gets_there(seed: u64) {
-        let rng = &mut Rng::new(seed);
-        let mut run = rubble(rng).with(ObjectDef::named("hero").motion(CharacterDef::default())).start();
-        let (hero, content) = (run.id("hero"), run.sim.content().clone());
-        let navigator = content.navigator().unwrap();
-        let corners: Vec<Vec3> = navigator.polygons().flatten().collect();
-        for _ in 0..8 {
-            let from = *rng.pick(&corners).unwrap();
-            let to = navigator.random_point(from, f32::INFINITY, rng.bits()).unwrap();
-            let path = navigator.path(from, to).unwrap();
-            prop_assert!(path.points.windows(2).all(|it| navigator.is_clear(it[0], it[1])), "{path:?}");
-            run.sim.edit(|world| world.teleport(hero, from).and(world.go_to(hero, to))).unwrap();
-            run.until_arrived(run.count(EventKind::Arrive) + 1, path.length / 2.5 * 1.5 + 8.0, |_| {});
-            let miss = support::position(&run.sim, "hero") - to;
-            prop_assert!(miss.with_y(0.0).length() < 0.1 && miss.y.abs() < 0.6, "{miss} from {to}");
-        }
+        walk_over_rubble(seed);
     }
+}
+
+#[test]
+fn a_path_that_starts_on_the_rim_of_a_step_starts_up_there() {
+    walk_over_rubble(6_237_263_169_779_075_086);
 }
 
 /// Sends someone somewhere on one tick in ten, and works a door by the first player's stick.

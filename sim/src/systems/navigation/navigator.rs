@@ -200,11 +200,12 @@ impl<'a> Navigator<'a> {
     }
 
     fn onto_floor(&self, place: Place) -> Vec3 {
-        self.navigation.solids.onto_floor(
-            &self.content.geometry,
-            place.point,
-            1.5 * self.size().config.tolerance(),
-        )
+        let tolerance = self.size().config.tolerance();
+        let floor = self.navigation.solids.onto_floor(&self.content.geometry, place.point, 1.5 * tolerance);
+        // Feet may rest on the rim of a step, and the floor far under them then stands for another place.
+        let is_same = |found: Place| level(found.point).distance(level(floor)) < 1e-3;
+        let is_near = (floor.y - place.point.y).abs() <= tolerance;
+        if is_near || self.locate(floor).is_some_and(is_same) { floor } else { place.point }
     }
 }
 
