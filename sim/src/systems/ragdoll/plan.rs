@@ -53,6 +53,8 @@ pub(super) struct Plan {
     pub pinned: Vec<u32>,
     pub size: f32,
     pub floor: f32,
+    /// By joint: whether any below it is pinned.
+    pub bears_pins: Vec<bool>,
 }
 
 impl LimbPlan {
@@ -134,6 +136,7 @@ impl Plan {
         let mut plan = Self {
             rig: Arc::clone(rig),
             limbs: limbs.iter().zip(&bones).map(limb).collect(),
+            bears_pins: bearers(rig, &pinned),
             carriers,
             pinned,
             size,
@@ -342,4 +345,12 @@ pub(super) fn check_size(size: f32) -> Checked {
             size.abs()
         ),
     ))
+}
+
+/// By joint: whether it is above any of these.
+fn bearers(rig: &Rig, joints: &[u32]) -> Vec<bool> {
+    let (mut bears, parent) = (vec![false; rig.joints.len()], |at: &u32| rig.joints[*at as usize].parent);
+    let above = joints.iter().flat_map(|joint| std::iter::successors(parent(joint), parent));
+    above.for_each(|at| bears[at as usize] = true);
+    bears
 }

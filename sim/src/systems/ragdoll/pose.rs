@@ -28,15 +28,17 @@ pub(super) fn is_asleep(world: &World, ragdoll: &Ragdoll) -> bool {
     ragdoll.each_limb().all(|(_, limb)| world.peek(limb.object, Body::is_asleep) != Some(false))
 }
 
-/// The velocity of the centre of its mass.
-pub(super) fn mean_velocity(world: &mut World, ragdoll: &Ragdoll) -> Vec3 {
-    let (mut momentum, mut mass) = (Vec3::ZERO, f32::MIN_POSITIVE);
-    for (_, limb) in ragdoll.each_limb() {
-        if let Some((body, velocity)) = world.raw::<(&Body, &Velocity)>(limb.object) {
+/// Where each limb is, and the velocity of the centre of their mass.
+pub(super) fn read_limbs(world: &mut World, ragdoll: &Ragdoll) -> (PerLimb<Option<Transform>>, Vec3) {
+    let (mut poses, mut momentum, mut mass) = (PerLimb::new(), Vec3::ZERO, f32::MIN_POSITIVE);
+    for limb in &ragdoll.limbs {
+        let parts = limb.and_then(|it| world.raw::<(&Transform, Option<(&Body, &Velocity)>)>(it.object));
+        if let Some((_, Some((body, velocity)))) = parts {
             (momentum, mass) = (momentum + velocity.linear * body.mass, mass + body.mass);
         }
+        poses.push(parts.map(|it| *it.0));
     }
-    limited(momentum / mass)
+    (poses, limited(momentum / mass))
 }
 
 fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &mut Vec<JointFrame>) {
@@ -51,8 +53,7 @@ fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &m
     {
         return;
     }
-    let mut limbs: PerLimb<_> =
-        ragdoll.limbs.iter().map(|it| world.raw::<&Transform>((*it)?.object).copied()).collect();
+    let (mut limbs, velocity) = read_limbs(world, ragdoll);
     let mut poses = match ragdoll.is_whole() {
         true => shown_poses(world, id, origin, &plan.rig),
         false => animated_poses(world, id, origin, &plan.rig, 0.0),
@@ -67,7 +68,7 @@ fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &m
             transform.position =
                 bounded(pelvis.position + pelvis.rotation * pin.position + ragdoll.lead * lead);
         }
-        (ragdoll.placed, ragdoll.velocity) = (transform, mean_velocity(world, ragdoll));
+        (ragdoll.placed, ragdoll.velocity) = (transform, velocity);
         ragdoll.lead = if lead > 0.0 { ragdoll.lead } else { Vec3::ZERO };
         if let Some((pose, velocity)) = world.raw::<(&mut Transform, &mut Velocity)>(id) {
             (*pose, *velocity) = (transform, Velocity { linear: ragdoll.velocity, spin: Vec3::ZERO });
@@ -89,7 +90,7 @@ fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &m
             parent.turn_child(pose, limb.rotation * pin.rotation);
             parent.move_child(pose, limb.position + limb.rotation * pin.position);
         }
-        frames.push(parent.then(pose));
+        frames.push(if plan.bears_pins[at as usize] { parent.then(pose) } else { parent });
     }
     if let Some(Posture { joints, poses: kept }) = world.raw::<&mut Posture>(id) {
         for (&joint, kept) in joints.iter().zip(kept) {

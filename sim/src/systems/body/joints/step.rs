@@ -28,6 +28,14 @@ struct End {
     active: bool,
 }
 
+impl End {
+    #[inline]
+    fn awake(awake: &AwakeSet, index: u32) -> Self {
+        let member = &awake.members[index as usize];
+        Self { transform: member.transform, body: Some(member.id), index, active: true }
+    }
+}
+
 /// `None` if the object is gone.
 #[inline]
 fn end(world: &World, awake: &AwakeSet, id: Option<ObjectId>) -> Option<End> {
@@ -35,12 +43,7 @@ fn end(world: &World, awake: &AwakeSet, id: Option<ObjectId>) -> Option<End> {
         return Some(End { transform: Transform::IDENTITY, body: None, index: NO_BODY, active: true });
     };
     if let Some(index) = awake.index(id) {
-        return Some(End {
-            transform: awake.members[index as usize].transform,
-            body: Some(id),
-            index,
-            active: true,
-        });
+        return Some(End::awake(awake, index));
     }
     let (active, body) = (world.peek(id, Object::is_active)?, owner(world, id));
     let index = body.and_then(|body| awake.index(body)).unwrap_or(NO_BODY);
@@ -262,13 +265,11 @@ impl JointStep {
         let Some(first) = self.sources.first() else { return self.constraints.clear() };
         let make = |&(at, reversed): &(u32, bool)| {
             let joint = &list[at as usize];
-            constraint(
-                joint,
-                ends(world, awake, joint).expect("it was just listed"),
-                reversed,
-                awake,
-                world.dt(),
-            )
+            let ends = match awake_ends(awake, joint) {
+                Some([a, b]) => [End::awake(awake, a), End::awake(awake, b)],
+                None => ends(world, awake, joint).expect("it was just listed"),
+            };
+            constraint(joint, ends, reversed, awake, world.dt())
         };
         self.constraints.resize(self.sources.len(), make(first));
         world.threads.split_both(
@@ -365,7 +366,7 @@ fn constraint(
     dt: f32,
 ) -> JointConstraint {
     let mut velocity = Velocity::default();
-    let sides = [usize::from(reversed), usize::from(!reversed)].map(|side| {
+    let mut measure = |side: usize| {
         let End { mut transform, index, body, .. } = ends[side];
         if let (None, Some(Mooring { position, rotation, .. })) = (body, joint.mooring) {
             let (travel, turn) = (transform.position - position, turn_between(rotation, transform.rotation));
@@ -376,8 +377,8 @@ fn constraint(
         let anchor =
             transform.rotation * (joint.anchors[side] * transform.scale) + (transform.position - center);
         (index, center, anchor, transform.rotation * joint.frames[side])
-    });
-    let (freedom, [a, mut b]) = (joint.freedom(), sides);
+    };
+    let (freedom, a, mut b) = (joint.freedom(), measure(reversed.into()), measure((!reversed).into()));
     // The world's anchor may be far from its origin, and is measured more finely from the body.
     if b.0 == NO_BODY && velocity == Velocity::default() {
         (b.1, b.2) = (b.1 + b.2, Vec3::ZERO);
