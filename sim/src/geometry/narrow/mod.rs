@@ -57,6 +57,8 @@ const LIP: (f64, f64) = (0.004, 0.15);
 /// The deepest that a face may push out a body that is nearer to leaving by its edge. Larger: a face that it overhangs
 /// flings it.
 const DENT: (f64, f64) = (0.016, 0.5);
+/// For an overlap that is deeper than this when it is first seen, every way out is tried, in metres. Larger: it may take a longer one.
+const FRESH: f64 = 0.002;
 /// A piece that is this far from a body is not what supports it, in metres. Smaller: what settles on it sinks in.
 const CLEAR: f32 = 0.008;
 /// Below this travel in a second, its direction is noise, and does not choose between faces. Metres.
@@ -225,7 +227,12 @@ impl<'a> Search<'_, 'a> {
         approach.each_pair(body, other, MARGIN, |pieces, sources| {
             let thickness = approach.thickness(body, other, &sources);
             let hints = Hints { reach, guesses, seed, shallow: 0.5 * thickness };
-            let start = axis::find(pieces[0], pieces[1], hints);
+            let is_new = guesses.is_empty() && seed.is_empty();
+            let start = axis::find(
+                pieces[0],
+                pieces[1],
+                if is_new { Hints { shallow: FRESH, ..hints } } else { hints },
+            );
             next = (start.seed, start.separation as f32);
             if start.exceeds(reach) {
                 return;
