@@ -248,6 +248,12 @@ impl<'a> Piece<'a> {
         }
     }
 
+    /// Whether it is an ellipsoid, and not a sphere.
+    #[inline]
+    pub fn is_oval(&self) -> bool {
+        matches!(self.core, Core::Form(Form::Ball(_)))
+    }
+
     /// How far the point that is farthest along `direction` runs across it while the piece makes a small `turn`.
     /// Only an oval or a rim has such a point.
     #[inline]

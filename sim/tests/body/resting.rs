@@ -277,6 +277,32 @@ fn a_pebble_stops_rocking() {
 }
 
 #[test]
+fn a_needle_stops_rocking_on_a_crate_whichever_is_listed_first() {
+    for (length, mass) in [(0.05, 0.5), (0.08, 27.0), (0.12, 7.5)] {
+        for order in [[0, 1], [1, 0]] {
+            let radii = vec3(0.01, length, 0.011);
+            let objects = [
+                body("crate", Shape::Box { size: vec3(0.3, 0.16, 0.4) }, vec3(0.0, 0.08, 0.0))
+                    .motion(BodyDef::default().mass(1.5)),
+                body("needle", Shape::Ellipsoid { radii }, vec3(0.03, 0.19, 0.02))
+                    .rotation(Quat::from_rotation_z(1.48))
+                    .motion(BodyDef::default().mass(mass)),
+            ];
+            let mut scene = Floor::Slab.scene(30, Transform::IDENTITY);
+            for at in order {
+                scene.add(objects[at].clone());
+            }
+            let (mut lab, case) = (Lab::new(scene), format!("{length} m, {mass} kg, {order:?}"));
+            let rests = lab.run_until(6.0, |lab| {
+                assert!(lab.position("needle").y > 0.16, "{case}: sunk to {}", lab.position("needle"));
+                lab.asleep("needle")
+            });
+            assert!(rests, "{case}: {:?}", lab.velocity("needle"));
+        }
+    }
+}
+
+#[test]
 fn a_crate_keeps_its_seat_on_a_turntable_for_as_long_as_friction_can_hold_it() {
     // The last needs more than the 4.9 m/s² that it can get.
     let cases = [(0.3, 3.0, true), (1.05, 3.0, true), (-2.0, 1.0, true), (1.5, 3.0, false)];

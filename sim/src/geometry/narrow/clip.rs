@@ -4,7 +4,6 @@ use glam::DVec3;
 
 use super::axis::Axis;
 use crate::geometry::piece::{Core, Piece, Polygon};
-use crate::geometry::shapes::Form;
 use crate::geometry::shapes::ball::Ball;
 
 /// The squared sine of the angle under which two segments lie along each other, and touch at two points.
@@ -13,6 +12,8 @@ const ALONGSIDE: f64 = 0.01;
 const ASTRIDE: f64 = 0.003;
 /// The cosine of the angle within which a contact is with a face, and not with its edge.
 const FLUSH: f64 = 0.999;
+/// The same for a face that an ellipsoid may rock onto its shoulders on.
+const OVER_FACE: f64 = 0.9;
 /// The most that a turn is foreseen, in radians. Larger: the estimate of where it leads is no longer good.
 const FARTHEST_TURN: f64 = 0.2;
 /// Clipped points that are all this much farther apart than the pieces are have missed the nearest, in metres.
@@ -99,9 +100,19 @@ impl Clipper {
         }
         match (ours.corners(), theirs.corners()) {
             (&[point], [_]) if matches!(a.core, Core::Point) => add(point, gap),
+            (&[origin, ..], &[point]) if b.is_oval() && facing_a > OVER_FACE => {
+                add(point + normal * gap, gap);
+                for shoulder in Ball::shoulders(b, normal) {
+                    theirs.set(DVec3::ZERO, [shoulder]);
+                    clip(theirs, spare, ours, normal, |point| {
+                        let gap = (point - origin).dot(ours.normal) / facing_a;
+                        add(point + normal * gap, gap);
+                    });
+                }
+            }
             (_, &[point]) => add(point + normal * gap, gap),
             (&[point], &[origin, ..]) => {
-                let is_oval = matches!(a.core, Core::Form(Form::Ball(_))) && facing_b > 0.9;
+                let is_oval = a.is_oval() && facing_b > OVER_FACE;
                 if axis.witness.is_some() {
                     add(point, gap);
                 } else {

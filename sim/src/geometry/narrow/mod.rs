@@ -38,8 +38,7 @@ pub(crate) use self::toi::Path;
 use self::toi::{Outcome, Sweep, Target};
 use super::Solid;
 use super::gjk::Reach;
-use super::piece::{Core, Piece};
-use super::shapes::Form;
+use super::piece::Piece;
 pub(crate) use super::simplex::Seed;
 use crate::math::{Vec3, max, min};
 
@@ -393,7 +392,7 @@ impl<'a> Search<'_, 'a> {
         let (travel, mut passed, mut least) =
             ((sweep.ours.travel - sweep.theirs.travel).dot(normal), f64::MAX, f32::MAX);
         // A blow within the tick spins an ellipsoid about its one point, so it keeps those around that as well.
-        let keeps_all = matches!(ours.core, Core::Form(Form::Ball(_)));
+        let keeps_all = ours.is_oval() || theirs.is_oval();
         phase.points.clear();
         for &(point, gap) in &phase.clipper.points {
             let (anchor, arm) = (point - pivots[0], point - pivots[1]);
