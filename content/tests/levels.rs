@@ -271,6 +271,36 @@ fn a_slider_that_a_landing_whips_round_stays_on_its_axis() {
 
 #[test]
 #[ignore = "needs ../shared/models"]
+fn beads_on_long_arms_stay_together_when_a_landing_whips_them_to_their_limits() {
+    let text = r#"
+        format = 1
+        [[object]]
+        name = "level"
+        shape = { mesh = "nav_test.obj" }
+        [[object]]
+        name = "bead"
+        position = [1.0341791, 0.61522675, 6.2327585]
+        rotation = [235.24596, 105.09917, 194.95862]
+        shape = { sphere = 0.06157831 }
+        surface = { friction = 0.8085406, restitution = 0.0 }
+        body = { mass = 1.3691349, velocity = [0.5787957, 0.181465, -0.10083282], rolling_resistance = 0.1 }
+        [[object]]
+        position = [1.2386248, 1.2996979, 5.8368583]
+        rotation = [12.10408, 291.03552, 338.2967]
+        shape = { sphere = 0.016918397 }
+        body = { mass = 5.487594, velocity = [0.5787957, 0.181465, -0.10083282], rolling_resistance = 0.02 }
+        joints = [{ kind = "ball", friction = 3.2229254, swing = 37.108494, twist = [-86.62427, 50.069134], anchor = [0.24840671, -0.22371994, 0.23452601], axis = [-0.66657734, 0.6728442, 0.3208666], to = "bead" }]
+    "#;
+    let mut sim = among_levels(text).start(&Plain).unwrap();
+    for _ in 0..120 {
+        sim.step(&InputFrame::default()).unwrap();
+        let joint = sim.world().joint(sim.world().joints()[0]).unwrap();
+        assert!(joint.anchors[0].distance(joint.anchors[1]) < 0.02, "{joint:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/models"]
 fn the_tip_of_a_thin_part_stays_out_of_the_floor_that_the_others_are_on() {
     let text = r#"
         format = 1

@@ -7,7 +7,7 @@ use crate::math::{Quat, Vec3, max, min};
 
 /// Sweeps over the joints. Fewer: the far end of a long chain runs on.
 const MOST_SWEEPS: usize = 16;
-/// A body is whipped if it ends a tick with this many times the spin that it began with, and enough to turn it by this many radians.
+/// A body is whipped if a tick gives it this many times the spin that it began with, and wild if that turns it by this many radians.
 const WHIPPED: (f32, f32) = (3.0, 0.5);
 /// How far apart a wild turn may leave a joint's anchors, in metres, unless the tick has parted them by under half of that.
 /// If no body was whipped, it must have parted them by all of that.
@@ -45,9 +45,15 @@ impl JointConstraint {
     #[inline]
     fn tear(&self, bodies: &[RigidBody], dt: f32) -> Option<f32> {
         let ends = self.bodies.map(|at| bodies.get(at as usize));
-        let spin = |body: &RigidBody| body.end.velocity.spin.length_squared();
-        let mut wild =
-            ends.into_iter().flatten().filter(|it| spin(it) * dt * dt > WHIPPED.1 * WHIPPED.1).peekable();
+        // Squared. A limit may have taken the spin again by the end of the tick.
+        let turn =
+            |it: &RigidBody| max((it.end.velocity.spin * dt).length_squared(), it.end.turn.length_squared());
+        // On a long arm, a smaller turn takes the arc as far from its tangent.
+        let is_wild = |&(it, arm): &(&RigidBody, Vec3)| {
+            turn(it) > WHIPPED.1 * WHIPPED.1 || turn(it) * turn(it) * arm.length_squared() > TORN * TORN
+        };
+        let arms = ends.into_iter().zip(self.anchors).filter_map(|(end, arm)| Some((end?, arm)));
+        let mut wild = arms.filter(is_wild).peekable();
         // To stop a body that something drags would be to leave it behind.
         if wild.peek().is_none()
             || self.freedom.main == MainAxis::Distance
@@ -55,7 +61,8 @@ impl JointConstraint {
         {
             return None;
         }
-        let is_whipped = wild.any(|it| spin(it) > WHIPPED.0 * WHIPPED.0 * it.velocity.spin.length_squared());
+        let is_whipped =
+            wild.any(|(it, _)| turn(it) > (it.velocity.spin * (WHIPPED.0 * dt)).length_squared());
         let turns =
             ends.map(|end| end.map_or(Quat::IDENTITY, |it| it.end.rotation * it.rotation.conjugate()));
         let [ours, theirs] = [0, 1]
