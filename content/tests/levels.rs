@@ -197,7 +197,9 @@ fn bots_wander_a_deathmatch_map() {
 
 fn among_levels(text: &str) -> Scene {
     let mut resources = Resources::new();
-    resources.add(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/models/levels")).unwrap();
+    for folder in ["../../shared/models/levels", "tests/scene/cases"] {
+        resources.add(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+    }
     Scene::load_with(&Found::in_memory("level.toml", text.as_bytes().to_vec()), &resources, |_| {}).unwrap()
 }
 
@@ -296,6 +298,17 @@ fn beads_on_long_arms_stay_together_when_a_landing_whips_them_to_their_limits() 
         sim.step(&InputFrame::default()).unwrap();
         let joint = sim.world().joint(sim.world().joints()[0]).unwrap();
         assert!(joint.anchors[0].distance(joint.anchors[1]) < 0.02, "{joint:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn a_hinge_counts_no_turn_that_its_bodies_were_stopped_short_of() {
+    let mut sim = among_levels(include_str!("scene/cases/flail.toml")).start(&Plain).unwrap();
+    for _ in 0..100 {
+        sim.step(&InputFrame::default()).unwrap();
+        let joint = sim.world().joint(sim.world().joints()[0]).unwrap();
+        assert!(joint.angle.abs() < 2.97, "{joint:?}");
     }
 }
 

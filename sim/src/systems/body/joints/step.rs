@@ -6,7 +6,7 @@ use super::api::rouse;
 use super::{JointState, Joints, Mooring};
 use crate::kernels::dynamics::joint::{Freedom, JointConstraint, JointMemory, MainAxis};
 use crate::kernels::dynamics::{NO_BODY, limited, reserve, turn_between};
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, max};
 use crate::systems::body::awake::{AwakeSet, BODIES_PER_JOB};
 use crate::systems::body::exclusions::Exclusions;
 use crate::systems::body::parts::owner;
@@ -321,7 +321,7 @@ impl JointStep {
             let sum = memory.impulses.as_flattened().iter().sum::<f32>()
                 + memory.position
                 + (memory.force + memory.torque).length_squared();
-            let memory = if !sum.is_finite() {
+            let mut memory = if !sum.is_finite() {
                 JointMemory::default()
             } else if reversed {
                 memory.reversed(freedom.main)
@@ -330,6 +330,11 @@ impl JointStep {
             };
             let runs = (memory.position - joint.memory.position).abs() > STOPPED
                 || freedom.swing.is_some() && freedom.motor_target.is_none();
+            // Bodies that were stopped on their way have not made all the turns that the solver counted.
+            let lost = bodies.map(|at| awake.bodies.get(at as usize).map_or(0.0, |body| body.end.lost));
+            if freedom.main == MainAxis::Twist && lost != [0.0; 2] {
+                memory.position += (joint.memory.position - memory.position) * max(lost[0], lost[1]);
+            }
             let past = |load: Vec3, limit: Option<f32>| limit.is_some_and(|limit| load.length() > limit);
             let breaks = past(memory.force, joint.settings.break_force)
                 || past(memory.torque, joint.settings.break_torque);
