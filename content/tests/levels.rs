@@ -314,6 +314,35 @@ fn a_hinge_counts_no_turn_that_its_bodies_were_stopped_short_of() {
 
 #[test]
 #[ignore = "needs ../shared/models"]
+fn what_falls_on_after_a_glancing_blow_meets_no_face_that_it_passes() {
+    let text = r#"
+        format = 1
+        world.tick_rate = 30
+        [[object]]
+        shape = { mesh = "zdm2.glb" }
+        [[object]]
+        name = "lump"
+        position = [-4.5961537, 12.946733, 19.143053]
+        rotation = [287.3985, 45.327015, 274.43808]
+        shape = { parts = [
+          { sphere = 0.15162797, position = [0.18023834, 0.18277153, -0.13829724], rotation = [208.32419, 193.5193, 49.140324] },
+          { box = [0.30325595, 0.42905724, 0.5344605], position = [0.0068537537, 0.12029337, -0.106977455], rotation = [272.515, 239.53865, 58.051693] },
+          { box = [0.30325595, 0.42905724, 0.5344605], position = [-0.007298507, 0.2212909, -0.024226742], rotation = [139.91077, 284.29138, 141.59703] },
+        ] }
+        surface = { friction = 0.16731997, restitution = 0.0 }
+        body = { mass = 9.695019, velocity = [15.937636, -25.965984, 5.3637147], spin = [-11.857569, 137.94182, -122.46072], rolling_resistance = 0.1 }
+    "#;
+    let mut sim = among_levels(text).start(&Plain).unwrap();
+    let lump = sim.world().find("lump").unwrap();
+    let [.., struck, next] = [(); 4].map(|()| {
+        sim.step(&InputFrame::default()).unwrap();
+        sim.world().velocity(lump).unwrap().linear
+    });
+    assert!(struck.x < 15.0 && (next - struck).with_y(0.0).length() < 1e-3, "{struck}, and then {next}");
+}
+
+#[test]
+#[ignore = "needs ../shared/models"]
 fn the_tip_of_a_thin_part_stays_out_of_the_floor_that_the_others_are_on() {
     let text = r#"
         format = 1

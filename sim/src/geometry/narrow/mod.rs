@@ -239,16 +239,13 @@ impl<'a> Search<'_, 'a> {
             let target =
                 Target { gap: 0.0, tolerance: scaled(SLOP, thickness), miss: scaled(MISS, thickness) };
             let sweep = approach.sweep(body, other, pieces);
-            let mut outcome = sweep.run(start, target, hints.shallow);
+            let outcome = sweep.run(start, target, hints.shallow);
             next.0 = outcome.axis.seed;
-            if let Some(least) = &mut outcome.clearance {
+            if let Some(least) = outcome.clearance {
                 let closing = max(-travel.dot(start.normal) as f32, 0.0);
-                if outcome.time > 0.0 || *least as f32 > MARGIN + lead as f32 * closing {
+                if outcome.time > 0.0 || least as f32 > MARGIN + lead as f32 * closing {
                     return;
                 }
-                // What was taken to be supported may fall after all, and must not meet a plane that it is only passing.
-                let fall = max(self.setting.up.dot(start.normal.as_vec3()), 0.0) * self.setting.fall;
-                *least += if start.separation as f32 > CLEAR { fall.into() } else { 0.0 };
             }
             let normal = outcome.axis.normal;
             self.encounters.push(Encounter {
@@ -380,6 +377,10 @@ impl<'a> Search<'_, 'a> {
     ) -> bool {
         let Outcome { time, mut axis, clearance } = outcome;
         let (phase, normal, sweep) = (&mut *self.phase, axis.normal, &it.sweep);
+        // What was taken to be supported may fall after all, and must not meet a plane that it is only passing.
+        let fall = || max(self.setting.up.dot(normal.as_vec3()), 0.0) * self.setting.fall;
+        let is_clear = it.outcome.axis.separation as f32 > CLEAR;
+        let clearance = clearance.map(|least| least + if is_clear { fall().into() } else { 0.0 });
         let is_own = normal == it.outcome.axis.normal && time == it.outcome.time && !it.buried;
         let mut flat = phase.clipper.touch(ours, theirs, &axis, it.turns[0] - it.turns[1]);
         if phase.clipper.points.is_empty() && is_own && clearance.is_none() && (time > 0.0 || !flat) {
