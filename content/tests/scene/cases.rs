@@ -131,6 +131,16 @@ fn a_box_gains_nothing_by_leaving_a_dent() {
 }
 
 #[test]
+fn a_chain_that_cracks_like_a_whip_stays_together() {
+    play("crack", 3.0, |world| {
+        for joint in world.joints().iter().map(|&id| world.joint(id).unwrap()) {
+            let across = joint.anchors[0].distance_squared(joint.anchors[1]) - joint.travel * joint.travel;
+            assert!(across < 0.03 * 0.03, "{joint:?}");
+        }
+    });
+}
+
+#[test]
 fn a_box_gains_nothing_by_whirling_on_its_corners() {
     let mut before = f32::MAX;
     play("whirl", 0.5, |world| {

@@ -142,6 +142,13 @@ impl RigidBody {
         self.end.lost = 1.0 - (1.0 - self.end.lost) * time;
     }
 
+    /// Has it end where it began, half as fast.
+    pub fn lose_tick(&mut self) {
+        let velocity = Velocity { linear: self.velocity.linear * 0.5, spin: self.velocity.spin * 0.5 };
+        self.end =
+            BodyEnd { rotation: self.rotation, velocity, displaced: true, lost: 1.0, ..BodyEnd::default() };
+    }
+
     /// The indices of its fixtures, given its own.
     #[inline]
     pub fn fixtures(&self, index: usize) -> impl Iterator<Item = usize> + use<> {

@@ -4,12 +4,15 @@
 //! impulses, and after a hard landing those are too large: now and then some of the excess is left as a pop. So each
 //! island's energy is added up, and any gain is taken out of its bodies' motion. What rolling has taken counts as a gain
 //! if the energy has not fallen by it, so that nothing rolls for ever on the solver's errors.
+//!
+//! A chain that cracks like a whip may outrun the finest substeps, and the errors then feed on themselves. Nothing that
+//! such an island has come to can be trusted, so it loses the tick, and tries again more slowly.
 
 use super::Task;
 use super::graph::Edge;
 use crate::Velocity;
 use crate::kernels::dynamics::contact::ContactConstraint;
-use crate::kernels::dynamics::joint::JointConstraint;
+use crate::kernels::dynamics::joint::{JointConstraint, JointMemory};
 use crate::kernels::dynamics::{FixtureKind, NO_BODY, RigidBody};
 use crate::math::{Vec3, max, min};
 
@@ -22,6 +25,9 @@ const SETTLED: f32 = 5e-4;
 const GLIDING: f32 = 0.05;
 /// The share of what rolling has taken that the energy must fall by. Larger: the solver's errors slow a ball.
 const OWED: f32 = 0.5;
+/// An island has run away if it gains this many times the motion that it had, and this many joules a kilogram besides.
+/// Smaller: a pop that could be paid for costs a tick. Larger: its bodies end far apart.
+const RUNAWAY: (f32, f32) = (3.0, 50.0);
 
 /// What a tick has done to one body's energy, in joules.
 #[derive(Clone, Copy, Default)]
@@ -29,6 +35,8 @@ pub(super) struct Account {
     /// The seat of its island's first body.
     island: u32,
     gain: f32,
+    /// At the start of the tick, and at its end.
+    first_motion: f32,
     motion: f32,
     /// If it glides: what it has gained by rising, and its weight.
     lifted: f32,
@@ -49,12 +57,13 @@ impl Account {
             0.5 * (it.linear.length_squared() + body.mass.spin_energy(rotation, it.spin))
         };
         let (after, lifted) = (motion(end.rotation, &end.velocity), -pull.dot(end.shift));
-        let outer = body.mass.outer;
+        let (before, outer) = (motion(body.rotation, &body.velocity), body.mass.outer);
         let glides =
             end.turn.length_squared() * outer * outer <= GLIDING * GLIDING * end.shift.length_squared();
         Self {
             island,
-            gain: mass * (after - motion(body.rotation, &body.velocity) + lifted + stagger),
+            gain: mass * (after - before + lifted + stagger),
+            first_motion: mass * before,
             motion: mass * after,
             lifted: if glides { mass * max(lifted, 0.0) } else { 0.0 },
             weight: mass * pull.abs().element_sum(),
@@ -89,11 +98,21 @@ struct Ledger {
     /// How far its bodies have risen within [`SETTLED`] of what they rest on.
     recovered: f32,
     gain: f32,
+    first_motion: f32,
     motion: f32,
     /// The motion of its suspects.
     suspect: f32,
     mass: f32,
     momentum: Vec3,
+}
+
+impl Ledger {
+    /// What has been flung far down may seem to have lost energy by that.
+    #[inline]
+    fn has_run_away(&self) -> bool {
+        let most = RUNAWAY.0 * self.first_motion + RUNAWAY.1 * self.mass;
+        self.motion - self.first_motion > most && self.gain.abs() > most && self.constrained && !self.driven
+    }
 }
 
 /// Buffers for one batch of islands, by seat.
@@ -119,12 +138,19 @@ impl EnergyLimit {
             let ledger = &mut self.ledgers[it.island as usize];
             it.gain -= min(it.lifted, ledger.recovered * it.weight);
             (ledger.gain, ledger.motion) = (ledger.gain + it.gain, ledger.motion + it.motion);
+            ledger.first_motion += it.first_motion;
             ledger.suspect += if it.is_suspect() { it.motion } else { 0.0 };
             (ledger.mass, ledger.momentum) = (ledger.mass + it.mass, ledger.momentum + it.velocity * it.mass);
             (ledger.driven, ledger.anchored) = (ledger.driven || it.driven, ledger.anchored || it.anchored);
         }
+        let mut any_runaway = false;
         for (it, &index) in self.accounts.iter().zip(task.problem.islands.bodies(task.batch)) {
             let ledger = &self.ledgers[it.island as usize];
+            if ledger.has_run_away() {
+                any_runaway = true;
+                task.problem.bodies.update(index, RigidBody::lose_tick);
+                continue;
+            }
             let has_gained = ledger.constrained && !ledger.driven && ledger.gain > ROUNDING * ledger.motion;
             // Where nothing holds the island, all its bodies pay alike, which keeps its momentum.
             if has_gained && it.mass > 0.0 && (!ledger.anchored || it.is_suspect()) {
@@ -139,6 +165,30 @@ impl EnergyLimit {
                     };
                 });
             }
+        }
+        if any_runaway {
+            self.forget_runaways(joints, contacts, task);
+        }
+    }
+
+    /// Clears what the solver came to for the constraints of the islands that ran away.
+    #[cold]
+    fn forget_runaways(&self, joints: &[Edge], contacts: &[Edge], task: &Task<'_, '_>) {
+        let ran_away =
+            |it: &&Edge| self.ledgers[self.accounts[it.a as usize - 1].island as usize].has_run_away();
+        for edge in joints.iter().filter(ran_away) {
+            task.problem.joints.update(edge.index, |joint| joint.memory = JointMemory::default());
+        }
+        for edge in contacts.iter().filter(ran_away) {
+            let gap = task.problem.constraints.update(edge.index, |it| {
+                (it.impulse, it.loss, it.end_gap, it.has_pushed) = (0.0, 0.0, it.gap, false);
+                it.gap
+            });
+            task.problem.contacts.update(edge.index, |it| {
+                it.points_mut().iter_mut().for_each(|point| point.separation = gap);
+                (it.impulses, it.twist, it.slack) = (Default::default(), 0.0, 0.0);
+                (it.friction, it.rolling, it.creep) = (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
+            });
         }
     }
 
