@@ -238,3 +238,19 @@ fn hundreds_of_bodies_that_start_at_one_point_come_apart() {
         assert!((0..10).any(|_| are_apart(lab.run(1.0))), "{shape:?}");
     }
 }
+
+#[test]
+fn a_falling_crate_that_overlaps_a_ledge_by_a_hair_strikes_it_as_a_box_and_as_a_mesh() {
+    for is_mesh in [false, true] {
+        let mut scene = SceneDef::default();
+        let mesh = Shape::Mesh(scene.add_mesh(cuboid(Vec3::ONE)));
+        scene.add(ObjectDef::default().shape(if is_mesh {
+            mesh
+        } else {
+            Shape::Box { size: Vec3::splat(2.0) }
+        }));
+        scene.add(body("it", Shape::Box { size: Vec3::splat(0.4) }, vec3(1.197, 3.0, 0.0)));
+        let spin = Lab::new(scene).run(0.7).velocity("it").spin;
+        assert!(spin.z < -5.0, "{spin}, as a mesh: {is_mesh}");
+    }
+}

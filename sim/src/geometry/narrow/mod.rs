@@ -339,7 +339,8 @@ impl<'a> Search<'_, 'a> {
     }
 
     /// A face that two flat pieces barely overlap along all through the tick, and close on less than on their own
-    /// axis. This takes a body over the seams between other bodies, which cast no shadows.
+    /// axis. This takes a body over the seams between other bodies, which cast no shadows, and from one onto the
+    /// level. The level's walls are never skimmed, since those of triangles could not be.
     #[inline]
     fn skim(&self, it: &Encounter<'_>, ours: &Piece<'_>, theirs: &Piece<'_>) -> Option<DVec3> {
         let (axis, lip) = (it.outcome.axis, scaled(LIP, it.thickness));
@@ -358,6 +359,7 @@ impl<'a> Search<'_, 'a> {
         for normal in axis::faces_toward(theirs, ours.middle()).chain(of_ours) {
             if ease(normal) > best.0
                 && normal.dot(axis.normal) < 0.9
+                && (!it.sweep.rides || self.setting.up.dot(normal.as_vec3()) > 0.7)
                 && Axis::along(ours, theirs, normal).separation + closing(normal) > -lip
             {
                 best = (ease(normal), Some(normal));
