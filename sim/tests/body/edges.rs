@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use crate::lab::*;
-use crate::support::cases;
+use crate::support::{self, cases};
 
 /// Ways of building the same convex solid.
 #[derive(Clone, Copy, Debug)]
@@ -252,5 +252,17 @@ fn a_falling_crate_that_overlaps_a_ledge_by_a_hair_strikes_it_as_a_box_and_as_a_
         scene.add(body("it", Shape::Box { size: Vec3::splat(0.4) }, vec3(1.197, 3.0, 0.0)));
         let spin = Lab::new(scene).run(0.7).velocity("it").spin;
         assert!(spin.z < -5.0, "{spin}, as a mesh: {is_mesh}");
+    }
+}
+
+#[test]
+fn a_rising_ball_passes_an_edge_whose_plane_it_reaches_just_as_a_tick_ends() {
+    for step in 0..200 {
+        let (mut scene, speed) = (SceneDef::default(), 6.0 + step as f32 * 0.004);
+        scene.add(support::block(vec3(1.0, 1.0, 0.0), Vec3::splat(2.0)));
+        let ball = body("it", Shape::Sphere { radius: 0.02 }, vec3(-0.04, -0.11, 0.0));
+        scene.add(ball.motion(BodyDef::default().velocity(Vec3::Y * speed)).surface(surface(0.5, 0.7)));
+        let velocity = Lab::new(scene).run(0.1).velocity("it").linear;
+        assert!(velocity.x == 0.0, "{velocity} from {speed}");
     }
 }

@@ -379,10 +379,14 @@ impl<'a> Search<'_, 'a> {
     ) -> bool {
         let Outcome { time, mut axis, clearance } = outcome;
         let (phase, normal, sweep) = (&mut *self.phase, axis.normal, &it.sweep);
-        // What was taken to be supported may fall after all, and must not meet a plane that it is only passing.
-        let fall = || max(self.setting.up.dot(normal.as_vec3()), 0.0) * self.setting.fall;
+        // It must not meet a plane that it is only passing. But what was taken to be supported may fall after all, and a
+        // substep does not foresee that what rises slows down.
+        let leeway = || {
+            f64::from(self.setting.up.dot(normal.as_vec3()).abs() * self.setting.fall)
+                + scaled(SLOP, it.thickness)
+        };
         let is_clear = it.outcome.axis.separation as f32 > CLEAR;
-        let clearance = clearance.map(|least| least + if is_clear { fall().into() } else { 0.0 });
+        let clearance = clearance.map(|least| least + if is_clear { leeway() } else { 0.0 });
         let is_own = normal == it.outcome.axis.normal && time == it.outcome.time && !it.buried;
         let mut flat = phase.clipper.touch(ours, theirs, &axis, it.turns[0] - it.turns[1]);
         if phase.clipper.points.is_empty() && is_own && clearance.is_none() && (time > 0.0 || !flat) {
