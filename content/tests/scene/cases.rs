@@ -141,6 +141,12 @@ fn a_chain_that_cracks_like_a_whip_stays_together() {
 }
 
 #[test]
+fn friction_stops_a_bob_that_turns_easily_about_its_arm() {
+    let (sim, _) = play("bob", 20.0, |_| {});
+    assert!(sim.world().get::<Body>(sim.world().find("bob").unwrap()).unwrap().is_asleep());
+}
+
+#[test]
 fn a_box_gains_nothing_by_whirling_on_its_corners() {
     let mut before = f32::MAX;
     play("whirl", 0.5, |world| {

@@ -223,6 +223,9 @@ impl<L: Lanes> JointBatch<L> {
             if self.users[slot] == 0 || !Self::is_due(slot, biased) {
                 continue;
             }
+            if slot == FRICTION {
+                self.grip(&mut rates, &mut changes, direct);
+            }
             let (row, old, law) = (ROW_OF[slot], self.impulses[slot], self.law(slot, step, biased));
             let wanted = (old - self.mass[row] * (rates[row] + law.bias)) / (L::splat(1.0) + law.give);
             let acts = self.present[slot] & self.mass[row].above(L::zero());
@@ -234,6 +237,44 @@ impl<L: Lanes> JointBatch<L> {
             }
         }
         changes
+    }
+
+    /// Solves the three frictions of a ball joint together, as far as none of them slips. In turn, each would only spin a
+    /// thin body about its length, and leave it swinging. A supple joint can do without.
+    #[inline(always)]
+    fn grip(&mut self, rates: &mut [L; ROWS], changes: &mut [L; ROWS], direct: L) {
+        let (zero, most) = (L::zero(), self.drives.limits[3]);
+        let rubs = self.present[FRICTION] & self.present[FRICTION + 2];
+        let lanes = direct.choose(zero, self.drives.is_supple().choose(zero, rubs));
+        if lanes.bits() == 0 {
+            return;
+        }
+        let at = |i: usize, j: usize| self.factors[entry(SWING + i, SWING + j)];
+        let pivot = |left: L, i: usize| left.inverse_above(at(i, i) * L::splat(100.0 * REDUNDANT));
+        let first = self.mass[SWING];
+        let (l10, l20) = (at(1, 0) * first, at(2, 0) * first);
+        let (second, across) = (pivot(at(1, 1) - l10 * at(1, 0), 1), at(2, 1) - l20 * at(1, 0));
+        let l21 = across * second;
+        let third = pivot(at(2, 2) - l20 * at(2, 0) - l21 * across, 2);
+        let rest = rates[SWING + 1] - l10 * rates[SWING];
+        let z = -(rates[MAIN] - l20 * rates[SWING] - l21 * rest) * third;
+        let y = -rest * second - l21 * z;
+        let (wanted, mut share) = ([-rates[SWING] * first - l10 * y - l20 * z, y, z], L::splat(1.0));
+        for i in 0..3 {
+            let (old, size) = (self.impulses[FRICTION + i], wanted[i].larger(-wanted[i]));
+            let room = (most - wanted[i].above(zero).choose(old, -old)).larger(zero);
+            share = size.above(room).choose(share.smaller(room / size), share);
+        }
+        for i in 0..3 {
+            let (row, change) = (SWING + i, wanted[i] * share);
+            self.impulses[FRICTION + i] =
+                lanes.choose(self.impulses[FRICTION + i] + change, self.impulses[FRICTION + i]);
+            changes[row] = lanes.choose(changes[row] + change, changes[row]);
+            for other in SWING..ROWS {
+                let rate = rates[other] + self.factors[entry(other, row)] * change;
+                rates[other] = lanes.choose(rate, rates[other]);
+            }
+        }
     }
 
     /// How far a row at this position is from where it should be.
