@@ -103,13 +103,15 @@ fn a_chain_that_sags_sleeps() {
 
 #[test]
 fn a_heavy_body_rises_off_a_light_one_only_by_its_speed() {
-    let mut before = (f32::MAX, 0.0);
-    play("heavy-landing", 2.0, |world| {
-        let now = (position(world, "heavy").y, velocity(world, "heavy").y);
-        let most = max(max(before.1, now.1), 0.0) * world.dt() + 0.005;
-        assert!(now.0 - before.0 < most, "from {before:?} to {now:?}");
-        before = now;
-    });
+    for case in ["heavy-landing", "anvil"] {
+        let mut before = (f32::MAX, 0.0);
+        play(case, 2.0, |world| {
+            let now = (position(world, "heavy").y, velocity(world, "heavy").y);
+            let most = max(max(before.1, now.1), 0.0) * world.dt() + 0.005;
+            assert!(now.0 - before.0 < most, "{case}: from {before:?} to {now:?}");
+            before = now;
+        });
+    }
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn a_box_gains_nothing_by_leaving_a_dent() {
 }
 
 #[test]
-fn a_chain_that_cracks_like_a_whip_stays_together() {
+fn a_chain_that_outruns_its_substeps_stays_joined() {
     play("crack", 3.0, |world| {
         for joint in world.joints().iter().map(|&id| world.joint(id).unwrap()) {
             let across = joint.anchors[0].distance_squared(joint.anchors[1]) - joint.travel * joint.travel;

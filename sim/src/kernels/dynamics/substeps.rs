@@ -4,7 +4,7 @@
 //! a share of the substep rate. Three things need them stiffer than a plain substep makes them:
 //!
 //! - A heavy body that squeezes or hangs on a light one. Its load takes about √ratio substeps to build up, whatever their
-//!   length, so shorter ones make the dent shallower in step.
+//!   length, so shorter ones make the dent shallower in step. So do they for one that lands on a light one at speed.
 //! - A standing stack of thin or narrow things, which would sag by a good part of their thickness, or buckle as a
 //!   slender column does under its own weight.
 //! - A joint that whirls, or a short rope under load. In a net, which cannot be solved directly, also a joint whose load would
@@ -49,6 +49,12 @@ const USUAL_LEVER: f32 = 5.0;
 const WIDEST_TURN: (f32, f32) = (0.04, 0.12);
 /// The most joints in an island that is refined for that. In a pile of ragdolls some limb is always whirling.
 const MOST_WHIRLING: u32 = 64;
+
+/// A hard blow between bodies of at least this mass ratio may go this many metres in a substep. Larger: the heavy one sinks
+/// in, and is thrown out again.
+const HAMMER: (f32, f32) = (3.0, 0.004);
+/// The most bodies in an island that is refined for that. In a large pile something is always landing.
+const MOST_HAMMERED: u32 = 16;
 
 /// What is the same for every island.
 #[derive(Clone, Copy)]
@@ -213,6 +219,14 @@ impl Estimator {
                 let spin = |at: u32| bodies.get(at as usize).map_or(0.0, |it| it.velocity.spin.length());
                 let widest = if joint.freedom.is_supple { WIDEST_TURN.1 } else { WIDEST_TURN.0 };
                 it.rate = max(it.rate, max(spin(joint.bodies[0]), spin(joint.bodies[1])) / widest);
+            }
+        }
+        for blow in contacts.1.iter().filter(|it| it.is_hard && it.mass_ratio >= HAMMER.0) {
+            let ([a, b], number) =
+                (blow.bodies.map(|at| &bodies[at as usize]), of[blow.bodies[0] as usize] as usize);
+            if islands[number].counts[0] <= MOST_HAMMERED && !(a.jointed || b.jointed) {
+                let it = &mut self.surveys[number];
+                it.rate = max(it.rate, a.velocity.linear.distance(b.velocity.linear) / HAMMER.1);
             }
         }
         for (island, it) in islands.iter_mut().zip(&self.surveys) {

@@ -28,6 +28,8 @@ const OWED: f32 = 0.5;
 /// An island has run away if it gains this many times the motion that it had, and this many joules a kilogram besides.
 /// Smaller: a pop that could be paid for costs a tick. Larger: its bodies end far apart.
 const RUNAWAY: (f32, f32) = (3.0, 50.0);
+/// One with less motion than this, in joules a kilogram, would do no better on a second try: it is leaving an overlap.
+const RESTLESS: f32 = 0.01;
 
 /// What a tick has done to one body's energy, in joules.
 #[derive(Clone, Copy, Default)]
@@ -95,6 +97,7 @@ struct Ledger {
     /// Something outside it pushes on it, so it has no momentum to keep.
     anchored: bool,
     constrained: bool,
+    jointed: bool,
     /// How far its bodies have risen within [`SETTLED`] of what they rest on.
     recovered: f32,
     gain: f32,
@@ -111,7 +114,8 @@ impl Ledger {
     #[inline]
     fn has_run_away(&self) -> bool {
         let most = RUNAWAY.0 * self.first_motion + RUNAWAY.1 * self.mass;
-        self.motion - self.first_motion > most && self.gain.abs() > most && self.constrained && !self.driven
+        let can_slow = self.jointed && self.first_motion > RESTLESS * self.mass;
+        can_slow && !self.driven && self.motion - self.first_motion > most && self.gain.abs() > most
     }
 }
 
@@ -215,6 +219,7 @@ impl EnergyLimit {
             let ledger = &mut self.ledgers[self.accounts[edge.a as usize - 1].island as usize];
             ledger.driven |=
                 *velocity != Velocity::default() || freedom.motor_force + freedom.frequency > 0.0;
+            ledger.jointed = true;
             (ledger.anchored, ledger.constrained) = (ledger.anchored || bodies[1] == NO_BODY, true);
         }
     }
