@@ -6,7 +6,7 @@ use std::path::Path;
 use tickwork_content::{Found, Resources, Scene};
 use tickwork_sim::math::{Vec3, vec3};
 use tickwork_sim::scene::{CharacterDef, MeshDef, ObjectDef};
-use tickwork_sim::{Character, InputFrame, Intent, Object, Plain, Rng, Sim};
+use tickwork_sim::{Body, Character, InputFrame, Intent, Object, Plain, Rng, Sim};
 
 const BOTS: usize = 200;
 const TICKS: u32 = 5 * 60 * 60;
@@ -372,4 +372,25 @@ fn the_tip_of_a_thin_part_stays_out_of_the_floor_that_the_others_are_on() {
         let [from, to] = [-0.161, 0.161].map(|z| pose.to_world(Vec3::Z * z));
         assert!(!level.triangles.iter().any(|&it| crosses(from, to, it)), "it is 8 mm deep on tick {tick}");
     }
+}
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn a_box_that_rocks_on_a_ridge_under_its_corner_comes_to_rest() {
+    let text = r#"
+        format = 1
+        [[object]]
+        name = "level"
+        shape = { mesh = "zdm2.glb" }
+        [[object]]
+        name = "box"
+        position = [-12.045581, -3.5404215, 7.7923183]
+        rotation = [88.1881, 157.0085, -131.7256]
+        shape = { box = [0.6044267, 0.43796283, 0.9318758] }
+        surface = { friction = 1.4649894, restitution = 0.7826072 }
+        body = { mass = 7.7762604, rolling_resistance = 0.1 }
+    "#;
+    let mut sim = among_levels(text).start(&Plain).unwrap();
+    (0..20 * 60).for_each(|_| sim.step(&InputFrame::default()).unwrap());
+    assert!(sim.world().get::<Body>(sim.world().find("box").unwrap()).unwrap().is_asleep());
 }

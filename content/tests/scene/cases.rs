@@ -2,7 +2,7 @@
 
 use tickwork_content::Scene;
 use tickwork_sim::math::{Vec3, atan2, max};
-use tickwork_sim::{Body, EventKind, InputFrame, Plain, Sim, World};
+use tickwork_sim::{Body, Collider, EventKind, Filter, InputFrame, Plain, Sim, World};
 
 /// Plays a case, shows `watch` each tick, and returns the kinds of all its events.
 fn play(name: &str, seconds: f32, mut watch: impl FnMut(&World)) -> (Sim, Vec<EventKind>) {
@@ -96,9 +96,11 @@ fn a_perfect_ball_keeps_its_height() {
 
 #[test]
 fn a_chain_that_sags_sleeps() {
-    let sim = play("sagging-chain", 20.0, |_| {}).0;
-    let world = sim.world();
-    assert!(world.objects_with::<Body>().all(|id| world.get::<Body>(id).unwrap().is_asleep()));
+    for (case, seconds) in [("sagging-chain", 20.0), ("drooping-chain", 90.0)] {
+        let sim = play(case, seconds, |_| {}).0;
+        let world = sim.world();
+        assert!(world.objects_with::<Body>().all(|id| world.get::<Body>(id).unwrap().is_asleep()), "{case}");
+    }
 }
 
 #[test]
@@ -158,5 +160,19 @@ fn a_box_gains_nothing_by_whirling_on_its_corners() {
         let now = 0.5 * (velocity(world, "box").length_squared() + turning) + 9.81 * position(world, "box").y;
         assert!(now < before + 0.1, "{before} J/kg, and then {now}");
         before = now;
+    });
+}
+
+#[test]
+fn a_stone_that_cartwheels_stays_out_of_a_shelf() {
+    play("cartwheel", 0.5, |world| {
+        let [stone, shelf] = ["stone", "shelf"].map(|name| world.find(name).unwrap());
+        let shape = world.get::<Collider>(stone).unwrap().shape;
+        let core = world.transform(stone).unwrap().scale(Vec3::splat(0.97));
+        assert!(
+            world.overlap(shape, core, &Filter::default()).all(|id| id != shelf),
+            "tick {}",
+            world.tick()
+        );
     });
 }

@@ -98,7 +98,9 @@ impl Groups {
                 let mut manifold = group.manifold;
                 manifold.outline(&group.points);
                 manifolds.push(manifold);
-                manifolds.extend(group.merged.then(|| manifold.ridges(&group.points)).flatten());
+                if group.merged || group.points.iter().any(|point| manifold.is_next(point)) {
+                    manifolds.extend(manifold.ridges(&group.points));
+                }
             }
         }
     }

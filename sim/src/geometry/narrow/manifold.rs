@@ -13,6 +13,9 @@ const SAME_POINT: f32 = 5e-4;
 const LEVEL: f32 = 1e-4;
 /// The depth that a point is credited with for each metre from the body's centre, or from the points already chosen.
 const OUTER_LEAD: f32 = 0.004;
+/// A point that is this much lower than all but the deepest of an outline is the next to be met, in metres. Smaller: more
+/// manifolds under a face that lies flat. Larger: what rocks sinks in on it, and is kept rocking by being pushed out.
+const NEXT: f32 = 1e-3;
 
 /// One point of a [`Manifold`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,9 +82,18 @@ impl Manifold {
         best(all, least, outside).map(|d| self.push(d));
     }
 
+    /// Whether a flat contact has left out of its outline a point that it would rock onto before any other.
+    #[inline]
+    pub(super) fn is_next(&self, point: &ContactPoint) -> bool {
+        let [deepest, rest @ ..] = &self.points;
+        (usize::from(self.count), self.lasting) == (MAX_POINTS, f32::MAX)
+            && rest.iter().all(|it| it.separation > point.separation + NEXT)
+            && point.anchor != deepest.anchor
+    }
+
     /// Those of `all` that stand out from the slope that this outline spans, as a manifold of their own. An outline
     /// is enough on a plane, but on a mesh or on several parts a body may rest on any ridge within it, and would drop
-    /// each time that the ridge was left out.
+    /// each time that the ridge was left out. So too for the corners that a tilted face would rock onto first.
     pub(super) fn ridges(&self, all: &[ContactPoint]) -> Option<Self> {
         let [a, b, c, d] = self.points;
         let (first, normal) = (b.anchor - a.anchor, self.normal);
@@ -111,7 +123,7 @@ impl Manifold {
             let is_over = |(on, slope): &(ContactPoint, Vec3)| {
                 on.separation + slope.dot(point.anchor - on.anchor) > point.separation + LEVEL
             };
-            planes.iter().any(is_over)
+            planes.iter().any(is_over) || self.is_next(point)
         };
         let mut ridges = Self { count: 0, ..*self };
         for _ in 0..MAX_POINTS {

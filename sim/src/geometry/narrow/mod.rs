@@ -409,7 +409,10 @@ impl<'a> Search<'_, 'a> {
             let separation = if gap - parting * time > floor { gap - parting * time } else { floor };
             // A wall that turns may come from any distance. A body's turning is allowed for in `near`.
             let travel = if sweep.rides { travel - normal.dot(it.turns[1].cross(arm)) } else { travel };
-            if keeps_all || (separation + if travel < 0.0 { travel } else { 0.0 }) < it.near.into() {
+            // A straight line takes a wild turn farther than `near` allows for.
+            let strikes = is_own && clearance.is_none() && gap < MARGIN.into();
+            if keeps_all || strikes || (separation + if travel < 0.0 { travel } else { 0.0 }) < it.near.into()
+            {
                 phase.points.push(ContactPoint { anchor: anchor.as_vec3(), separation: separation as f32 });
                 least = min(least, separation as f32);
                 let through = (separation + f64::from(MARGIN)) / -parting;

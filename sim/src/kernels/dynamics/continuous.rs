@@ -111,8 +111,9 @@ impl Guard<'_> {
         any_moving: bool,
     ) {
         let allowance = |moving: bool| {
-            let deepest =
-                contacts.clone().filter(|it| it.2 == moving).fold(0.0, |deepest, it| max(deepest, -it.1.gap));
+            // The gap of one that is still to come is only a forecast.
+            let present = contacts.clone().filter(|it| it.2 == moving && it.1.time == 0.0);
+            let deepest = present.fold(0.0, |deepest, it| max(deepest, -it.1.gap));
             Allowance { least: min(deepest, 0.5 * body.mass.inner), ..INTO_OBSTACLES }
         };
         let (into_moving, into_still, solved) = (allowance(true), allowance(false), body.end.shift);

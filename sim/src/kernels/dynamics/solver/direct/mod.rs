@@ -25,9 +25,9 @@ const LEAST_GIVE: f64 = 0.01;
 
 /// How often rows are added for the cones that a solution would pass. Fewer: a limb that is struck sideways overshoots.
 const MOST_CUTS: usize = 3;
-/// What is strained while it moves slower than this is strained by a standing load: metres a second, for a rigid mechanism
-/// and for a supple one. Larger: slower.
-const SLOW: (f32, f32) = (1.0, 0.15);
+/// A supple mechanism that is strained while it moves slower than this is strained by a standing load, in metres a second.
+/// Larger: slower. A rigid one may be at any speed, since it falls through its tolerance first.
+const SLOW: f32 = 0.15;
 /// For how many seconds that keeps it here, so that it can fall asleep. Shorter: it sags and is mended by turns, for ever.
 const HELD_FOR: f32 = 1.0;
 /// The most rounds of the active set for a supple mechanism, whose many rows of friction need not be exact.
@@ -95,10 +95,10 @@ impl Task<'_, '_> {
         self.problem.islands.mechanisms.number(self.rigid(body)?)
     }
 
-    fn is_slow(&self, mechanism: &Mechanism) -> bool {
-        let slow = if mechanism.is_rigid { SLOW.0 } else { SLOW.1 };
+    fn may_be_sagging(&self, mechanism: &Mechanism) -> bool {
         let (members, _) = self.problem.islands.mechanisms.members(mechanism);
-        members.iter().all(|&body| self.problem.bodies.get(body).velocity.linear.length() < slow)
+        mechanism.is_rigid
+            || members.iter().all(|&body| self.problem.bodies.get(body).velocity.linear.length() < SLOW)
     }
 
     fn body(&mut self, rigid: u32) -> &mut SolverBody {
@@ -188,7 +188,7 @@ impl Direct {
         for at in 0..self.groups.len() {
             let group = &mut self.groups[at];
             let mechanism = task.problem.islands.mechanisms.get(group.mechanism);
-            if group.is_strained && !group.is_direct && task.is_slow(mechanism) {
+            if group.is_strained && !group.is_direct && task.may_be_sagging(mechanism) {
                 group.is_held = true;
                 let ticks = (HELD_FOR / task.step.dt) as u16;
                 for seat in self.seats[group.seats.clone()].iter().filter(|seat| !seat.is_contact) {
