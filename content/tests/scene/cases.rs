@@ -176,3 +176,21 @@ fn a_stone_that_cartwheels_stays_out_of_a_shelf() {
         );
     });
 }
+
+#[test]
+fn a_long_fall_keeps_its_energy() {
+    let energy = |speed: f32, height: f32| 0.5 * speed * speed + 9.81 * height;
+    play("long-fall", 5.0, |world| {
+        let now = energy(velocity(world, "pebble").y, position(world, "pebble").y);
+        assert!((now - energy(0.216_349, 30.0)).abs() < 0.03, "{now} J/kg at tick {}", world.tick());
+    });
+}
+
+#[test]
+fn a_top_keeps_its_tip_out_of_the_floor() {
+    play("top", 6.0, |world| {
+        let pose = world.transform(world.find("pin").unwrap()).unwrap();
+        let tip = pose.position.y - (pose.rotation * Vec3::Y).y.abs() * (0.5 * 0.0717 - 0.009) - 0.009;
+        assert!(tip > -0.004, "{tip} m at tick {}", world.tick());
+    });
+}

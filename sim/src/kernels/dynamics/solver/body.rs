@@ -235,10 +235,20 @@ impl SolverBody {
         pull.dot((body.end.velocity.linear - body.velocity.linear) * (0.5 * step.substep) + pull * flown)
     }
 
+    /// Its velocity at the end. In free flight every substep rounds the same way, and over a long fall that would add up.
+    #[inline]
+    fn linear(&self, body: &RigidBody, dt: f32) -> Vec3 {
+        /// The square of the share of a velocity that the substeps' rounding may come to.
+        const ROUNDING: f32 = 1e-12;
+        let (stepped, flown) = (self.velocity.linear(), body.velocity.linear + self.acceleration * dt);
+        let is_free = self.kept == 1.0 && stepped.distance_squared(flown) < ROUNDING * flown.length_squared();
+        if is_free { flown + Vec3::ZERO } else { stepped }
+    }
+
     /// Where this has brought its rigid body.
     #[inline]
     pub fn end(&self, body: &RigidBody, dt: f32) -> BodyEnd {
-        let (shift, linear, mut spin) = (self.moved.linear(), self.velocity.linear(), self.velocity.spin());
+        let (shift, linear, mut spin) = (self.moved.linear(), self.linear(body, dt), self.velocity.spin());
         let rotation = if body.jointed {
             if self.turn == Quat::IDENTITY { body.rotation } else { (self.turn * body.rotation).normalize() }
         } else {
