@@ -194,3 +194,11 @@ fn a_top_keeps_its_tip_out_of_the_floor() {
         assert!(tip > -0.004, "{tip} m at tick {}", world.tick());
     });
 }
+
+#[test]
+fn balls_stay_out_of_what_lands_ahead_of_them() {
+    play("close-behind", 0.5, |world| {
+        let [low, middle, high] = ["crate", "ball", "last"].map(|name| position(world, name).y);
+        assert!(middle - low > 0.88 && high - middle > 0.78, "{low}, {middle} and {high}");
+    });
+}

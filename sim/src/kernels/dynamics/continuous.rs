@@ -5,10 +5,11 @@
 //! took. If that goes too deep into something, it is stopped on the way and loses the rest of the tick. It keeps its
 //! velocity, less the energy of the fall that it did not make, and the next tick's contacts deal with that.
 //!
-//! Moving obstacles come first, and carry what they stop. The level comes next, and so has the last word. Bodies only
-//! keep each other from passing through, since a pile would crawl if they were held to more.
+//! Moving obstacles come first, and carry what they stop. The level comes next, and so has the last word. The bodies of
+//! a pile only keep each other from passing through, since it would crawl if they were held to more.
 
 use super::contact::{Contact, ContactConstraint};
+use super::islands::Islands;
 use super::{Fixture, NO_BODY, RigidBody, limited, reserve, turned};
 use crate::geometry::narrow::{Allowance, Dip, MARGIN, Mover, Path, first_dip};
 use crate::geometry::{Geometry, SweepAndPrune};
@@ -19,8 +20,10 @@ use crate::{Aabb, ObjectId, Threads, Velocity};
 const INTO_OBSTACLES: Allowance = Allowance { share: 0.25, most: 0.008, least: 0.0 };
 /// And into another body.
 const INTO_BODIES: Allowance = Allowance { share: 0.6, most: f32::MAX, least: 0.0 };
-/// And into one that the level has stopped, which its contacts expected to get out of the way.
+/// And into one that was expected to get out of the way, but that the level has stopped or a blow has deflected.
 const INTO_BLOCKED: Allowance = Allowance { most: MARGIN, ..INTO_BODIES };
+/// The most bodies in an island for a blow to count so. More: a pile that is landing takes half as long again.
+const MOST_DEFLECTED: u32 = 16;
 /// The share of its allowance by which a body may stray from its foreseen path and not be swept.
 const TRUSTED: f32 = 0.3;
 /// Stopping one body may put it in the way of another, and so on for this many. Fewer: a long train passes through itself.
@@ -48,6 +51,8 @@ pub(crate) struct Continuous {
     strayed: Vec<bool>,
     /// By body: whether the level has stopped it well short.
     blocked: Vec<bool>,
+    /// By body: whether a blow has turned it so far aside that it may go deep into one with which it has no contact.
+    deflected: Vec<bool>,
     /// The bodies that other bodies have stopped.
     stopped: Vec<u32>,
     /// Those that have a contact with a moving obstacle, in order. To stop one would be to leave it behind.
@@ -171,7 +176,7 @@ impl Continuous {
         &mut self,
         bodies: &mut [RigidBody],
         fixtures: &[Fixture],
-        (contacts, constraints): (&[Contact], &[ContactConstraint]),
+        (contacts, constraints, islands): (&[Contact], &[ContactConstraint], &Islands),
         (surroundings, any_moving, dt): (&dyn Surroundings, bool, f32),
         threads: &Threads,
     ) {
@@ -221,7 +226,7 @@ impl Continuous {
         self.carried.extend(
             self.against.iter().map(|it| &constraints[it.1 as usize]).filter(carries).map(|it| it.bodies[0]),
         );
-        self.keep_apart(bodies, fixtures, surroundings, dt);
+        self.keep_apart(bodies, (fixtures, contacts, islands), surroundings, dt);
         // A wall may sweep over the place where one was stopped.
         self.stopped.sort_unstable();
         self.stopped.dedup();
@@ -234,7 +239,7 @@ impl Continuous {
     fn keep_apart(
         &mut self,
         bodies: &mut [RigidBody],
-        fixtures: &[Fixture],
+        (fixtures, contacts, islands): (&[Fixture], &[Contact], &Islands),
         surroundings: &dyn Surroundings,
         dt: f32,
     ) {
@@ -244,11 +249,16 @@ impl Continuous {
         self.strayed.clear();
         reserve(&mut self.blocked, 1, bodies.len());
         self.blocked.clear();
-        for (body, own) in bodies.iter().zip(fixtures) {
+        reserve(&mut self.deflected, 1, bodies.len());
+        self.deflected.clear();
+        for (index, (body, own)) in (0..).zip(bodies.iter().zip(fixtures)) {
+            let deviation = deviation(body, &own.path);
+            let is_in_few = || islands.list()[islands.of(index) as usize].counts[0] <= MOST_DEFLECTED;
             self.blocked.push(body.is_blocked(dt));
-            self.strayed.push(body.is_blocked(dt) || deviation(body, &own.path) > far(body));
+            self.strayed.push(body.is_blocked(dt) || deviation > far(body));
+            self.deflected.push(deviation > 2.0 * MARGIN && !body.jointed && is_in_few());
         }
-        if !self.strayed.contains(&true) {
+        if !(self.strayed.contains(&true) || self.deflected.contains(&true)) {
             return;
         }
         self.find_pairs(bodies, fixtures, surroundings);
@@ -261,11 +271,14 @@ impl Continuous {
                 let swing = |body: &RigidBody| body.radii().swing(body.end.turn);
                 let motion =
                     bodies[a].end.shift.distance(bodies[b].end.shift) + swing(&bodies[a]) + swing(&bodies[b]);
-                let (allowance, least) = match self.blocked[a] || self.blocked[b] {
+                let ids = (pair[0].id.min(pair[1].id), pair[0].id.max(pair[1].id));
+                let is_unforeseen = (self.deflected[a] || self.deflected[b])
+                    && contacts.binary_search_by_key(&ids, Contact::pair).is_err();
+                let (allowance, least) = match self.blocked[a] || self.blocked[b] || is_unforeseen {
                     true => (INTO_BLOCKED, MARGIN),
                     false => (INTO_BODIES, min(far(&bodies[a]), far(&bodies[b]))),
                 };
-                if !(self.strayed[a] || self.strayed[b]) || motion < least {
+                if !(self.strayed[a] || self.strayed[b] || is_unforeseen) || motion < least {
                     continue;
                 }
                 if pair.iter().all(|it| self.carried.binary_search(&it.body).is_ok()) {
@@ -279,6 +292,7 @@ impl Continuous {
                     [a, b].into_iter().for_each(|at| bodies[at].stop(time));
                     self.stopped.extend(pair.map(|it| it.body));
                     (self.strayed[a], self.strayed[b], stopped) = (true, true, true);
+                    [a, b].into_iter().for_each(|at| self.deflected[at] |= is_unforeseen);
                 }
             }
             if !stopped {
@@ -297,9 +311,9 @@ impl Continuous {
         reserve(&mut self.suspects, 1, bodies.len());
         self.suspects.clear();
         for (index, body) in bodies.iter().enumerate() {
-            let moves = body.end.shift.length_squared() > body.mass.inner * body.mass.inner;
+            let moves = body.end.shift.length() > min(body.mass.inner, 2.0 * MARGIN);
             for at in body.fixtures(index) {
-                self.suspects.push(moves || self.strayed[index]);
+                self.suspects.push(moves || self.strayed[index] || self.deflected[index]);
                 self.fixtures.push(at as u32);
                 self.boxes.push(fixtures[at].swept(&fixtures[at].aabb, &body.path()));
             }

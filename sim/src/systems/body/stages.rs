@@ -147,7 +147,7 @@ impl Buffers {
         continuous.run(
             rigid,
             &awake.fixtures,
-            (contacts, constraints),
+            (contacts, constraints, islands),
             (&obstacles, pairs.any_driven, dt),
             &world.threads,
         );
