@@ -394,3 +394,45 @@ fn a_box_that_rocks_on_a_ridge_under_its_corner_comes_to_rest() {
     (0..20 * 60).for_each(|_| sim.step(&InputFrame::default()).unwrap());
     assert!(sim.world().get::<Body>(sim.world().find("box").unwrap()).unwrap().is_asleep());
 }
+
+#[test]
+#[ignore = "needs ../shared/models"]
+fn a_chain_that_whirls_after_a_long_fall_keeps_to_its_cone() {
+    let text = r#"
+        format = 1
+        world.tick_rate = 30
+        [[object]]
+        name = "level"
+        shape = { mesh = "zdm2.glb" }
+        [[object]]
+        name = "link 0"
+        position = [-1.991395, 11.791856, 18.915749]
+        rotation = [193.7083, 308.13962, 119.68429]
+        shape = { sphere = 0.027571985 }
+        surface = { friction = 0.8621812, restitution = 0.47176108 }
+        body = { mass = 13.854769, velocity = [-0.9257916, -1.670656, -0.12794647], rolling_resistance = 0.1 }
+        [[object]]
+        name = "link 1"
+        position = [-2.2378216, 11.980393, 18.676384]
+        rotation = [193.7083, 308.13962, 119.68429]
+        shape = { hull = "wrench.obj" }
+        surface = { friction = 0.8874786, restitution = 0.0 }
+        body = { mass = 2.7010562, velocity = [-0.9257916, -1.670656, -0.12794647], rolling_resistance = 0.1 }
+        joints = [{ kind = "hinge", friction = 2.8189166, anchor = [-1.4901161e-8, -0.19593892, 7.450581e-9], axis = [-0.051813453, -0.9079875, 0.41578135], to = "link 0" }]
+        [[object]]
+        name = "link 2"
+        position = [-2.4842482, 12.168931, 18.43702]
+        rotation = [193.7083, 308.13962, 119.68429]
+        shape = { capsule = { radius = 0.020238927, height = 0.37228402 } }
+        surface = { friction = 1.3596652, restitution = 0.54626423 }
+        body = { mass = 6.2439823, velocity = [-0.9257916, -1.670656, -0.12794647], rolling_resistance = 0.1 }
+        joints = [{ kind = "ball", friction = 7.149538, swing = 69.08841, twist = [-89.39787, 89.064476], anchor = [-1.4901161e-8, -0.19593892, 7.450581e-9], axis = [-0.5788007, 0.33179307, -0.7449182], to = "link 1" }]
+    "#;
+    let mut sim = among_levels(text).start(&Plain).unwrap();
+    for tick in 0..150 {
+        sim.step(&InputFrame::default()).unwrap();
+        for joint in sim.world().joints().iter().map(|&id| sim.world().joint(id).unwrap()) {
+            assert!(joint.swing < joint.settings.swing.unwrap_or(0.0) + 0.1, "tick {tick}: {joint:?}");
+        }
+    }
+}

@@ -1,7 +1,9 @@
 //! Keeps joints together when continuous collision stops one of their bodies on its way, or a blow whips one round.
 
+use std::f32::consts::TAU;
+
 use super::RigidBody;
-use super::joint::{JointConstraint, MainAxis, TOLERANCE};
+use super::joint::{JointConstraint, MainAxis, TOLERANCE, twist_and_swing};
 use crate::Velocity;
 use crate::math::{Quat, Vec3, max, min};
 
@@ -12,6 +14,8 @@ const WHIPPED: (f32, f32) = (3.0, 0.5);
 /// How far apart a wild turn may leave a joint's anchors, in metres, unless the tick has parted them by under half of that.
 /// If no body was whipped, it must have parted them by all of that.
 const TORN: f32 = 2.0 * TOLERANCE.0;
+/// How far past a limit it may leave a rigid joint, in radians, unless the tick has taken it on by under a quarter of that.
+const WRENCHED: f32 = 1.6 * TOLERANCE.1;
 
 /// Stops each body where the one that it is jointed to was stopped, unless that makes next to no difference.
 pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt: f32) {
@@ -29,8 +33,8 @@ pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt
         }
         // No substeps were set aside for such a blow. The next tick has them.
         for joint in joints {
-            if let Some(parted) = joint.tear(bodies, dt) {
-                bodies[joint.bodies[0] as usize].stop(0.2 * TOLERANCE.0 / parted);
+            if let Some(tolerances) = joint.tear(bodies, dt) {
+                bodies[joint.bodies[0] as usize].stop(0.2 / tolerances);
                 (settled, any_stopped) = (false, true);
             }
         }
@@ -41,7 +45,7 @@ pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt
 }
 
 impl JointConstraint {
-    /// How much the anchors have parted, if a wild turn has torn them apart.
+    /// By how many tolerances the tick has strained it, if a wild turn has torn it apart or wrenched it past a limit.
     #[inline]
     fn tear(&self, bodies: &[RigidBody], dt: f32) -> Option<f32> {
         let ends = self.bodies.map(|at| bodies.get(at as usize));
@@ -72,7 +76,24 @@ impl JointConstraint {
         let across = |way: Vec3, axis: Vec3| (way - axis * way.dot(axis)).length();
         let apart = across(self.offset + ours - theirs, turns[1] * free);
         let parted = apart - across(self.offset + self.anchors[0] - self.anchors[1], free);
-        (apart > TORN && parted > if is_whipped { 0.5 * TORN } else { TORN }).then_some(parted)
+        if apart > TORN && parted > if is_whipped { 0.5 * TORN } else { TORN } {
+            return Some(parted / TOLERANCE.0);
+        }
+        if self.freedom.is_supple {
+            return None;
+        }
+        let past = self.past_limits([turns[0] * self.frames[0], turns[1] * self.frames[1]]);
+        let wrench = past - max(self.past_limits(self.frames), 0.0);
+        (past > WRENCHED && wrench > 0.25 * WRENCHED).then_some(wrench / TOLERANCE.1)
+    }
+
+    /// The angle by which these frames are past its limits of swing or twist.
+    fn past_limits(&self, frames: [Quat; 2]) -> f32 {
+        let (twist, swing) = twist_and_swing(frames);
+        let [low, high] = if self.freedom.main == MainAxis::Twist { self.freedom.limits } else { [0.0; 2] };
+        let off = twist - 0.5 * (low + high);
+        let off = (off - (off / TAU).round() * TAU).abs();
+        max(off - 0.5 * (high - low), swing - self.freedom.swing.unwrap_or(0.0))
     }
 
     /// Stops the end that has gone on for longer. Says whether it had to.

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Velocity;
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, atan2};
 
 /// Stands for no limit, on a position or a force. Its products with masses and rates stay finite.
 pub(crate) const UNLIMITED: f32 = 1e18;
@@ -14,6 +14,13 @@ pub(crate) const UNLIMITED: f32 = 1e18;
 /// How far a joint may be from where it should be, in metres and in radians, before its mechanism is solved directly.
 /// Smaller: slower.
 pub(super) const TOLERANCE: (f32, f32) = (0.01, 0.05);
+
+/// How far the first of a joint's frames is twisted against the second, from −π to π, and how far their axes have swung apart.
+pub(crate) fn twist_and_swing([ours, theirs]: [Quat; 2]) -> (f32, f32) {
+    let (between, axes) = (theirs.conjugate() * ours, [ours * Vec3::X, theirs * Vec3::X]);
+    let twist = 2.0 * atan2(between.x * between.w.signum(), between.w.abs());
+    (twist, atan2(axes[0].cross(axes[1]).length(), axes[0].dot(axes[1])))
+}
 
 /// What the main freedom of a joint measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use super::{JointState, Joints, Mooring, check_joint, check_settings, kinds};
 use crate::geometry::Pen;
-use crate::kernels::dynamics::joint::{JointMemory, MainAxis};
-use crate::math::{Quat, Vec3, atan2};
+use crate::kernels::dynamics::joint::{JointMemory, MainAxis, twist_and_swing};
+use crate::math::{Quat, Vec3};
 use crate::scene::components::Origin;
 use crate::scene::{JointDef, JointId, JointKind, JointSettings};
 use crate::systems::body::forces::stir;
@@ -183,8 +183,8 @@ impl World {
     pub fn joint(&self, id: JointId) -> Result<Joint> {
         let it = &self.resources.get::<Joints>().list[self.joint_index(id)?];
         let [ours, theirs] = it.placed(self).expect("both objects exist");
-        let (between, apart) = (theirs.rotation.conjugate() * ours.rotation, ours.position - theirs.position);
-        let twist = 2.0 * atan2(between.x * between.w.signum(), between.w.abs());
+        let (frames, apart) = ([ours.rotation, theirs.rotation], ours.position - theirs.position);
+        let (twist, swing) = twist_and_swing(frames);
         let turns = if it.kind == JointKind::Hinge {
             ((it.memory.position - twist) / std::f32::consts::TAU).round()
         } else {
@@ -200,9 +200,9 @@ impl World {
             object: it.object,
             other: it.other,
             anchors: [ours.position, theirs.position],
-            frames: [ours.rotation, theirs.rotation],
+            frames,
             angle: twist + turns * std::f32::consts::TAU,
-            swing: atan2(ours.right().cross(theirs.right()).length(), ours.right().dot(theirs.right())),
+            swing,
             travel,
             force: it.memory.force,
             torque: it.memory.torque,
