@@ -140,8 +140,10 @@ proptest! {
         prop_assume!(within < 2.2);
         pair.apart -= way * (within + depth);
         let manifolds = pair.manifolds(Vec3::ZERO, Vec3::ZERO);
-        let [manifold] = manifolds[..] else { return Err(TestCaseError::fail(format!("{manifolds:?}"))) };
-        let found = -manifold.points().iter().fold(f32::MAX, |least, point| min(least, point.separation));
+        let ([manifold] | [manifold, _]) = manifolds[..] else { return Err(TestCaseError::fail(format!("{manifolds:?}"))) };
+        prop_assert!(manifolds.iter().all(|it| it.normal == manifold.normal), "{manifolds:?}");
+        let points = manifolds.iter().flat_map(Manifold::points);
+        let found = -points.fold(f32::MAX, |least, point| min(least, point.separation));
         prop_assert!(found < depth + 5e-4, "{found} m, though {depth} m would do");
         prop_assert!(pair.distance(manifold.normal * (found + 0.002), Vec3::ZERO) > 0.0, "{found} m is not enough");
     }
