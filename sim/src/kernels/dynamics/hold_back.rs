@@ -14,7 +14,9 @@ const WHIPPED: (f32, f32) = (3.0, 0.5);
 /// How far apart a wild turn may leave a joint's anchors, in metres, unless the tick has parted them by under half of that.
 /// If no body was whipped, it must have parted them by all of that.
 const TORN: f32 = 2.0 * TOLERANCE.0;
-/// How far past a limit it may leave a rigid joint, in radians, unless the tick has taken it on by under a quarter of that.
+/// The same for a supple joint after any blow, since that is solved only roughly.
+const STRETCHED: f32 = 0.9 * TORN;
+/// How far past a limit a wild turn may leave a rigid joint, in radians, unless the tick has taken it on by under a quarter of that.
 const WRENCHED: f32 = 1.6 * TOLERANCE.1;
 
 /// Stops each body where the one that it is jointed to was stopped, unless that makes next to no difference.
@@ -33,8 +35,8 @@ pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt
         }
         // No substeps were set aside for such a blow. The next tick has them.
         for joint in joints {
-            if let Some(tolerances) = joint.tear(bodies, dt) {
-                bodies[joint.bodies[0] as usize].stop(0.2 / tolerances);
+            if let Some(share) = joint.tear(bodies, dt) {
+                bodies[joint.bodies[0] as usize].stop(share);
                 (settled, any_stopped) = (false, true);
             }
         }
@@ -45,7 +47,7 @@ pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt
 }
 
 impl JointConstraint {
-    /// By how many tolerances the tick has strained it, if a wild turn has torn it apart or wrenched it past a limit.
+    /// The share of the tick that it may keep, if that has torn it apart or wrenched it past a limit.
     #[inline]
     fn tear(&self, bodies: &[RigidBody], dt: f32) -> Option<f32> {
         let ends = self.bodies.map(|at| bodies.get(at as usize));
@@ -59,7 +61,8 @@ impl JointConstraint {
         let arms = ends.into_iter().zip(self.anchors).filter_map(|(end, arm)| Some((end?, arm)));
         let mut wild = arms.filter(is_wild).peekable();
         // To stop a body that something drags would be to leave it behind.
-        if wild.peek().is_none()
+        let any_wild = wild.peek().is_some();
+        if !(any_wild || self.freedom.is_supple)
             || self.freedom.main == MainAxis::Distance
             || self.velocity != Velocity::default()
         {
@@ -76,15 +79,15 @@ impl JointConstraint {
         let across = |way: Vec3, axis: Vec3| (way - axis * way.dot(axis)).length();
         let apart = across(self.offset + ours - theirs, turns[1] * free);
         let parted = apart - across(self.offset + self.anchors[0] - self.anchors[1], free);
-        if apart > TORN && parted > if is_whipped { 0.5 * TORN } else { TORN } {
-            return Some(parted / TOLERANCE.0);
+        if any_wild && apart > TORN && parted > if is_whipped { 0.5 * TORN } else { TORN } {
+            return Some(0.2 / (parted / TOLERANCE.0));
         }
         if self.freedom.is_supple {
-            return None;
+            return (apart > STRETCHED && parted > 0.1 * STRETCHED).then_some(0.5);
         }
         let past = self.past_limits([turns[0] * self.frames[0], turns[1] * self.frames[1]]);
         let wrench = past - max(self.past_limits(self.frames), 0.0);
-        (past > WRENCHED && wrench > 0.25 * WRENCHED).then_some(wrench / TOLERANCE.1)
+        (past > WRENCHED && wrench > 0.25 * WRENCHED).then(|| 0.2 / (wrench / TOLERANCE.1))
     }
 
     /// The angle by which these frames are past its limits of swing or twist.
