@@ -94,6 +94,7 @@ impl Curve {
 }
 
 /// The rotation that four numbers stand for; none if they are all zero.
+#[inline]
 pub(super) fn unit(numbers: Vec4) -> Quat {
     numbers.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }

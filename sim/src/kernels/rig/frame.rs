@@ -1,9 +1,11 @@
 //! Where a posed joint is, and the way back from there to its own space.
 
+use glam::Mat3A;
+
 use super::Rig;
 use super::curve::unit;
 use crate::Transform;
-use crate::math::{Affine3A, Quat, Vec3, cbrt};
+use crate::math::{Affine3A, Quat, Vec3, Vec4, cbrt};
 
 /// A joint in the space of its model or beyond.
 ///
@@ -16,25 +18,28 @@ pub(crate) struct JointFrame {
     pub rotation: Quat,
 }
 
-/// The half turn, if any, that is left of a scale's signs once they are all made the same.
-#[inline]
-fn flip(scale: Vec3) -> Quat {
-    let sign = scale.signum();
-    let kept = (sign * sign.element_product()).max(Vec3::ZERO);
-    if kept == Vec3::ONE { Quat::IDENTITY } else { Quat::from_vec4(kept.extend(0.0)) }
+/// A rotation, and then the half turn, if any, that is left of a scale's signs once they are all made the same.
+#[inline(always)]
+fn flipped(rotation: Quat, scale: Vec3) -> Quat {
+    match scale.is_negative_bitmask() {
+        0b001 | 0b110 => rotation * Quat::from_vec4(Vec4::X),
+        0b010 | 0b101 => rotation * Quat::from_vec4(Vec4::Y),
+        0b100 | 0b011 => rotation * Quat::from_vec4(Vec4::Z),
+        _ => rotation,
+    }
 }
 
 impl JointFrame {
     pub const IDENTITY: Self = Self { matrix: Affine3A::IDENTITY, rotation: Quat::IDENTITY };
 
     /// The frame of a child that has this pose.
-    #[inline]
+    #[inline(always)]
     pub fn then(&self, pose: &Transform) -> Self {
         let rotation = unit(pose.rotation.into());
         Self {
             matrix: self.matrix
                 * Affine3A::from_scale_rotation_translation(pose.scale, rotation, pose.position),
-            rotation: self.rotation * rotation * flip(pose.scale),
+            rotation: flipped(self.rotation * rotation, pose.scale),
         }
     }
 
@@ -49,9 +54,9 @@ impl JointFrame {
     }
 
     /// Changes the pose of a child so that its frame has this rotation.
-    #[inline]
+    #[inline(always)]
     pub fn turn_child(&self, pose: &mut Transform, rotation: Quat) {
-        pose.rotation = unit((self.rotation.conjugate() * rotation * flip(pose.scale).conjugate()).into());
+        pose.rotation = unit(flipped(self.rotation.conjugate() * rotation, pose.scale).into());
     }
 
     /// The same for its position. It stays as it is under a parent that is scaled to nothing.
@@ -61,6 +66,14 @@ impl JointFrame {
         if local.is_finite() {
             pose.position = local;
         }
+    }
+
+    /// The frame of a child that has been [turned](Self::turn_child) and [moved](Self::move_child) to this place. It is
+    /// that of [`then`](Self::then), but a chain of them need not wait for each other's sums.
+    #[inline(always)]
+    pub fn then_at(&self, pose: &Transform, position: Vec3, rotation: Quat) -> Self {
+        let matrix3 = self.matrix.matrix3 * Mat3A::from_quat(pose.rotation).mul_diagonal_scale(pose.scale);
+        Self { matrix: Affine3A { matrix3, translation: position.into() }, rotation }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Mode, Owner, Plan, Ragdoll, drive, pose, start, stop, upkeep};
+use super::{Mode, Owner, Plan, Ragdoll, drive, readings, start, stop, upkeep};
 use crate::math::Vec3;
 use crate::scene::check::{self, Checked, Invalid};
 use crate::scene::components::Origin;
@@ -162,7 +162,7 @@ impl World {
         self.ragdoll_owner(&self.content, id)?;
         let state = |ragdoll: &Ragdoll| match ragdoll.mode.under {
             Some(_) => RagdollState::Partial,
-            None if ragdoll.is_whole() && !ragdoll.disabled && pose::is_asleep(self, ragdoll) => {
+            None if ragdoll.is_whole() && !ragdoll.disabled && readings::is_asleep(self, ragdoll) => {
                 RagdollState::Asleep
             }
             None => RagdollState::Active,

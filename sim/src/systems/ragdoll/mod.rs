@@ -9,6 +9,7 @@ mod api;
 mod drive;
 mod plan;
 mod pose;
+mod readings;
 mod start;
 mod stop;
 mod upkeep;
@@ -150,6 +151,7 @@ impl Part for Baked {
 struct Scratch {
     frames: Vec<JointFrame>,
     ids: Vec<ObjectId>,
+    readings: readings::Readings,
 }
 
 pub(crate) fn register(rules: &mut Rules) {

@@ -1,12 +1,12 @@
 //! From the bodies to the bones, and to the owner.
 
+use super::readings::{Reading, mean_velocity};
 use super::start::PerLimb;
-use super::{Owner, Ragdoll, bounded, each_active, each_owner};
-use crate::kernels::dynamics::limited;
+use super::{Owner, Ragdoll, bounded, each_active, each_owner, scratch};
 use crate::kernels::rig::frame::{JointFrame, normalized};
 use crate::math::{Vec3, max};
 use crate::systems::animation::{Posture, Recovery, animated_poses, model_frame, shown_poses};
-use crate::{Body, Object, Parent, Transform, Velocity, World};
+use crate::{Object, Parent, Transform, Velocity, World};
 
 /// Seconds that the owner takes to get from where it stood to the pelvis. Shorter: a camera that follows it jumps.
 const CATCHING_UP: f32 = 0.25;
@@ -17,31 +17,27 @@ pub(crate) fn read_bodies(world: &mut World) {
         fade(world, owner);
         Ok(())
     });
+    if world.ecs.query_mut::<&Ragdoll>().into_iter().len() == 0 {
+        return;
+    }
+    let mut readings = std::mem::take(&mut scratch(world).readings);
+    readings.fill(world);
     each_active(world, |world, owner, ragdoll, frames| {
         ragdoll.age = ragdoll.age.saturating_add(1);
-        follow(world, owner, ragdoll, frames);
+        let limbs: PerLimb<_> =
+            ragdoll.limbs.iter().map(|limb| readings.get(limb.as_ref()?.object)).collect();
+        follow(world, owner, ragdoll, &limbs, frames);
     });
+    scratch(world).readings = readings;
 }
 
-/// Whether all of its bodies sleep.
-pub(super) fn is_asleep(world: &World, ragdoll: &Ragdoll) -> bool {
-    ragdoll.each_limb().all(|(_, limb)| world.peek(limb.object, Body::is_asleep) != Some(false))
-}
-
-/// Where each limb is, and the velocity of the centre of their mass.
-pub(super) fn read_limbs(world: &mut World, ragdoll: &Ragdoll) -> (PerLimb<Option<Transform>>, Vec3) {
-    let (mut poses, mut momentum, mut mass) = (PerLimb::new(), Vec3::ZERO, f32::MIN_POSITIVE);
-    for limb in &ragdoll.limbs {
-        let parts = limb.and_then(|it| world.raw::<(&Transform, Option<(&Body, &Velocity)>)>(it.object));
-        if let Some((_, Some((body, velocity)))) = parts {
-            (momentum, mass) = (momentum + velocity.linear * body.mass, mass + body.mass);
-        }
-        poses.push(parts.map(|it| *it.0));
-    }
-    (poses, limited(momentum / mass))
-}
-
-fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &mut Vec<JointFrame>) {
+fn follow(
+    world: &mut World,
+    owner: Owner<'_>,
+    ragdoll: &mut Ragdoll,
+    limbs: &[Option<&Reading>],
+    frames: &mut Vec<JointFrame>,
+) {
     let Owner { id, origin, plan } = owner;
     let Some(mut transform) = world.peek(id, Transform::clone) else { return };
     let lead = max(1.0 - ragdoll.age as f32 * world.dt() / CATCHING_UP, 0.0);
@@ -49,11 +45,10 @@ fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &m
     if is_settled
         && ragdoll.velocity == Vec3::ZERO
         && transform == ragdoll.placed
-        && is_asleep(world, ragdoll)
+        && !limbs.iter().flatten().any(|limb| limb.is_awake)
     {
         return;
     }
-    let (mut limbs, velocity) = read_limbs(world, ragdoll);
     let mut poses = match ragdoll.is_whole() {
         true => shown_poses(world, id, origin, &plan.rig),
         false => animated_poses(world, id, origin, &plan.rig, 0.0),
@@ -68,7 +63,8 @@ fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &m
             transform.position =
                 bounded(pelvis.position + pelvis.rotation * pin.position + ragdoll.lead * lead);
         }
-        (ragdoll.placed, ragdoll.velocity) = (transform, velocity);
+        (ragdoll.placed, ragdoll.velocity) =
+            (transform, mean_velocity(limbs.iter().flatten().map(|limb| **limb)));
         ragdoll.lead = if lead > 0.0 { ragdoll.lead } else { Vec3::ZERO };
         if let Some((pose, velocity)) = world.raw::<(&mut Transform, &mut Velocity)>(id) {
             (*pose, *velocity) = (transform, Velocity { linear: ragdoll.velocity, spin: Vec3::ZERO });
@@ -76,25 +72,32 @@ fn follow(world: &mut World, owner: Owner<'_>, ragdoll: &mut Ragdoll, frames: &m
     }
     // A body that carries its own partial ragdoll has moved since the holder was placed.
     let from = ragdoll.placed;
-    let turn = transform.rotation * from.rotation.conjugate();
-    for limb in limbs.iter_mut().flatten() {
-        (limb.position, limb.rotation) = (turn * (limb.position - from.position), turn * limb.rotation);
-    }
+    let turn = (transform.rotation != from.rotation).then(|| transform.rotation * from.rotation.conjugate());
+    let placed = |&Reading { position, rotation, .. }: &Reading| match turn {
+        Some(turn) => (turn * (position - from.position), turn * rotation),
+        None => (position - from.position, rotation),
+    };
 
     let (model, mut pins) = (model_frame(world, origin, &transform), ragdoll.pins.iter().peekable());
     frames.clear();
     for (at, (joint, pose)) in (0..).zip(plan.rig.joints.iter().zip(&mut poses)) {
         let parent = joint.parent.map_or(model, |parent| frames[parent as usize]);
         let limb = limbs.get(usize::from(plan.carriers[at as usize])).copied().flatten();
+        let bears_pins = plan.bears_pins[at as usize];
         if let (Some(pin), Some(limb)) = (pins.next_if(|pin| pin.joint == at), limb) {
-            parent.turn_child(pose, limb.rotation * pin.rotation);
-            parent.move_child(pose, limb.position + limb.rotation * pin.position);
+            let (position, rotation) = placed(limb);
+            let (position, rotation) = (position + rotation * pin.position, rotation * pin.rotation);
+            parent.turn_child(pose, rotation);
+            parent.move_child(pose, position);
+            frames.push(if bears_pins { parent.then_at(pose, position, rotation) } else { parent });
+        } else {
+            *pose = normalized(pose);
+            frames.push(if bears_pins { parent.then(pose) } else { parent });
         }
-        frames.push(if plan.bears_pins[at as usize] { parent.then(pose) } else { parent });
     }
     if let Some(Posture { joints, poses: kept }) = world.raw::<&mut Posture>(id) {
         for (&joint, kept) in joints.iter().zip(kept) {
-            *kept = poses.get(joint as usize).map_or(*kept, normalized);
+            *kept = *poses.get(joint as usize).unwrap_or(kept);
         }
     }
 }
@@ -127,7 +130,7 @@ pub(super) fn rebase(
         return;
     }
     let [before, after] = [from, to].map(|it| model_frame(world, origin, it));
-    let frames = &mut super::scratch(world).frames;
+    let frames = &mut scratch(world).frames;
     plan.rig.frames(&before, &posture.poses, frames);
     for (at, (joint, pose)) in (0..).zip(plan.rig.joints.iter().zip(&mut posture.poses)) {
         let (parent, was) =

@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use super::{Owner, Ragdoll, bounded, pose};
+use super::{Owner, Ragdoll, bounded, pose, readings};
 use crate::math::{Mat3, Quat, Vec3, atan2, max, sin_cos};
 use crate::scene::proxy::{Proxy, Role, capsule_transform};
 use crate::scene::ragdoll::{LimbOf, Limp};
@@ -93,7 +93,7 @@ fn stand_up(world: &mut World, owner: Owner<'_>, ragdoll: &Ragdoll, posture: &mu
     let now = Transform { position, rotation: (turn * was.rotation).normalize(), ..was };
     pose::rebase(world, owner, posture, &was, &now);
 
-    let linear = if standing.is_some() { Vec3::ZERO } else { pose::read_limbs(world, ragdoll).1 };
+    let linear = if standing.is_some() { Vec3::ZERO } else { readings::velocity(world, ragdoll) };
     let can_move = world.has::<crate::Body>(id) || world.has::<crate::Mover>(id);
     if let Some((transform, velocity, character)) =
         world.raw::<(&mut Transform, &mut Velocity, Option<&mut Character>)>(id)
