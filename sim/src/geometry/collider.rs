@@ -74,7 +74,11 @@ impl Surface {
     #[must_use]
     pub(crate) fn against(self, other: Self) -> Self {
         Self {
-            friction: (self.friction * other.friction).sqrt(),
+            friction: if self.friction == other.friction {
+                self.friction
+            } else {
+                (self.friction * other.friction).sqrt()
+            },
             restitution: max(self.restitution, other.restitution),
         }
     }

@@ -109,6 +109,7 @@ impl Moments {
     }
 
     /// The same spread, about another centre.
+    #[inline]
     pub fn recentered(&self, center: Vec3) -> Self {
         Self { center, outer: self.outer + center.distance(self.center), solid_center: false, ..*self }
     }
@@ -133,13 +134,13 @@ pub(crate) struct MassProperties {
 }
 
 impl From<Moments> for MassProperties {
-    #[inline]
+    #[inline(always)]
     fn from(Moments { center, second, inner, outer, roundness, solid_center, .. }: Moments) -> Self {
         let sum = second.diagonal().element_sum();
         let even = second == Mat3::from_diagonal(Vec3::splat(second.x_axis.x));
         let mut inertia = Mat3::from_diagonal(Vec3::splat(sum)) - second;
         // Only a needle has a small inertia, and its other two are then about `sum` each.
-        if !even && (inertia / sum).determinant() < 2.0 * LEAST_INERTIA {
+        if !even && (inertia * (1.0 / sum)).determinant() < 2.0 * LEAST_INERTIA {
             inertia += Mat3::from_diagonal(Vec3::splat(2.0 * LEAST_INERTIA * sum));
         }
         let relief = if solid_center { outer - inner } else { 2.0 * outer };

@@ -130,9 +130,12 @@ impl Geometry {
     /// The box of [`place`](Self::place).
     #[inline]
     pub fn aabb(&self, shape: Shape, transform: &Transform) -> crate::Aabb {
-        match self.convex(shape, transform) {
-            Some(convex) => convex.simplest().aabb(),
-            None => self.place(shape, transform).aabb(),
+        // Each arm is compiled for its one form, which then stays in registers.
+        match self.convex(shape, transform).map(Convex::simplest) {
+            Some(Solid::Sphere { center, radius }) => Solid::Sphere { center, radius }.aabb(),
+            Some(Solid::Capsule { a, b, radius }) => Solid::Capsule { a, b, radius }.aabb(),
+            Some(Solid::Box { center, rotation, half }) => Solid::Box { center, rotation, half }.aabb(),
+            _ => self.place(shape, transform).aabb(),
         }
     }
 

@@ -228,7 +228,17 @@ impl<'a> Piece<'a> {
     /// How far the whole piece reaches along a unit direction.
     #[inline]
     pub fn height(&self, direction: DVec3) -> f64 {
-        self.support(direction).dot(direction) + self.radius
+        let reach = match self.core {
+            Core::Point => 0.0,
+            Core::Segment => self.axes.y_axis.dot(direction).abs() * self.scale.y,
+            Core::Triangle => self.along_axes(direction).max_element(),
+            Core::Form(Form::Cuboid(_)) => self.along_axes(direction).abs().dot(self.scale),
+            Core::Form(form) => {
+                let toward = self.along_axes(direction) * self.scale;
+                with_form!(form, it => it.support(toward)).0.dot(toward)
+            }
+        };
+        self.center.dot(direction) + reach + self.radius
     }
 
     /// The flat part of the core that looks most nearly along `direction`, and holds its farthest point.

@@ -68,7 +68,7 @@ impl<'a> Convex<'a> {
     }
 
     /// How its mass is spread, along its own axes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn moments(&self) -> Moments {
         with_form!(self.form, it => it.moments(self.frame.scale))
     }

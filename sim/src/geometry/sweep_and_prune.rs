@@ -13,7 +13,11 @@ use crate::{Aabb, Threads};
 
 /// The width of a strip, in average boxes. Narrower: most boxes are in two. Wider: more to compare in each.
 const STRIP_WIDTH: f32 = 3.0;
+/// The fewest boxes in an average strip. Fewer: a sparse scene spends its time on starting strips.
+const SPARSEST: usize = 24;
 const MAX_STRIPS: usize = 1 << 10;
+/// So few boxes are sooner compared with all the others than those are sorted.
+const FEW: usize = 16;
 /// The fewest boxes that are worth handing to another thread.
 const BOXES_PER_JOB: usize = 384;
 
@@ -61,7 +65,9 @@ impl Layout {
         let (across, third) =
             if starts.size()[next] > starts.size()[last] { (next, last) } else { (last, next) };
         let mean = boxes.iter().map(Aabb::size).sum::<Vec3>()[across] / boxes.len() as f32;
-        let strips = ((starts.size()[across] / (STRIP_WIDTH * mean)) as usize).clamp(1, MAX_STRIPS);
+        let strips = ((starts.size()[across] / (STRIP_WIDTH * mean)) as usize)
+            .min(boxes.len() / SPARSEST)
+            .clamp(1, MAX_STRIPS);
         let density = strips as f32 / max(starts.size()[across], f32::EPSILON);
         Self { along, across, third, start: starts.min[across], density, strips }
     }
@@ -92,8 +98,15 @@ impl SweepAndPrune {
         self.strips.iter().all(|strip| job.sweep(strip, (members, boxes, layout), |_, a, b| visit(a, b)));
     }
 
-    /// The same for the pairs of which at least one is `wanted`.
+    /// The same for the pairs of which at least one is `wanted`, though in another order.
     pub fn overlaps_of(&mut self, boxes: &[Aabb], wanted: &[bool], mut visit: impl FnMut(u32, u32) -> bool) {
+        if wanted.iter().filter(|&&it| it).count() <= FEW {
+            (0..).zip(boxes).filter(|it| wanted[it.0 as usize]).all(|(a, ours)| {
+                let met = (0..).zip(boxes).filter(|it| it.1.overlaps(ours)).map(|it| it.0);
+                met.filter(|&b| b > a || !wanted[b as usize]).all(|b: u32| visit(b.min(a), b.max(a)))
+            });
+            return;
+        }
         let layout = self.deal(boxes);
         let (members, job) = (&mut self.members, &mut self.jobs[0]);
         self.strips.iter_mut().all(|strip| {
@@ -194,7 +207,7 @@ impl Job {
             let values = [low[along], low[across], high[across], low[third], high[third]];
             slices.iter_mut().zip(values).for_each(|(column, value)| column[at] = value);
         }
-        let mut going = true;
+        let (mut going, splat) = (true, f32x4::splat);
         for (at, aabb) in sorted().enumerate() {
             let (low, high) = (aabb.min.as_ref(), aabb.max.as_ref());
             // A pair that shares several strips belongs to the one where its overlap starts.
@@ -202,7 +215,13 @@ impl Job {
             scan(
                 columns,
                 at + 1,
-                [high[along], high[across], low[across], high[third], low[third]],
+                [
+                    splat(high[along]),
+                    splat(high[across]),
+                    splat(low[across]),
+                    splat(high[third]),
+                    splat(low[third]),
+                ],
                 |other| {
                     if starts_here || layout.strip_at(columns[1][other]) == strip.number {
                         let (a, b) = (keys[at] as u32, keys[other] as u32);
@@ -219,9 +238,8 @@ impl Job {
 }
 
 /// Visits the places from `start` on whose boxes reach within `limits`, until one starts past the first limit.
-#[inline]
-fn scan(columns: &[Vec<f32>; 5], start: usize, limits: [f32; 5], mut visit: impl FnMut(usize)) {
-    let limits = limits.map(f32x4::splat);
+#[inline(always)]
+fn scan(columns: &[Vec<f32>; 5], start: usize, limits: [f32x4; 5], mut visit: impl FnMut(usize)) {
     let len = columns[0].len() - 4;
     for at in (start..len).step_by(4) {
         let four =
@@ -268,13 +286,16 @@ mod tests {
             prop_assert!(found.is_empty() || !list(found.len() - 1));
             prop_assert!(list(found.len()));
             prop_assert!(listed.iter().map(|&(a, b)| (a as usize, b as usize)).eq(found.iter().copied()));
-            let (wanted, mut some) = (Vec::from_iter((0..boxes.len()).map(|at| at % 17 == 0)), Vec::new());
-            SweepAndPrune::default().overlaps_of(&boxes, &wanted, |a, b| {
-                some.push((a as usize, b as usize));
-                true
-            });
-            prop_assert!(some.iter().eq(found.iter().filter(|&&(a, b)| wanted[a] || wanted[b])));
             found.sort_unstable();
+            for every in [3, 19] {
+                let (wanted, mut some) = (Vec::from_iter((0..boxes.len()).map(|at| at % every == 0)), Vec::new());
+                SweepAndPrune::default().overlaps_of(&boxes, &wanted, |a, b| {
+                    some.push((a as usize, b as usize));
+                    true
+                });
+                some.sort_unstable();
+                prop_assert!(some.iter().eq(found.iter().filter(|&&(a, b)| wanted[a] || wanted[b])));
+            }
             let all = (0..boxes.len()).flat_map(|a| (a + 1..boxes.len()).map(move |b| (a, b)));
             prop_assert_eq!(found, all.filter(|&(a, b)| boxes[a].overlaps(&boxes[b])).collect::<Vec<_>>());
         }

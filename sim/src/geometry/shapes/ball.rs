@@ -53,7 +53,7 @@ impl ConvexForm for Ball {
         Aabb::around(Vec3::ZERO, oval_extent([axes.x_axis, axes.y_axis, axes.z_axis]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn moments(&self, radii: Vec3) -> Moments {
         let volume = 4.0 / 3.0 * std::f32::consts::PI * radii.element_product();
         let moments = Moments::centered(volume, radii * radii / 5.0, radii, radii.max_element());

@@ -53,13 +53,13 @@ impl ConvexForm for Capsule {
         Aabb::around(Vec3::ZERO, ball + axes.y_axis.abs() * self.reach)
     }
 
-    #[inline]
+    #[inline(always)]
     fn moments(&self, radii: Vec3) -> Moments {
         // For a radius of 1: a tube, and two half balls whose own centres are 3/8 beyond its ends.
         let reach = self.reach;
         let tube = reach / (reach + 2.0 / 3.0);
-        let across = tube / 4.0 + (1.0 - tube) / 5.0;
-        let along = tube * reach * reach / 3.0 + (1.0 - tube) * (0.2 + reach * (reach + 0.75));
+        let across = 0.2 + 0.05 * tube;
+        let along = tube * (reach * reach / 3.0) + (1.0 - tube) * (0.2 + reach * (reach + 0.75));
         let volume = std::f32::consts::TAU * (reach + 2.0 / 3.0) * radii.element_product();
         let second = radii * radii * Vec3::new(across, along, across);
         let half = radii.with_y(radii.y * (1.0 + reach));

@@ -55,7 +55,7 @@ impl ConvexForm for Cuboid {
         Aabb::around(Vec3::ZERO, axes.abs() * Vec3::ONE)
     }
 
-    #[inline]
+    #[inline(always)]
     fn moments(&self, half: Vec3) -> Moments {
         Moments::centered(8.0 * half.element_product(), half * half / 3.0, half, half.length())
     }

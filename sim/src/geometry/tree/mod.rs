@@ -45,6 +45,15 @@ struct Node {
 }
 
 impl Node {
+    /// The lanes whose boxes share a point with a region.
+    #[inline(always)]
+    fn meets(&self, region: &[[f32x4; 2]; 3]) -> u32 {
+        let along = |axis: usize| {
+            self.planes[axis][0].simd_le(region[axis][1]) & region[axis][0].simd_le(self.planes[axis][1])
+        };
+        (along(0) & along(1) & along(2)).to_bitmask() & self.lanes
+    }
+
     #[inline]
     fn item(&self, lane: usize) -> u32 {
         self.children[lane] & !ITEM
@@ -90,17 +99,23 @@ impl Tree {
     }
 
     /// Visits each item as the node and lane that hold it.
-    fn overlap_from(&self, node: &Node, region: &[[f32x4; 2]; 3], visit: &mut impl FnMut(&Node, usize)) {
-        let meets = |axis: usize| {
-            node.planes[axis][0].simd_le(region[axis][1]) & region[axis][0].simd_le(node.planes[axis][1])
-        };
-        let mut lanes = (meets(0) & meets(1) & meets(2)).to_bitmask() & node.lanes;
+    fn overlap_from<'a>(
+        &'a self,
+        mut node: &'a Node,
+        region: &[[f32x4; 2]; 3],
+        visit: &mut impl FnMut(&Node, usize),
+    ) {
+        let mut lanes = node.meets(region);
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize & 3;
             lanes &= lanes - 1;
             match node.children[lane] {
-                child if child & ITEM == 0 => self.overlap_from(&self.nodes[child as usize], region, visit),
-                _ => visit(node, lane),
+                child if child & ITEM != 0 => visit(node, lane),
+                child if lanes != 0 => self.overlap_from(&self.nodes[child as usize], region, visit),
+                child => {
+                    node = &self.nodes[child as usize];
+                    lanes = node.meets(region);
+                }
             }
         }
     }

@@ -62,7 +62,12 @@ impl<'a> Targets<'a> {
     pub fn new(world: &'a World) -> Self {
         let (colliders, mut fast) = (world.colliders(), SmallVec::new());
         let (mut live, mut drift) = (Aabb::EMPTY, Vec3::ZERO);
-        for passage in colliders.live().map(|proxy| passage(world, proxy)) {
+        for proxy in colliders.live() {
+            if proxy.velocity == Velocity::default() {
+                live = live.union(&proxy.aabb);
+                continue;
+            }
+            let passage = passage(world, proxy);
             let moved = passage.travel.abs() + passage.swing;
             if moved.max_element() > MOST_DRIFT {
                 fast.push((passage.aabb(), *passage.proxy));
@@ -74,7 +79,7 @@ impl<'a> Targets<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn passage<'a>(world: &World, proxy: &'a Proxy) -> Passage<'a> {
     let Velocity { linear, spin } = proxy.velocity;
     // A character's capsule stays upright however it turns.

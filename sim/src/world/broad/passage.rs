@@ -30,13 +30,14 @@ pub(crate) struct Passage<'a> {
     arcs: bool,
 }
 
-/// How far from its position it reaches, as far as turning shows that.
-fn reach(proxy: &Proxy) -> f32 {
+/// The square of how far from its position it reaches, as far as turning shows that.
+#[inline]
+fn reach_squared(proxy: &Proxy) -> f32 {
     let Transform { position, scale, .. } = proxy.transform;
     if matches!(proxy.collider.shape, Shape::Sphere { .. }) && scale == Vec3::splat(scale.x) {
         return 0.0;
     }
-    (proxy.aabb.min - position).abs().max((proxy.aabb.max - position).abs()).length()
+    (proxy.aabb.min - position).abs().max((proxy.aabb.max - position).abs()).length_squared()
 }
 
 /// The ends of the steps that cover so many of them, as shares of the whole.
@@ -46,14 +47,16 @@ fn steps(count: f32) -> impl Iterator<Item = f32> {
 }
 
 impl<'a> Passage<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(world: &World, proxy: &'a Proxy, travel: Vec3, turn: Vec3) -> Self {
         let straight = Self { proxy, travel, turn: Vec3::ZERO, swing: 0.0, arcs: false };
-        if turn == Vec3::ZERO {
+        let is_slight = || turn.length_squared() * reach_squared(proxy) <= SLIGHT * SLIGHT;
+        if turn == Vec3::ZERO || proxy.role != Role::Kinematic && is_slight() {
             return straight;
         }
         let (angle, arcs) = (turn.length(), proxy.role == Role::Kinematic && world.has::<Parent>(proxy.id));
-        let swing = min(angle, 2.0) * (reach(proxy) + if arcs { 0.25 * travel.length() } else { 0.0 });
+        let swing =
+            min(angle, 2.0) * (reach_squared(proxy).sqrt() + if arcs { 0.25 * travel.length() } else { 0.0 });
         if swing > SLIGHT { Self { turn, swing, arcs, ..straight } } else { straight }
     }
 
@@ -136,12 +139,15 @@ impl<'a> Passage<'a> {
             return way != Vec3::ZERO && moved().sweep(&self.proxy.solid(geometry), way).is_some();
         }
         // A step sweeps without turning, which is truer of the smaller.
-        let (held, moving) =
-            if reach(self.proxy) < reach(other.proxy) { (other, self) } else { (self, other) };
+        let (held, moving) = if reach_squared(self.proxy).sqrt() < reach_squared(other.proxy).sqrt() {
+            (other, self)
+        } else {
+            (self, other)
+        };
         let (solid, angle) = (held.proxy.solid(geometry), self.turn.length() + other.turn.length());
         let seen = |time: f32| held.carries(moving.at(time), time);
         let mut before = seen(0.0).position;
-        steps(angle * max(1.0 / STEP, reach(moving.proxy) / SLIGHT)).map(seen).any(|pose| {
+        steps(angle * max(1.0 / STEP, reach_squared(moving.proxy).sqrt() / SLIGHT)).map(seen).any(|pose| {
             let way = pose.position - std::mem::replace(&mut before, pose.position);
             let placed = geometry.place(moving.proxy.collider.shape, &pose);
             placed.aabb().swept(-way).overlaps(&held.proxy.aabb)

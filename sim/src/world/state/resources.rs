@@ -1,14 +1,19 @@
 //! The state's single values, in the order of the registry.
 
+use std::any::{Any, TypeId};
+
 use crate::Rules;
 use crate::world::rules::registry::Erased;
 
+/// The values, and their types, which are quicker to search.
 #[derive(Default)]
-pub(crate) struct Resources(pub Vec<Erased>);
+pub(crate) struct Resources(pub Vec<Erased>, Vec<TypeId>);
 
 impl Resources {
     pub fn initial(rules: &Rules) -> Self {
-        Self(rules.resources.iter().map(|entry| entry.ops.initial()).collect())
+        let values: Vec<Erased> = rules.resources.iter().map(|entry| entry.ops.initial()).collect();
+        let types = values.iter().map(|value| Any::type_id(&**value)).collect();
+        Self(values, types)
     }
 
     /// Makes this a copy of `source`, in the memory that it has.
@@ -21,15 +26,18 @@ impl Resources {
     /// A built-in resource. To hold two at once, `std::mem::take` one and put it back.
     #[inline]
     pub fn get<T: 'static>(&self) -> &T {
-        self.0.iter().find_map(|resource| resource.downcast_ref()).expect("built-in resources are registered")
+        self.0[self.place::<T>()].downcast_ref().expect("a value keeps its type")
     }
 
     /// A built-in resource.
     #[inline]
     pub fn get_mut<T: 'static>(&mut self) -> &mut T {
-        self.0
-            .iter_mut()
-            .find_map(|resource| resource.downcast_mut())
-            .expect("built-in resources are registered")
+        let at = self.place::<T>();
+        self.0[at].downcast_mut().expect("a value keeps its type")
+    }
+
+    #[inline]
+    fn place<T: 'static>(&self) -> usize {
+        self.1.iter().position(|&it| it == TypeId::of::<T>()).expect("built-in resources are registered")
     }
 }
