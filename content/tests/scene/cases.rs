@@ -116,13 +116,20 @@ fn a_heavy_body_rises_off_a_light_one_only_by_its_speed() {
     }
 }
 
+fn assert_joined(world: &World) {
+    for [ours, theirs] in world.joints().into_iter().map(|id| world.joint(id).unwrap().anchors) {
+        assert!(ours.distance(theirs) < 0.02, "{ours} and {theirs} at tick {}", world.tick());
+    }
+}
+
 #[test]
 fn a_chain_that_cracks_like_a_whip_stays_joined() {
-    play("whip", 1.5, |world| {
-        for [ours, theirs] in world.joints().into_iter().map(|id| world.joint(id).unwrap().anchors) {
-            assert!(ours.distance(theirs) < 0.02, "{ours} and {theirs}");
-        }
-    });
+    play("whip", 1.5, assert_joined);
+}
+
+#[test]
+fn a_chain_stays_joined_when_a_link_is_lifted_out_of_the_ground() {
+    play("lifted-link", 0.9, assert_joined);
 }
 
 #[test]
@@ -200,5 +207,22 @@ fn balls_stay_out_of_what_lands_ahead_of_them() {
     play("close-behind", 0.5, |world| {
         let [low, middle, high] = ["crate", "ball", "last"].map(|name| position(world, name).y);
         assert!(middle - low > 0.88 && high - middle > 0.78, "{low}, {middle} and {high}");
+    });
+}
+
+#[test]
+fn a_stack_with_no_restitution_does_not_rebound() {
+    play("close-behind", 0.5, |world| {
+        let rising = ["crate", "ball", "last"].map(|name| velocity(world, name).y).into_iter().fold(0.0, max);
+        assert!(rising < 0.3, "{rising} m/s at tick {}", world.tick());
+    });
+}
+
+#[test]
+fn a_box_at_the_foot_of_a_ramp_stays_out_of_the_floor() {
+    play("crease", 0.2, |world| {
+        let pose = world.transform(world.find("box").unwrap()).unwrap();
+        let lowest = pose.position.y - 0.1 * (pose.rotation.conjugate() * Vec3::Y).abs().element_sum();
+        assert!(lowest > -0.004, "{lowest} m at tick {}", world.tick());
     });
 }

@@ -127,7 +127,7 @@ pub(crate) struct NarrowPhase {
     encounters: Vec<Encounter<'static>>,
     /// The encounters, by the rank of each.
     order: Vec<(bool, bool, u32, u32)>,
-    /// The pairs that have any.
+    /// The pairs that strike, or start within the margin.
     met: Vec<u32>,
     planes: Vec<Plane>,
     points: Vec<ContactPoint>,
@@ -145,6 +145,7 @@ pub(crate) struct Search<'s, 'a> {
 }
 
 /// An empty list with the memory of this one, for items of another lifetime.
+#[inline]
 fn reuse<'b>(mut list: Vec<Encounter<'_>>) -> Vec<Encounter<'b>> {
     list.clear();
     list.into_iter().map(|_| unreachable!("the list is empty")).collect()
@@ -180,7 +181,7 @@ impl NarrowPhase {
         }
     }
 
-    /// Whether no piece of a pair came within the margin in the last search.
+    /// Whether no piece of a pair was struck, or started within the margin, in the last search.
     #[inline]
     pub fn is_clear(&self, pair: u32) -> bool {
         !self.met.contains(&pair)
@@ -222,7 +223,7 @@ impl<'a> Search<'_, 'a> {
             [body, other].iter().all(|it| !matches!(it.solid, Solid::Mesh(_) | Solid::Compound(_)));
         let (lead, seed) = if is_whole { (0.0, seed) } else { (1.0, Seed::NONE) };
         let reach = &Reach { near: near.into(), travel: travel * (1.0 + lead), most: travel.length() };
-        let before = self.encounters.len();
+        let mut is_near = false;
         approach.each_pair(body, other, MARGIN, |pieces, sources| {
             let thickness = approach.thickness(body, other, &sources);
             let hints = Hints { reach, guesses, seed, shallow: 0.5 * thickness };
@@ -248,6 +249,7 @@ impl<'a> Search<'_, 'a> {
                 }
             }
             let normal = outcome.axis.normal;
+            is_near |= outcome.clearance.is_none() || start.separation as f32 <= MARGIN;
             self.encounters.push(Encounter {
                 pair,
                 sweep,
@@ -261,14 +263,23 @@ impl<'a> Search<'_, 'a> {
                     || sources[0].buries(&sweep.ours, -normal, outcome.time, &sweep.theirs.piece),
             });
         });
-        if self.encounters.len() > before {
+        if is_near {
             self.phase.met.push(pair);
         }
         if is_whole { next } else { (Seed::NONE, 0.0) }
     }
 
     /// Makes the manifolds. Returns whether the body may run into something that has none.
+    #[inline(always)]
     pub fn finish(mut self) -> bool {
+        if !self.encounters.is_empty() {
+            self.meet_all();
+        }
+        self.phase.encounters = reuse(self.encounters);
+        self.doubtful
+    }
+
+    fn meet_all(&mut self) {
         let (encounters, mut order) =
             (std::mem::take(&mut self.encounters), std::mem::take(&mut self.phase.order));
         if let [only] = &encounters[..] {
@@ -284,9 +295,8 @@ impl<'a> Search<'_, 'a> {
             order.sort_unstable();
             order.iter().for_each(|rank| self.meet(&encounters[rank.3 as usize]));
         }
-        (self.phase.encounters, self.phase.order) = (reuse(encounters), order);
+        (self.encounters, self.phase.order) = (encounters, order);
         self.phase.groups.reduce(&mut self.phase.manifolds);
-        self.doubtful
     }
 
     /// Chooses the normal of an encounter, and adds its points.
@@ -314,7 +324,7 @@ impl<'a> Search<'_, 'a> {
         });
         let face = face.filter(|face| shadow.is_none_or(|shadow| shadow.dot(*face) > 0.7));
         let Some(normal) = face.or(shadow).or_else(|| self.skim(it, &ours, &theirs)) else {
-            self.add_points(it, &ours, &theirs, it.outcome, is_face);
+            self.doubtful |= !self.add_points(it, &ours, &theirs, it.outcome, is_face) && clearance.is_none();
             return;
         };
         self.doubtful |= clearance.is_none();
@@ -389,15 +399,16 @@ impl<'a> Search<'_, 'a> {
         let clearance = clearance.map(|least| least + if is_clear { leeway() } else { 0.0 });
         let is_own = normal == it.outcome.axis.normal && time == it.outcome.time && !it.buried;
         let mut flat = phase.clipper.touch(ours, theirs, &axis, it.turns[0] - it.turns[1]);
-        if phase.clipper.points.is_empty() && is_own && clearance.is_none() && (time > 0.0 || !flat) {
-            // Corners that meet have no faces in common.
+        let travel = (sweep.ours.travel - sweep.theirs.travel).dot(normal);
+        let is_blow = time > 0.0 || travel < -scaled(LIP, it.thickness);
+        if phase.clipper.points.is_empty() && is_own && clearance.is_none() && (is_blow || !flat) {
+            // Corners that meet have no faces in common. Those that only rest edge to edge need no point.
             let gap = ours.gap_near(theirs, normal, axis.separation, axis.seed);
             axis.witness = Some(gap.point + gap.normal * (gap.distance + ours.radius));
             flat = phase.clipper.touch(ours, theirs, &axis, it.turns[0] - it.turns[1]);
         }
         let pivots = [&sweep.ours, &sweep.theirs].map(|side| side.pivot + side.travel * time);
-        let (travel, mut passed, mut least) =
-            ((sweep.ours.travel - sweep.theirs.travel).dot(normal), f64::MAX, f32::MAX);
+        let (mut passed, mut least) = (f64::MAX, f32::MAX);
         // A blow within the tick spins an ellipsoid about its one point, so it keeps those around that as well.
         let keeps_all = ours.is_oval() || theirs.is_oval();
         phase.points.clear();

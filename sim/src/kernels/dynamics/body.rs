@@ -34,6 +34,8 @@ pub(crate) struct RigidBody {
     pub first_impact: f32,
     /// Whether it may run into something with which it has no contact.
     pub doubtful: bool,
+    /// Whether a moving obstacle is at it, once the tick is solved. To stop it would be to leave it behind.
+    pub carried: bool,
     pub end: BodyEnd,
 }
 
@@ -72,6 +74,7 @@ impl RigidBody {
             refinement: 1,
             first_impact: 1.0,
             doubtful: false,
+            carried: false,
             end: BodyEnd::default(),
         }
     }
@@ -116,6 +119,16 @@ impl RigidBody {
     #[inline]
     pub fn path(&self) -> Path {
         Path { pivot: self.center, travel: self.end.shift, turn: self.end.turn }
+    }
+
+    /// Whether any point of it may be farther than `limit` from where it was foreseen.
+    #[inline]
+    pub fn deviates(&self, foreseen: &Path, limit: f32) -> bool {
+        let (shift, turn) = (self.end.shift - foreseen.travel, self.end.turn - foreseen.turn);
+        // Most are nowhere near, which shows without a root.
+        let bound =
+            2.0 * (shift.length_squared() + turn.length_squared() * self.mass.outer * self.mass.outer);
+        bound > limit * limit.abs() && shift.length() + self.radii().swing(turn) > limit
     }
 
     /// Has it end elsewhere than the solver said, and takes from its speed any height that it gains by that.

@@ -26,9 +26,8 @@ const AGEING: f32 = 1.0 / 128.0;
 const GRAZING: f32 = 0.3;
 /// The cosine of the steepest slope that counts as standing on something.
 pub(crate) const STANDING: f32 = 0.7;
-/// The speed from which a landing is hard, in metres a second, and the mass ratio from which that goes for two bodies.
-/// Larger: things hop after it. Smaller: slower.
-const HARD: (f32, f32) = (4.0, 2.0);
+/// The speed from which a landing is hard, in metres a second. Larger: things hop after it. Smaller: slower.
+const HARD: f32 = 4.0;
 /// The fewest fixtures whose pairs are worth handing to another thread.
 const RUNS_PER_JOB: usize = 48;
 
@@ -115,8 +114,8 @@ fn can_keep(body: &Fixture, other: &Fixture, old: &[Contact]) -> bool {
     if old.is_empty() || body.changed || other.changed || old[0].slack == 0.0 {
         return false;
     }
-    let coming = (body.path.travel - other.path.travel).length() + body.turning + other.turning;
-    old.iter().all(|contact| contact.slack > coming)
+    let left = old.iter().fold(f32::MAX, |least, it| min(least, it.slack)) - body.turning - other.turning;
+    left > 0.0 && left * left > body.path.travel.distance_squared(other.path.travel)
 }
 
 /// How much nearer to each other two bodies would come in the tick.
@@ -233,15 +232,6 @@ impl ContactList {
         }
     }
 
-    /// Notes that a body is clear of a static obstacle, if it is slow enough to gain by that.
-    #[inline]
-    fn pass_by(&mut self, near: NearPair, [body, other]: [&Fixture; 2]) {
-        let slack = if stay_apart(&near, body, other) { near.slack } else { fresh_slack(body, other) };
-        if slack > approach(body, other) {
-            self.remember(NearPair { slack, ..near }, [body, other]);
-        }
-    }
-
     /// Once the bodies have moved, uses up the slack of the pairs that have no contact.
     pub fn wear(&mut self, bodies: &[RigidBody], threads: &Threads) {
         reserve(&mut self.moves, 2, bodies.len());
@@ -270,20 +260,18 @@ impl ContactList {
                 }
             }
         }
-        let ours = (!fresh.is_empty()).then(|| body.mover(scene.geometry));
+        let ours = &body.mover(scene.geometry);
         let mut search = self.level.search(scene.setting);
-        if let Some(ours) = &ours {
-            for contact in kept.iter().copied().flatten().filter(|contact| contact.on_face) {
-                let point = contact.points[0];
-                search.rests_on(
-                    contact.normal,
-                    body.path.pivot + point.anchor - contact.normal * point.separation,
-                    contact.parts()[0],
-                );
-            }
-            fresh.iter().for_each(|(at, theirs, old)| {
-                _ = search.add(*at, [ours, theirs], guesses(old, &mut Default::default()), Seed::NONE)
-            });
+        for contact in kept.iter().copied().flatten().filter(|contact| contact.on_face) {
+            let point = contact.points[0];
+            search.rests_on(
+                contact.normal,
+                body.path.pivot + point.anchor - contact.normal * point.separation,
+                contact.parts()[0],
+            );
+        }
+        for (at, theirs, old) in &fresh {
+            search.add(*at, [ours, theirs], guesses(old, &mut Default::default()), Seed::NONE);
         }
         if search.finish() {
             self.doubtful.push(body.body);
@@ -292,25 +280,38 @@ impl ContactList {
 
     fn add(&mut self, run: &Run, old: &mut &[Contact], near: &mut &[NearPair], scene: &Scene<'_>) {
         let body = &scene.fixtures[run.fixture as usize];
-        let (mut ours, mut searched, mut next) = (None, false, 0);
+        let (mut ours, mut unsearched, mut next) = (None, Some((*old, *near)), 0);
         for at in run.others.clone() {
             let fixtures = [run.fixture, scene.others[at as usize]];
-            let (other, rest) = (&scene.fixtures[fixtures[1] as usize], *old);
+            let other = &scene.fixtures[fixtures[1] as usize];
             let (old, start) = (take_pair(old, (body.id, other.id)), self.contacts.len());
-            if other.kind == FixtureKind::Obstacle && !std::mem::replace(&mut searched, true) {
-                self.search_level(run, (rest, near), scene);
-            }
             let pair = (body.id, other.id);
             if can_keep(body, other, old) {
                 self.remember(NearPair::take(near, pair), [body, other]);
                 let aged = AGEING * fresh_slack(body, other);
-                self.contacts.extend(old.iter().map(|old| Contact { slack: old.slack - aged, ..*old }));
-                self.constraints.extend(old.iter().map(|old| constraint(fixtures, old, 0.0, scene)));
+                for old in old {
+                    self.contacts.push(Contact { slack: old.slack - aged, ..*old });
+                    self.constraints.push(constraint(fixtures, old, 0.0, scene));
+                }
                 continue;
             }
             let manifolds = if other.kind == FixtureKind::Obstacle {
-                if old.is_empty() && !other.changed && self.level.is_clear(at) {
-                    self.pass_by(NearPair::take(near, pair), [body, other]);
+                let near = NearPair::take(near, pair);
+                if old.is_empty() && stay_apart(&near, body, other) {
+                    self.remember(near, [body, other]);
+                    continue;
+                }
+                if let Some(known) = unsearched.take() {
+                    self.search_level(run, known, scene);
+                }
+                // Only a slow body gains by knowing that it is clear.
+                let slack = fresh_slack(body, other);
+                if old.is_empty()
+                    && !other.changed
+                    && slack > approach(body, other)
+                    && self.level.is_clear(at)
+                {
+                    self.remember(NearPair { slack, ..near }, [body, other]);
                 }
                 let count = self.level.manifolds()[next..].iter().take_while(|it| it.pair == at).count();
                 next += count;
@@ -358,7 +359,7 @@ fn contact(body: &Fixture, other: &Fixture, manifold: &Manifold) -> Contact {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_>) -> ContactConstraint {
     let [body, other] = fixtures.map(|at| &scene.fixtures[at as usize]);
     let [ours, theirs] = contact.parts();
@@ -380,9 +381,9 @@ fn constraint(fixtures: [u32; 2], contact: &Contact, time: f32, scene: &Scene<'_
         bluntness: max(body.bluntness, other.bluntness),
         least_response: 1e-3 * heavier,
         restitution: surface.restitution,
-        is_hard: (!is_free || lighter >= HARD.1 * heavier)
+        is_hard: other.kind != FixtureKind::Character
             && time < 1.0
-            && (other.path.travel - body.path.travel).dot(contact.normal) > HARD.0 * scene.setting.dt,
+            && (other.path.travel - body.path.travel).dot(contact.normal) > HARD * scene.setting.dt,
         mass_ratio: if lighter > heavier { lighter / heavier } else { 1.0 },
         fall: (other.acceleration - body.acceleration).dot(contact.normal),
         reach: max(outer(body), outer(other)),

@@ -152,7 +152,7 @@ pub(crate) struct ContactConstraint {
     pub restitution: f32,
     /// Of the heavier to the lighter, if both are bodies.
     pub mass_ratio: f32,
-    /// Whether the body is about to strike at speed an obstacle, or a body of quite another mass.
+    /// Whether the body is about to strike an obstacle or another body at speed.
     pub is_hard: bool,
     /// The acceleration with which gravity closes the gap.
     pub fall: f32,

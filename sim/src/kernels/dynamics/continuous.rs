@@ -5,29 +5,22 @@
 //! took. If that goes too deep into something, it is stopped on the way and loses the rest of the tick. It keeps its
 //! velocity, less the energy of the fall that it did not make, and the next tick's contacts deal with that.
 //!
-//! Moving obstacles come first, and carry what they stop. The level comes next, and so has the last word. The bodies of
-//! a pile only keep each other from passing through, since it would crawl if they were held to more.
+//! Moving obstacles come first, and carry what they stop. The level comes next, and then the bodies
+//! [keep each other apart](super::keep_apart).
 
 use super::contact::{Contact, ContactConstraint};
 use super::islands::Islands;
+use super::keep_apart::KeepApart;
 use super::{Fixture, NO_BODY, RigidBody, limited, reserve, turned};
-use crate::geometry::narrow::{Allowance, Dip, MARGIN, Mover, Path, first_dip};
-use crate::geometry::{Geometry, SweepAndPrune};
+use crate::geometry::Geometry;
+use crate::geometry::narrow::{Allowance, Dip, Mover, Path, first_dip};
 use crate::math::{Quat, Vec3, max, min};
-use crate::{Aabb, ObjectId, Threads, Velocity};
+use crate::{Aabb, ObjectId, Threads};
 
 /// How deep a body may go into an obstacle. Smaller: loads and hard landings are held up for nothing.
 const INTO_OBSTACLES: Allowance = Allowance { share: 0.25, most: 0.008, least: 0.0 };
-/// And into another body.
-const INTO_BODIES: Allowance = Allowance { share: 0.6, most: f32::MAX, least: 0.0 };
-/// And into one that was expected to get out of the way, but that the level has stopped or a blow has deflected.
-const INTO_BLOCKED: Allowance = Allowance { most: MARGIN, ..INTO_BODIES };
-/// The most bodies in an island for a blow to count so. More: a pile that is landing takes half as long again.
-const MOST_DEFLECTED: u32 = 16;
 /// The share of its allowance by which a body may stray from its foreseen path and not be swept.
 const TRUSTED: f32 = 0.3;
-/// Stopping one body may put it in the way of another, and so on for this many. Fewer: a long train passes through itself.
-const MOST_ROUNDS: usize = 8;
 /// A body that turns more than this in a tick, in radians, loses spin, and speed toward the level, when that stops it.
 const WILDEST: f32 = 1.0;
 /// The fewest bodies that are worth handing to another thread.
@@ -47,37 +40,7 @@ pub(crate) trait Surroundings: Sync {
 pub(crate) struct Continuous {
     /// The contacts with obstacles, as their body and their index, in order.
     against: Vec<(u32, u32)>,
-    /// By body: whether it has strayed so far that it may have passed through another.
-    strayed: Vec<bool>,
-    /// By body: whether the level has stopped it well short.
-    blocked: Vec<bool>,
-    /// By body: whether a blow has turned it so far aside that it may go deep into one with which it has no contact.
-    deflected: Vec<bool>,
-    /// The bodies that other bodies have stopped.
-    stopped: Vec<u32>,
-    /// Those that have a contact with a moving obstacle, in order. To stop one would be to leave it behind.
-    carried: Vec<u32>,
-    fixtures: Vec<u32>,
-    boxes: Vec<Aabb>,
-    /// By box: whether its body has strayed, or has moved far enough to be in the way of one that has.
-    suspects: Vec<bool>,
-    pairs: Vec<(u32, u32)>,
-    pruner: SweepAndPrune,
-}
-
-/// How far any point of a body may be from where it was foreseen.
-#[inline]
-fn deviation(body: &RigidBody, foreseen: &Path) -> f32 {
-    body.end.shift.distance(foreseen.travel) + body.radii().swing(body.end.turn - foreseen.turn)
-}
-
-impl RigidBody {
-    /// Whether it has been stopped short by more than the margin.
-    #[inline]
-    fn is_blocked(&self, dt: f32) -> bool {
-        let speed = |Velocity { linear, spin }: Velocity| linear.length() + spin.length() * self.mass.outer;
-        self.end.lost > 0.0 && self.end.lost * speed(self.end.velocity) * dt > MARGIN
-    }
+    apart: KeepApart,
 }
 
 /// One body against the obstacles.
@@ -131,6 +94,7 @@ impl Guard<'_> {
             let rotation = (rest * turned(body.rotation, body.end.turn * time)).normalize();
             let rotation = if body.turns == Vec3::ONE { rotation } else { body.end.rotation };
             body.displace((center - body.center) * body.moves, rotation);
+            body.carried = true;
         }
         // A crowd may press one into a moving wall faster than its contact can push back.
         let is_caught = contacts.clone().any(|it| !it.2 && it.1.impulse > 0.0);
@@ -199,145 +163,30 @@ impl Continuous {
                         fixtures[constraint.fixtures[1] as usize].is_moving(),
                     )
                 });
+                body.carried = any_moving && own.clone().any(|it| it.2);
                 let trusted = TRUSTED * INTO_OBSTACLES.depth(body.mass.inner);
-                let bend = if own.len() == 0 {
-                    0.0
-                } else {
-                    0.5 * body.end.turn.length() * body.radii().swing(body.end.turn)
-                };
+                let bend =
+                    if own.len() == 0 || body.end.turn.length_squared() * body.mass.outer < 0.01 * trusted {
+                        0.0
+                    } else {
+                        0.5 * body.end.turn.length() * body.radii().swing(body.end.turn)
+                    };
                 let is_pressed = |(_, constraint, _): (&Contact, &ContactConstraint, bool)| {
                     constraint.end_gap < -2.0 * trusted
                         || fixtures[constraint.fixtures[1] as usize].path.turn != Vec3::ZERO
                 };
                 if body.doubtful
-                    || deviation(body, &fixtures[index].path) + bend > trusted
+                    || body.deviates(&fixtures[index].path, trusted - bend)
                     || own.clone().any(is_pressed)
                 {
                     Guard { index, fixtures, surroundings, dt }.run(body, own, any_moving);
                 }
             }
         });
-        self.stopped.clear();
-        self.carried.clear();
-        reserve(&mut self.carried, 4, bodies.len());
-        let carries = |it: &&ContactConstraint| {
-            it.bodies[1] == NO_BODY && fixtures[it.fixtures[1] as usize].is_moving()
-        };
-        self.carried.extend(
-            self.against.iter().map(|it| &constraints[it.1 as usize]).filter(carries).map(|it| it.bodies[0]),
-        );
-        self.keep_apart(bodies, (fixtures, contacts, islands), surroundings, dt);
+        let stopped = self.apart.run(bodies, (fixtures, contacts, islands), surroundings, dt);
         // A wall may sweep over the place where one was stopped.
-        self.stopped.sort_unstable();
-        self.stopped.dedup();
-        for index in self.stopped.iter().map(|&index| index as usize).filter(|_| any_moving) {
+        for index in stopped.iter().map(|&index| index as usize).filter(|_| any_moving) {
             Guard { index, fixtures, surroundings, dt }.run(&mut bodies[index], std::iter::empty(), true);
         }
-    }
-
-    /// Stops each two bodies that would pass into each other.
-    fn keep_apart(
-        &mut self,
-        bodies: &mut [RigidBody],
-        (fixtures, contacts, islands): (&[Fixture], &[Contact], &Islands),
-        surroundings: &dyn Surroundings,
-        dt: f32,
-    ) {
-        let far = |body: &RigidBody| max(INTO_BODIES.depth(body.mass.inner), MARGIN);
-        reserve(&mut self.stopped, 2, bodies.len());
-        reserve(&mut self.strayed, 1, bodies.len());
-        self.strayed.clear();
-        reserve(&mut self.blocked, 1, bodies.len());
-        self.blocked.clear();
-        reserve(&mut self.deflected, 1, bodies.len());
-        self.deflected.clear();
-        for (index, (body, own)) in (0..).zip(bodies.iter().zip(fixtures)) {
-            let deviation = deviation(body, &own.path);
-            let is_in_few = || islands.list()[islands.of(index) as usize].counts[0] <= MOST_DEFLECTED;
-            self.blocked.push(body.is_blocked(dt));
-            self.strayed.push(body.is_blocked(dt) || deviation > far(body));
-            self.deflected.push(deviation > 2.0 * MARGIN && !body.jointed && is_in_few());
-        }
-        if !(self.strayed.contains(&true) || self.deflected.contains(&true)) {
-            return;
-        }
-        self.find_pairs(bodies, fixtures, surroundings);
-        let geometry = surroundings.geometry();
-        for round in 0..MOST_ROUNDS {
-            let mut stopped = false;
-            for &(first, second) in &self.pairs {
-                let pair = [first, second].map(|at| &fixtures[at as usize]);
-                let [a, b] = pair.map(|it| it.body as usize);
-                let swing = |body: &RigidBody| body.radii().swing(body.end.turn);
-                let motion =
-                    bodies[a].end.shift.distance(bodies[b].end.shift) + swing(&bodies[a]) + swing(&bodies[b]);
-                let ids = (pair[0].id.min(pair[1].id), pair[0].id.max(pair[1].id));
-                let is_unforeseen = (self.deflected[a] || self.deflected[b])
-                    && contacts.binary_search_by_key(&ids, Contact::pair).is_err();
-                let (allowance, least) = match self.blocked[a] || self.blocked[b] || is_unforeseen {
-                    true => (INTO_BLOCKED, MARGIN),
-                    false => (INTO_BODIES, min(far(&bodies[a]), far(&bodies[b]))),
-                };
-                if !(self.strayed[a] || self.strayed[b] || is_unforeseen) || motion < least {
-                    continue;
-                }
-                if pair.iter().all(|it| self.carried.binary_search(&it.body).is_ok()) {
-                    continue;
-                }
-                let [ours, theirs] =
-                    pair.map(|it| Mover { path: bodies[it.body as usize].path(), ..it.mover(geometry) });
-                if let Some(Dip { time, .. }) = first_dip(&ours, &theirs, allowance) {
-                    // Where they started, they were apart.
-                    let time = if round + 1 < MOST_ROUNDS { time } else { 0.0 };
-                    [a, b].into_iter().for_each(|at| bodies[at].stop(time));
-                    self.stopped.extend(pair.map(|it| it.body));
-                    (self.strayed[a], self.strayed[b], stopped) = (true, true, true);
-                    [a, b].into_iter().for_each(|at| self.deflected[at] |= is_unforeseen);
-                }
-            }
-            if !stopped {
-                break;
-            }
-        }
-    }
-
-    /// Lists the fixtures whose paths cross, of which one has strayed or is in the way of one that has.
-    fn find_pairs(&mut self, bodies: &[RigidBody], fixtures: &[Fixture], surroundings: &dyn Surroundings) {
-        reserve(&mut self.fixtures, 1, bodies.len());
-        reserve(&mut self.boxes, 1, bodies.len());
-        reserve(&mut self.pairs, 4, bodies.len());
-        self.fixtures.clear();
-        self.boxes.clear();
-        reserve(&mut self.suspects, 1, bodies.len());
-        self.suspects.clear();
-        for (index, body) in bodies.iter().enumerate() {
-            let moves = body.end.shift.length() > min(body.mass.inner, 2.0 * MARGIN);
-            for at in body.fixtures(index) {
-                self.suspects.push(moves || self.strayed[index] || self.deflected[index]);
-                self.fixtures.push(at as u32);
-                self.boxes.push(fixtures[at].swept(&fixtures[at].aabb, &body.path()));
-            }
-        }
-        self.pairs.clear();
-        let Self { pruner, boxes, fixtures: listed, pairs, suspects, .. } = self;
-        let most = 64 * bodies.len();
-        pruner.overlaps_of(boxes, suspects, |first, second| {
-            let pair = (listed[first as usize], listed[second as usize]);
-            let (ours, theirs) = (&fixtures[pair.0 as usize], &fixtures[pair.1 as usize]);
-            let [a, b] = [ours, theirs].map(|it| &bodies[it.body as usize]);
-            // Two that start in one place have no sides to keep to.
-            let are_apart = || {
-                a.center.distance(b.center) > min(a.mass.inner, b.mass.inner) || a.mass.relief >= a.mass.outer
-            };
-            if ours.body != theirs.body
-                && ours.collider.meets(&theirs.collider)
-                && are_apart()
-                && !surroundings.excludes(ours, theirs)
-            {
-                pairs.push(pair);
-            }
-            pairs.len() < most
-        });
-        pairs.sort_unstable();
     }
 }

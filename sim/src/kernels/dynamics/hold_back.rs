@@ -1,4 +1,4 @@
-//! Keeps joints together when continuous collision stops one of their bodies on its way, or a blow whips one round.
+//! Keeps joints together when continuous collision stops or lifts one of their bodies, or a blow whips one round.
 
 use std::f32::consts::TAU;
 
@@ -11,13 +11,43 @@ use crate::math::{Quat, Vec3, max, min};
 const MOST_SWEEPS: usize = 16;
 /// A body is whipped if a tick gives it this many times the spin that it began with, and wild if that turns it by this many radians.
 const WHIPPED: (f32, f32) = (3.0, 0.5);
-/// How far apart a wild turn may leave a joint's anchors, in metres, unless the tick has parted them by under half of that.
-/// If no body was whipped, it must have parted them by all of that.
+/// How far apart an upset may leave a joint's anchors, in metres, unless the tick has parted them by under half of that.
+/// After a turn that is only wild, it must have parted them by all of that.
 const TORN: f32 = 2.0 * TOLERANCE.0;
-/// The same for a supple joint after any blow, since that is solved only roughly.
-const STRETCHED: f32 = 0.9 * TORN;
-/// How far past a limit a wild turn may leave a rigid joint, in radians, unless the tick has taken it on by under a quarter of that.
+/// The same for a supple joint after any blow, since that is solved only roughly; and how much of that the tick must have added.
+const STRETCHED: (f32, f32) = (0.9 * TORN, 0.09 * TORN);
+/// How far past a limit an upset may leave a rigid joint, in radians, unless the tick has taken it on by under a quarter of that.
 const WRENCHED: f32 = 1.6 * TOLERANCE.1;
+/// The share of its tolerance by which a torn joint is let open in the tick.
+const KEPT: f32 = 0.2;
+
+/// What a tick has done to a body that its joints could not follow.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Upset {
+    /// It has turned so far that an anchor's arc leaves its tangent.
+    Wild,
+    /// And most of that spin is new.
+    Whipped,
+    /// It has been stopped, or lifted out of the level.
+    Displaced,
+}
+
+impl Upset {
+    #[inline]
+    fn of(body: &RigidBody, arm: Vec3, dt: f32) -> Option<Self> {
+        // Squared. A limit may have taken the spin again by the end of the tick.
+        let turn = max((body.end.velocity.spin * dt).length_squared(), body.end.turn.length_squared());
+        // On a long arm, a smaller turn takes the arc as far from its tangent.
+        let is_wild = turn > WHIPPED.1 * WHIPPED.1 || turn * turn * arm.length_squared() > TORN * TORN;
+        if body.end.displaced && !body.carried {
+            Some(Self::Displaced)
+        } else if is_wild && turn > (body.velocity.spin * (WHIPPED.0 * dt)).length_squared() {
+            Some(Self::Whipped)
+        } else {
+            is_wild.then_some(Self::Wild)
+        }
+    }
+}
 
 /// Stops each body where the one that it is jointed to was stopped, unless that makes next to no difference.
 pub(crate) fn hold_back(bodies: &mut [RigidBody], joints: &[JointConstraint], dt: f32) {
@@ -50,44 +80,60 @@ impl JointConstraint {
     /// The share of the tick that it may keep, if that has torn it apart or wrenched it past a limit.
     #[inline]
     fn tear(&self, bodies: &[RigidBody], dt: f32) -> Option<f32> {
-        let ends = self.bodies.map(|at| bodies.get(at as usize));
-        // Squared. A limit may have taken the spin again by the end of the tick.
-        let turn =
-            |it: &RigidBody| max((it.end.velocity.spin * dt).length_squared(), it.end.turn.length_squared());
-        // On a long arm, a smaller turn takes the arc as far from its tangent.
-        let is_wild = |&(it, arm): &(&RigidBody, Vec3)| {
-            turn(it) > WHIPPED.1 * WHIPPED.1 || turn(it) * turn(it) * arm.length_squared() > TORN * TORN
-        };
-        let arms = ends.into_iter().zip(self.anchors).filter_map(|(end, arm)| Some((end?, arm)));
-        let mut wild = arms.filter(is_wild).peekable();
         // To stop a body that something drags would be to leave it behind.
-        let any_wild = wild.peek().is_some();
-        if !(any_wild || self.freedom.is_supple)
-            || self.freedom.main == MainAxis::Distance
-            || self.velocity != Velocity::default()
-        {
+        if self.freedom.main == MainAxis::Distance || self.velocity != Velocity::default() {
             return None;
         }
-        let is_whipped =
-            wild.any(|(it, _)| turn(it) > (it.velocity.spin * (WHIPPED.0 * dt)).length_squared());
+        let ends = self.bodies.map(|at| bodies.get(at as usize));
+        let upset_at = |side: usize| Upset::of(ends[side]?, self.anchors[side], dt);
+        let upset = upset_at(0).max(upset_at(1));
+        if upset.is_none() && (!self.freedom.is_supple || self.is_still(ends)) {
+            return None;
+        }
         let turns =
             ends.map(|end| end.map_or(Quat::IDENTITY, |it| it.end.rotation * it.rotation.conjugate()));
-        let [ours, theirs] = [0, 1]
-            .map(|side| ends[side].map_or(Vec3::ZERO, |it| it.end.shift) + turns[side] * self.anchors[side]);
-        // Along a slider, they may be any way apart.
-        let free = if self.freedom.main == MainAxis::Slide { self.frames[1] * Vec3::X } else { Vec3::ZERO };
-        let across = |way: Vec3, axis: Vec3| (way - axis * way.dot(axis)).length();
-        let apart = across(self.offset + ours - theirs, turns[1] * free);
-        let parted = apart - across(self.offset + self.anchors[0] - self.anchors[1], free);
-        if any_wild && apart > TORN && parted > if is_whipped { 0.5 * TORN } else { TORN } {
-            return Some(0.2 / (parted / TOLERANCE.0));
+        let (apart, parted) = self.opening(ends.map(|end| end.map_or(Vec3::ZERO, |it| it.end.shift)), turns);
+        match upset {
+            Some(Upset::Wild) if apart > TORN && parted > TORN => Some(KEPT * TOLERANCE.0 / parted),
+            Some(Upset::Displaced | Upset::Whipped) if apart > TORN && parted > 0.5 * TORN => {
+                Some(KEPT * TOLERANCE.0 / parted)
+            }
+            _ if self.freedom.is_supple => (apart > STRETCHED.0 && parted > STRETCHED.1).then_some(0.5),
+            _ => self.wrench(turns).map(|wrench| KEPT * TOLERANCE.1 / wrench),
         }
-        if self.freedom.is_supple {
-            return (apart > STRETCHED && parted > 0.1 * STRETCHED).then_some(0.5);
-        }
+    }
+
+    /// Whether its bodies have moved too little to stretch it.
+    #[inline]
+    fn is_still(&self, ends: [Option<&RigidBody>; 2]) -> bool {
+        let [Some(a), Some(b)] = ends else { return false };
+        let swept = |body: &RigidBody, arm: Vec3| body.end.turn.length_squared() * arm.length_squared();
+        let squares =
+            a.end.shift.distance_squared(b.end.shift) + swept(a, self.anchors[0]) + swept(b, self.anchors[1]);
+        3.0 * squares < STRETCHED.1 * STRETCHED.1
+    }
+
+    /// How far apart its anchors are once its bodies have moved and turned so, and how much of that is new.
+    #[inline]
+    fn opening(&self, shifts: [Vec3; 2], turns: [Quat; 2]) -> (f32, f32) {
+        let before = self.offset + self.anchors[0] - self.anchors[1];
+        let after =
+            self.offset + (shifts[0] + turns[0] * self.anchors[0]) - (shifts[1] + turns[1] * self.anchors[1]);
+        let [before, after] = if self.freedom.main == MainAxis::Slide {
+            // Along a slider, they may be any way apart.
+            let free = self.frames[1] * Vec3::X;
+            [before.reject_from_normalized(free), after.reject_from_normalized(turns[1] * free)]
+        } else {
+            [before, after]
+        };
+        (after.length(), after.length() - before.length())
+    }
+
+    /// How much farther past a limit these turns of its bodies take it, if that is too far.
+    fn wrench(&self, turns: [Quat; 2]) -> Option<f32> {
         let past = self.past_limits([turns[0] * self.frames[0], turns[1] * self.frames[1]]);
-        let wrench = past - max(self.past_limits(self.frames), 0.0);
-        (past > WRENCHED && wrench > 0.25 * WRENCHED).then(|| 0.2 / (wrench / TOLERANCE.1))
+        let wrench = (past > WRENCHED).then(|| past - max(self.past_limits(self.frames), 0.0));
+        wrench.filter(|&wrench| wrench > 0.25 * WRENCHED)
     }
 
     /// The angle by which these frames are past its limits of swing or twist.

@@ -22,7 +22,17 @@ pub(crate) struct Island {
     /// In how many parts it needs each substep cut, and in how many they are.
     pub need: u8,
     pub refinement: u8,
+    /// Whether it is a few loose bodies, among which there is a hard blow.
+    pub is_jolted: bool,
     batch: u32,
+}
+
+impl Island {
+    /// Whether it has so few bodies that each hard blow in it is worth more work. In a large pile something is always landing.
+    #[inline]
+    pub(super) fn is_small(&self) -> bool {
+        self.counts[0] <= 16
+    }
 }
 
 /// Whole islands that have the same substeps, and are solved together.
@@ -59,7 +69,7 @@ pub(crate) struct Islands {
 impl Islands {
     /// The work at which a batch is full. More: it leaves the cache, and threads get uneven shares. Less: lanes are
     /// left empty.
-    pub const BATCH_WORK: usize = 512;
+    pub const BATCH_WORK: usize = 1024;
 
     pub fn build(
         &mut self,

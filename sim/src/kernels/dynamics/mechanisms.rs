@@ -35,17 +35,12 @@ pub(super) struct Mechanism {
     pub is_rigid: bool,
     pub joints: u32,
     pub mass: f32,
+    pub inverse_mean_mass: f32,
     heaviest: f32,
     /// One over the mass of the lightest body that is between two joints.
     give: f32,
     /// The square of about how far it reaches.
     pub size_squared: f32,
-}
-
-impl Mechanism {
-    pub fn mean_mass(&self) -> f32 {
-        self.mass / self.places.len() as f32
-    }
 }
 
 /// The later bodies of its mechanism that one is coupled to when it is eliminated, by their seats.
@@ -187,6 +182,7 @@ impl Mechanisms {
             it.heaviest = max(it.heaviest, 1.0 / body.inverse_mass);
             it.give = max(it.give, if self.joints_of(index) > 1 { body.inverse_mass } else { 0.0 });
         }
+        it.inverse_mean_mass = members.len() as f32 / it.mass;
         it.is_uneven = it.heaviest * it.give > UNEVEN.0;
         self.list[number] = it;
     }
@@ -212,15 +208,18 @@ impl Mechanisms {
         true
     }
 
+    #[inline(always)]
     fn weigh(&mut self, number: usize, joint: &JointConstraint, bodies: &[RigidBody]) {
-        for (index, anchor) in joint.bodies.into_iter().zip(joint.anchors).filter(|it| it.0 != NO_BODY) {
+        for side in 0..2 {
+            let (index, anchor) = (joint.bodies[side], joint.anchors[side]);
+            let Some(body) = bodies.get(index as usize) else { continue };
+            let square = anchor.length_squared();
             let most = if self.joints_of(index) > 1 { UNEVEN.1 } else { LONGEST_LEVER };
-            let (it, square) = (&mut self.list[number], anchor.length_squared());
-            let body = &bodies[index as usize];
             // No body's inertia across an arm is under a quarter of the sum about its axes.
-            it.is_uneven |= square > most * 0.25 * body.mass.inertia.diagonal().element_sum()
+            let is_long = square > most * 0.25 * body.mass.inertia.diagonal().element_sum()
                 && square > most * body.inertia_across(anchor);
-            it.size_squared = max(it.size_squared, square);
+            let it = &mut self.list[number];
+            (it.is_uneven, it.size_squared) = (it.is_uneven | is_long, max(it.size_squared, square));
         }
         let it = &mut self.list[number];
         it.was_direct |= joint.memory.direct;

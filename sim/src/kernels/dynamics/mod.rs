@@ -12,6 +12,7 @@ pub(crate) mod continuous;
 pub(crate) mod hold_back;
 pub(crate) mod islands;
 pub(crate) mod joint;
+mod keep_apart;
 mod mechanisms;
 pub(crate) mod near;
 pub(crate) mod solver;

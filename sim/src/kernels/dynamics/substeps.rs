@@ -53,8 +53,6 @@ const MOST_WHIRLING: u32 = 64;
 /// A hard blow between bodies of at least this mass ratio may go this many metres in a substep. Larger: the heavy one sinks
 /// in, and is thrown out again.
 const HAMMER: (f32, f32) = (3.0, 0.004);
-/// The most bodies in an island that is refined for that. In a large pile something is always landing.
-const MOST_HAMMERED: u32 = 16;
 
 /// What is the same for every island.
 #[derive(Clone, Copy)]
@@ -99,7 +97,30 @@ struct Survey {
     lever: f32,
 }
 
+/// Whether an island has the contacts of a stack, and too few joints to hold it up.
+#[inline]
+fn may_be_stack(&Island { counts: [bodies, contacts, joints], .. }: &Island) -> bool {
+    bodies > 1 && contacts >= bodies && joints < bodies / 2
+}
+
 impl Survey {
+    /// Adds a body to what [`stack_rate`](Self::stack_rate) reads.
+    #[inline]
+    fn stack(&mut self, body: &RigidBody, first: &RigidBody, up: Vec3, across: (Vec3, Vec3)) {
+        let (place, velocity) = (body.center - first.center, body.velocity.linear - first.velocity.linear);
+        let (height, flat) = (place.dot(up), Vec2::new(place.dot(across.0), place.dot(across.1)));
+        // What lies on its thinnest side stands on the other two.
+        let width = max(body.mass.inner, body.mass.inner * body.mass.width() / body.half_height);
+        self.heights = (min(self.heights.0, height), max(self.heights.1, height));
+        self.half_height += body.half_height;
+        self.width_squared += width * width;
+        self.places += flat;
+        self.squares += flat * flat;
+        self.product += flat.x * flat.y;
+        self.velocity += velocity;
+        self.speed_squared += velocity.length_squared();
+    }
+
     /// The substeps a second that keep a stack of `count` bodies upright.
     fn stack_rate(&self, count: f32, setting: Setting) -> f32 {
         let mean = 1.0 / count;
@@ -181,63 +202,51 @@ impl Estimator {
             if island.counts[0] == 1 {
                 continue;
             }
-            let first = &bodies[island.first as usize];
-            let (place, velocity) =
-                (body.center - first.center, body.velocity.linear - first.velocity.linear);
-            let (height, flat) = (place.dot(up), Vec2::new(place.dot(across.0), place.dot(across.1)));
             // The parts of a mechanism bear each other's loads, and what presses on one presses it against its joints.
             let mechanism = mechanisms.number(index).map(|number| mechanisms.get(number));
-            let inverse_mass = mechanism.map_or(body.inverse_mass, |it| 1.0 / it.mean_mass());
+            let inverse_mass = mechanism.map_or(body.inverse_mass, |it| it.inverse_mean_mass);
             let is_squeezed =
                 load.pushed[0] & load.pushed[1] != 0 || mechanism.is_some() && load.pushed != [0; 2];
             let give = |is_between: bool| if is_between { inverse_mass } else { 0.0 };
-            // What lies on its thinnest side stands on the other two.
-            let width = max(body.mass.inner, body.mass.inner * body.mass.width() / body.half_height);
-            *it = Survey {
-                heaviest: max(it.heaviest, 1.0 / max(inverse_mass, f32::MIN_POSITIVE)),
-                give: (
-                    max(it.give.0, give(is_squeezed)),
-                    max(it.give.1, give(mechanism.is_none() && mechanisms.joints_of(index) > 1)),
-                ),
-                heights: (min(it.heights.0, height), max(it.heights.1, height)),
-                half_height: it.half_height + body.half_height,
-                width_squared: it.width_squared + width * width,
-                places: it.places + flat,
-                squares: it.squares + flat * flat,
-                product: it.product + flat.x * flat.y,
-                velocity: it.velocity + velocity,
-                speed_squared: it.speed_squared + velocity.length_squared(),
-                rate: 0.0,
-                lever: 0.0,
-            };
+            it.heaviest = max(it.heaviest, 1.0 / max(inverse_mass, f32::MIN_POSITIVE));
+            it.give.0 = max(it.give.0, give(is_squeezed));
+            it.give.1 = max(it.give.1, give(mechanism.is_none() && mechanisms.joints_of(index) > 1));
+            if may_be_stack(island) {
+                it.stack(body, &bodies[island.first as usize], up, across);
+            }
         }
         for joint in joints {
             let it = &mut self.surveys[of[joint.bodies[0] as usize] as usize];
             let (rate, lever) = joint_rate(joint, bodies, mechanisms);
             (it.rate, it.lever) = (max(rate, it.rate), max(lever, it.lever));
             if islands[of[joint.bodies[0] as usize] as usize].counts[2] <= MOST_WHIRLING {
-                let spin = |at: u32| bodies.get(at as usize).map_or(0.0, |it| it.velocity.spin.length());
+                let spin =
+                    |at: u32| bodies.get(at as usize).map_or(0.0, |it| it.velocity.spin.length_squared());
                 let widest = if joint.freedom.is_supple { WIDEST_TURN.1 } else { WIDEST_TURN.0 };
-                it.rate = max(it.rate, max(spin(joint.bodies[0]), spin(joint.bodies[1])) / widest);
+                it.rate = max(it.rate, max(spin(joint.bodies[0]), spin(joint.bodies[1])).sqrt() / widest);
             }
         }
-        for blow in contacts.1.iter().filter(|it| it.is_hard && it.mass_ratio >= HAMMER.0) {
-            let ([a, b], number) =
-                (blow.bodies.map(|at| &bodies[at as usize]), of[blow.bodies[0] as usize] as usize);
-            if islands[number].counts[0] <= MOST_HAMMERED && !(a.jointed || b.jointed) {
+        for blow in contacts.1.iter().filter(|it| it.is_hard) {
+            let number = of[blow.bodies[0] as usize] as usize;
+            let island = &mut islands[number];
+            island.is_jolted = island.is_small() && island.counts[2] == 0;
+            if blow.mass_ratio < HAMMER.0 || !island.is_small() {
+                continue;
+            }
+            let [a, b] = blow.bodies.map(|at| &bodies[at as usize]);
+            if !(a.jointed || b.jointed) {
                 let it = &mut self.surveys[number];
                 it.rate = max(it.rate, a.velocity.linear.distance(b.velocity.linear) / HAMMER.1);
             }
         }
         for (island, it) in islands.iter_mut().zip(&self.surveys) {
-            let [bodies, contacts, joints] = island.counts;
             let ratio = |give: f32| (0.01 * it.heaviest * give).sqrt();
             let mut rate = max(
                 it.rate,
                 max(AT_100_TO_1.0 * ratio(it.give.0), AT_100_TO_1.1 * ratio(it.give.1 * it.lever)),
             );
-            if bodies > 1 && contacts >= bodies && joints < bodies / 2 {
-                rate = max(it.stack_rate(bodies as f32, setting), rate);
+            if may_be_stack(island) {
+                rate = max(it.stack_rate(island.counts[0] as f32, setting), rate);
             }
             island.need = ((min(rate, FINEST) / setting.rate - 0.05).ceil() as u8).clamp(1, MOST_REFINEMENT);
             island.refinement = island.refinement.max(island.need).min(MOST_REFINEMENT);

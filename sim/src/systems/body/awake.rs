@@ -2,6 +2,7 @@
 
 use super::{Body, SleepingSet, parts};
 use crate::base::id::IdTable;
+use crate::geometry::MassProperties;
 use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, limited, reserve};
 use crate::math::Vec3;
 use crate::scene::ragdoll::Limp;
@@ -22,7 +23,9 @@ pub(super) struct Member {
     pub body: Body,
     pub transform: Transform,
     pub velocity: Velocity,
-    collider: Option<Collider>,
+    /// If it has none, a stand-in.
+    collider: Collider,
+    has_collider: bool,
     ghost: bool,
     pub grounded: bool,
     /// Whether something that is under way touches it or pulls at it, so that it must stay awake.
@@ -32,9 +35,42 @@ pub(super) struct Member {
 }
 
 impl Member {
+    fn blank(id: ObjectId) -> Self {
+        let (body, transform, velocity) = Default::default();
+        Self {
+            id,
+            body,
+            transform,
+            velocity,
+            collider: parts::stand_in(),
+            has_collider: false,
+            ghost: false,
+            grounded: false,
+            restless: false,
+            speed: 0.0,
+        }
+    }
+
+    /// Starts a tick, in place.
+    #[inline(always)]
+    fn read(&mut self, (id, body, object, transform, velocity, collider): Parts<'_>) {
+        (self.id, self.ghost, self.grounded, self.restless, self.speed) =
+            (*id, object.ghost, object.grounded, false, 0.0);
+        self.body = *body;
+        self.transform = *transform;
+        self.velocity = *velocity;
+        self.collider = *collider.unwrap_or(&parts::stand_in());
+        self.has_collider = collider.is_some();
+    }
+
+    #[inline(always)]
+    fn substance(&self, colliders: &Colliders<'_>, attached: &[&Proxy]) -> (Collider, MassProperties) {
+        parts::substance(colliders, (&self.body, &self.transform, Some(&self.collider)), attached)
+    }
+
     /// One with no collider may not, since a game's writes to it would go unnoticed.
     pub fn may_sleep(&self) -> bool {
-        self.body.sleep && self.collider.is_some()
+        self.body.sleep && self.has_collider
     }
 }
 
@@ -51,6 +87,8 @@ pub(super) struct AwakeSet {
     pub owned: usize,
     /// How many of those are solids of the broad phase.
     pub solids: usize,
+    /// The members' ids, which are cheaper to sort than they are.
+    ids: Vec<ObjectId>,
     /// A member's id and index.
     slots: IdTable<(Option<ObjectId>, u32)>,
     /// The free bodies that are enabled and asleep.
@@ -58,10 +96,16 @@ pub(super) struct AwakeSet {
 }
 
 type Parts<'a> = (&'a ObjectId, &'a Body, &'a Object, &'a Transform, &'a Velocity, Option<&'a Collider>);
+/// Of the bodies that move by themselves.
+type Free<Q> = hecs::Without<
+    hecs::With<Q, (&'static Transform, &'static Velocity)>,
+    hecs::Or<&'static Parent, &'static Limp>,
+>;
 
 impl AwakeSet {
     pub fn make_room(&mut self, bodies: usize) {
         reserve(&mut self.members, 1, bodies);
+        reserve(&mut self.ids, 1, bodies);
         reserve(&mut self.bodies, 2, bodies);
         reserve(&mut self.fixtures, 4, bodies);
     }
@@ -74,32 +118,23 @@ impl AwakeSet {
 
     /// Lists the members afresh. `disturbed` is sorted.
     pub fn list(&mut self, world: &mut World, disturbed: &[ObjectId]) {
-        self.members.drain(..).for_each(|member| self.slots.slot(member.id).0 = None);
+        self.ids.iter().for_each(|&id| self.slots.slot(id).0 = None);
         self.sleepers.clear();
-        for (&id, body, object, &transform, &velocity, collider) in
-            world.ecs.query_mut::<Parts<'_>>().without::<hecs::Or<&Parent, &Limp>>()
-        {
+        self.ids.clear();
+        for (&id, body, object) in world.ecs.query_mut::<Free<(&ObjectId, &Body, &Object)>>() {
             // Room for a sleeper too, so that its waking allocates nothing.
             self.slots.slot(id);
             self.sleepers.note(id, body.asleep && object.is_active());
-            if !body.asleep && object.is_active() {
-                let (collider, ghost, grounded) = (collider.copied(), object.ghost, object.grounded);
-                let (restless, speed) = (false, 0.0);
-                self.members.push(Member {
-                    id,
-                    body: *body,
-                    transform,
-                    velocity,
-                    collider,
-                    ghost,
-                    grounded,
-                    restless,
-                    speed,
-                });
-            }
+            self.ids.extend((!body.asleep && object.is_active()).then_some(id));
         }
-        self.members.sort_unstable_by_key(|member| member.id);
-        (0..).zip(&self.members).for_each(|(at, member)| *self.slots.slot(member.id) = (Some(member.id), at));
+        self.ids.sort_unstable();
+        (0..).zip(&self.ids).for_each(|(at, &id)| *self.slots.slot(id) = (Some(id), at));
+        self.members.truncate(self.ids.len());
+        self.members.extend(self.ids[self.members.len()..].iter().map(|&id| Member::blank(id)));
+        for parts in world.ecs.query_mut::<Free<Parts<'_>>>() {
+            let Some(at) = self.index(*parts.0) else { continue };
+            self.members[at as usize].read(parts);
+        }
 
         let (world, colliders) = (&*world, world.colliders());
         self.bodies.truncate(self.members.len());
@@ -115,8 +150,13 @@ impl AwakeSet {
             &mut self.fixtures,
             BODIES_PER_JOB,
             |start, bodies, fixtures| {
+                // Two short loops overlap their divisions and roots better than one long one.
+                for ((body, fixture), member) in bodies.iter_mut().zip(&mut *fixtures).zip(&members[start..])
+                {
+                    (fixture.collider, body.mass) = member.substance(&colliders, &[]);
+                }
                 for (at, (body, fixture)) in (start..).zip(bodies.iter_mut().zip(fixtures)) {
-                    (*body, *fixture) = enrol(world, &colliders, at as u32, &members[at], &[]);
+                    *fixture = enrol(world, &colliders, at as u32, &members[at], fixture.collider, body);
                     fixture.changed =
                         members[at].body.attached > 0 || disturbed.binary_search(&fixture.id).is_ok();
                 }
@@ -126,7 +166,7 @@ impl AwakeSet {
             (0..self.members.len()).for_each(|at| self.attach(world, &colliders, at, disturbed));
         }
         self.owned = self.fixtures.len();
-        self.solids = self.owned - self.members.iter().filter(|it| it.ghost || it.collider.is_none()).count();
+        self.solids = self.owned - self.members.iter().filter(|it| it.ghost || !it.has_collider).count();
     }
 
     /// Makes the solids that are attached to a member parts of it.
@@ -167,28 +207,36 @@ fn enrol_rarely(
     member: &Member,
     attached: &[&Proxy],
 ) -> (RigidBody, Fixture) {
-    enrol(world, colliders, index, member, attached)
+    let (collider, mass) = member.substance(colliders, attached);
+    let mut body = RigidBody::new(mass, 0.0, &member.transform);
+    let fixture = enrol(world, colliders, index, member, collider, &mut body);
+    (body, fixture)
 }
 
-/// Describes an awake body. It is inlined so that it writes in place.
+/// Describes an awake body, of which `rigid` has the mass properties already. It is inlined so that it writes in place.
 #[inline(always)]
 fn enrol(
     world: &World,
     colliders: &Colliders<'_>,
     index: u32,
     member: &Member,
-    attached: &[&Proxy],
-) -> (RigidBody, Fixture) {
+    mut collider: Collider,
+    rigid: &mut RigidBody,
+) -> Fixture {
     let Member { id, body, transform, velocity, .. } = member;
-    let (mut collider, mass) =
-        parts::substance(colliders, (body, transform, member.collider.as_ref()), attached);
+    let mass = rigid.mass;
     if member.ghost {
         collider.collides_with = Layers::NONE;
     }
     let (inverse_mass, (moves, turns)) = (1.0 / body.mass, body.freedom());
-    let aabb = colliders.geometry.aabb(collider.shape, transform);
+    let known = colliders.get(*id).filter(|proxy| proxy.collider.shape == collider.shape);
+    let aabb = known.map_or_else(|| colliders.geometry.aabb(collider.shape, transform), |proxy| proxy.aabb);
+    debug_assert!(
+        known.is_none_or(|proxy| proxy.transform == *transform),
+        "what moves a body updates its proxy"
+    );
     let up = world.content.settings().gravity.abs();
-    let mut rigid = RigidBody {
+    *rigid = RigidBody {
         moves,
         turns,
         velocity: Velocity { linear: velocity.linear * moves, spin: velocity.spin * turns },
@@ -203,7 +251,7 @@ fn enrol(
     }
     let path = rigid.free_path(world.dt(), member.grounded && body.force == Vec3::ZERO);
     let radii = rigid.radii();
-    let fixture = Fixture {
+    Fixture {
         id: *id,
         kind: FixtureKind::Body,
         body: index,
@@ -224,6 +272,5 @@ fn enrol(
         collider,
         transform: *transform,
         aabb,
-    };
-    (rigid, fixture)
+    }
 }

@@ -4,7 +4,7 @@ use super::awake::AwakeSet;
 use super::exclusions::Exclusions;
 use super::obstacles::{self, Standing, is_driven, standing};
 use crate::geometry::narrow::MARGIN;
-use crate::geometry::{Moments, SweepAndPrune};
+use crate::geometry::{Memo, Moments, SweepAndPrune};
 use crate::kernels::dynamics::collide::Run;
 use crate::kernels::dynamics::{Fixture, FixtureKind, RigidBody, reserve};
 use crate::math::{Vec3, max};
@@ -15,6 +15,8 @@ use crate::{Aabb, Error, Layers, ObjectId, Result, World, limits};
 const CROWDED: (usize, usize) = (24, 4096);
 /// About how many partners a body keeps among those that it is inside of. More: more memory. Fewer: they part more slowly.
 const PARTNERS: u64 = 12;
+/// Bodies this near each other share one search for static objects, in metres.
+const HUDDLE: f32 = 1.0;
 
 /// The pairs of one tick.
 #[derive(Default)]
@@ -194,12 +196,21 @@ impl Pairs {
             super::awake::BODIES_PER_JOB,
             |list, start, boxes| {
                 list.clear();
+                let (tree, mut memo) = (&search.world.content.statics.solids.tree, Memo::<2>::default());
                 for (at, region) in (start as u32..).zip(&*boxes) {
                     let ours = &owned.fixtures[at as usize];
                     if ours.collider.collides_with == Layers::NONE {
                         continue;
                     }
-                    colliders.overlapping_static(region, Want::Solids, |proxy| {
+                    // What was spawned together, as the limbs of a ragdoll are, mostly lies together.
+                    if !tree.is_in(&memo, region) {
+                        let around = region.grown(HUDDLE);
+                        let next = boxes[(at - start as u32) as usize..].get(1..3);
+                        if next.is_some_and(|next| next.iter().all(|it| around.encloses(it))) {
+                            tree.memorise(&around, &mut memo);
+                        }
+                    }
+                    colliders.recall_static(Some(&memo), region, Want::Solids, |proxy| {
                         if ours.collider.meets(&proxy.collider) && !search.exclusions.has(ours, proxy.id) {
                             list.push((at, proxy.id));
                         }

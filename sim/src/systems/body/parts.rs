@@ -10,7 +10,10 @@ use crate::world::hierarchy::lineage;
 use crate::{Collider, Layers, ObjectId, Shape, Transform, World};
 
 /// What stands in for the shape of a body that a game has left with none, or with a mesh. It meets nothing.
-const STAND_IN: Shape = Shape::Sphere { radius: 0.5 };
+#[inline]
+pub(super) fn stand_in() -> Collider {
+    Collider::new(Shape::Sphere { radius: 0.5 }).collides_with(Layers::NONE)
+}
 
 /// The free body that an object is, or is attached to.
 #[inline]
@@ -39,18 +42,21 @@ pub(super) fn substance(
     (body, transform, collider): (&Body, &Transform, Option<&Collider>),
     attached: &[&Proxy],
 ) -> (Collider, MassProperties) {
-    let of =
-        |collider: Collider| Some((collider, colliders.geometry.moments(collider.shape, transform.scale)?));
-    let stand_in = || of(Collider::new(STAND_IN).collides_with(Layers::NONE));
-    let (collider, mut moments) =
-        collider.copied().and_then(of).or_else(stand_in).expect("a ball has an inside");
+    let mut collider = collider.copied().unwrap_or(stand_in());
+    let mut moments = match colliders.geometry.moments(collider.shape, transform.scale) {
+        Some(moments) => moments,
+        None => {
+            collider = stand_in();
+            colliders.geometry.moments(collider.shape, transform.scale).expect("a ball has an inside")
+        }
+    };
     if !attached.is_empty() {
         moments = with_parts(colliders, transform, moments, attached);
     }
-    (
-        collider,
-        body.center_of_mass.map_or(moments, |center| moments.recentered(center * transform.scale)).into(),
-    )
+    if let Some(center) = body.center_of_mass {
+        moments = moments.recentered(center * transform.scale);
+    }
+    (collider, moments.into())
 }
 
 fn with_parts(

@@ -201,7 +201,7 @@ impl WriteBack {
 }
 
 /// A pair's touch: the middle of the nearest points of the manifold that pushed hardest, and the whole impulse.
-#[inline]
+#[inline(always)]
 fn describe(
     contacts: &[Contact],
     constraints: &[ContactConstraint],
@@ -268,11 +268,10 @@ pub(super) fn publish(world: &mut World, awake: &AwakeSet) {
     }
     let geometry = &world.content.geometry;
     world.broad.relocate_all(Role::Body, &world.threads, |proxy| {
-        if let Some(&Member { transform, velocity, .. }) =
-            awake.index(proxy.id).map(|at| &awake.members[at as usize])
-        {
-            (proxy.transform, proxy.velocity) = (transform, velocity);
-            proxy.aabb = geometry.aabb(proxy.collider.shape, &transform);
+        if let Some(member) = awake.index(proxy.id).map(|at| &awake.members[at as usize]) {
+            proxy.aabb = geometry.aabb(proxy.collider.shape, &member.transform);
+            proxy.transform = member.transform;
+            proxy.velocity = member.velocity;
         }
     });
 }

@@ -14,6 +14,8 @@ use crate::math::{Quat, Vec3};
 
 /// The widest turn in a substep that the lanes take, in radians. Larger: their series and steps are no longer exact.
 const GENTLE: f32 = 0.12;
+/// A turn in a substep that leaves the inertia as it is, and has no gyroscopic torque to speak of. Larger: a slow tumble is seen to go straight.
+const SLIGHT: f32 = 1e-4;
 
 /// The bodies of a chunk that turn in lanes.
 struct Turning {
@@ -64,13 +66,14 @@ impl Turning {
     fn takes(&mut self, lane: usize, body: &SolverBody, own: &RigidBody, substep: f32) -> bool {
         let (mass, spin) = (&own.mass, body.velocity.spin());
         let is_simple = mass.even || mass.is_diagonal() && own.turns == Vec3::ONE;
-        let fits = is_simple && (spin * substep).length_squared() < GENTLE * GENTLE;
+        let turn = (spin * substep).length_squared();
+        let fits = is_simple && turn < GENTLE * GENTLE;
         if fits {
             (self.spins[lane], self.turns[lane]) = (row(spin, 0.0), body.turn);
             (self.rotations[lane], self.masses[lane]) =
                 (own.rotation, row(mass.inertia.diagonal(), own.inverse_mass));
             self.lanes |= 1 << lane;
-            self.uneven |= u8::from(!mass.even) << lane;
+            self.uneven |= u8::from(!mass.even && turn > SLIGHT * SLIGHT) << lane;
         }
         fits
     }

@@ -76,9 +76,21 @@ pub(super) struct Inertia {
 impl Inertia {
     #[inline]
     fn of(body: &RigidBody, rotation: Quat) -> Self {
+        let inverse_mass = row(body.moves * body.inverse_mass, 1.0);
+        if !body.mass.even && body.mass.is_diagonal() && body.turns == Vec3::ONE {
+            let (turn, scale) = (Mat3::from_quat(rotation), body.inverse_mass / body.mass.inertia.diagonal());
+            let (mut diagonal, mut across) = (f32x4::ZERO, f32x4::ZERO);
+            for (Vec3 { x, y, z }, scale) in
+                [(turn.x_axis, scale.x), (turn.y_axis, scale.y), (turn.z_axis, scale.z)]
+            {
+                diagonal += f32x4::from([x * x, y * y, z * z, 0.0]) * scale;
+                across += f32x4::from([y * z, x * z, x * y, 0.0]) * scale;
+            }
+            return Self { inverse_mass, diagonal, across };
+        }
         let Mat3 { x_axis: x, y_axis: y, z_axis: z } = body.inverse_inertia(rotation);
         Self {
-            inverse_mass: row(body.moves * body.inverse_mass, 1.0),
+            inverse_mass,
             diagonal: f32x4::from([x.x, y.y, z.z, 0.0]),
             across: f32x4::from([y.z, x.z, x.y, 0.0]),
         }
@@ -245,9 +257,9 @@ impl SolverBody {
         if is_free { flown + Vec3::ZERO } else { stepped }
     }
 
-    /// Where this has brought its rigid body.
+    /// Tells its rigid body where this has brought it.
     #[inline]
-    pub fn end(&self, body: &RigidBody, dt: f32) -> BodyEnd {
+    pub fn end(&self, body: &mut RigidBody, dt: f32) {
         let (shift, linear, mut spin) = (self.moved.linear(), self.linear(body, dt), self.velocity.spin());
         let rotation = if body.jointed {
             if self.turn == Quat::IDENTITY { body.rotation } else { (self.turn * body.rotation).normalize() }
@@ -262,15 +274,13 @@ impl SolverBody {
         };
         if !((shift + spin + linear).length_squared().is_finite() && rotation.is_finite()) {
             // Only a scene at the far ends of several limits at once overflows. Its body loses the tick.
-            return BodyEnd { rotation: body.rotation, displaced: true, ..BodyEnd::default() };
+            body.end = BodyEnd { rotation: body.rotation, displaced: true, ..BodyEnd::default() };
+            return;
         }
-        let velocity = Velocity { linear: limited(linear), spin: limited(spin) };
-        BodyEnd {
-            shift,
-            rotation,
-            turn: turn_between(body.rotation, rotation),
-            velocity,
-            ..BodyEnd::default()
-        }
+        let (velocity, turn) = (
+            Velocity { linear: limited(linear), spin: limited(spin) },
+            turn_between(body.rotation, rotation),
+        );
+        body.end = BodyEnd { shift, rotation, turn, velocity, ..BodyEnd::default() };
     }
 }

@@ -68,7 +68,8 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
         let share = f32x4::splat(context.step.share);
         let impulses = L::gather(|lane| f32x4::from(contacts[lane].impulses) * share);
         let mut points = Points { impulses, ..Points::zeroed() };
-        for at in 0..MAX_POINTS {
+        self.has_many = count.above(L::splat(FEW as f32)).any();
+        for at in (0..MAX_POINTS).filter(|&at| at < FEW || self.has_many) {
             (points.anchors[at], points.separations[at]) = Wide3::gather(|lane| {
                 row(contacts[lane].points[at].anchor, contacts[lane].points[at].separation)
             });
@@ -76,7 +77,6 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
         }
         let normal = Wide3::gather(|lane| row(contacts[lane].normal, contacts[lane].slack)).0;
         self.normal.normal = normal;
-        self.has_many = points.present[FEW].any();
         if self.has_many {
             self.normal.prepare::<MAX_POINTS>(&points, &frame, &self.masses, least, fixed, context.step);
         } else {

@@ -33,8 +33,8 @@ fn square<L: Lanes>([u, v]: Flat<L>) -> L {
 /// A vector, shortened if it is longer than `limit`.
 #[inline(always)]
 fn within<L: Lanes>(vector: Flat<L>, limit: L) -> Flat<L> {
-    let size = square(vector).root();
-    let scale = size.above(limit).choose(limit / size, L::splat(1.0));
+    let square = square(vector);
+    let scale = square.above(limit * limit).choose(limit / square.root(), L::splat(1.0));
     [vector[0] * scale, vector[1] * scale]
 }
 
@@ -198,8 +198,12 @@ impl<L: Lanes> FrictionConstraint<L> {
     ) -> L {
         let ([uu, vv, uv], old, limit) = (self.stick_mass, self.slide, load * self.coefficient);
         let stick = [keep * (old[0] - (uu * u + uv * v)), keep * (old[1] - (uv * u + vv * v))];
-        let slide = within([old[0] - self.slide_mass * u, old[1] - self.slide_mass * v], limit);
-        let slides = square(stick).above(limit * limit);
+        let (slides, is_loaded) = (square(stick).above(limit * limit), limit.above(L::zero()));
+        let mut slide = [L::zero(); 2];
+        if (slides & is_loaded).any() {
+            let [u, v] = within([old[0] - self.slide_mass * u, old[1] - self.slide_mass * v], limit);
+            slide = [is_loaded & u, is_loaded & v];
+        }
         self.slide = [slides.choose(slide[0], stick[0]), slides.choose(slide[1], stick[1])];
         self.rub([self.slide[0] - old[0], self.slide[1] - old[1]], masses, pair);
         slides

@@ -7,13 +7,14 @@
 //!
 //! The solver would take a hundred passes to hand a blow on through something a hundredth as heavy, and its warm start
 //! would make a spring of it meanwhile. So such a blow is struck here too, with no bounce, in as many passes as it takes.
-//! So is a hard landing, of which the warm start would give a tenth back.
+//! So is a hard landing, of which the warm start would give a tenth back, and in a small island all the blows that follow it.
 //!
 //! A bounce is rare, and a round depends on the one before, so this is plain scalar code.
 
 use super::body::{FIXED, Motion, SolverBody};
 use super::graph::Edge;
 use super::{SharedProblem, Step};
+use crate::kernels::dynamics::NO_BODY;
 use crate::kernels::dynamics::contact::{Contact, ContactConstraint, ContactPoint};
 use crate::math::{Vec3, max, min};
 
@@ -27,6 +28,8 @@ const MOST_ROUNDS: usize = 48;
 const MOST_PASSES: usize = 24;
 /// The mass ratio from which a contact's blows are struck here. Larger: heavy things bounce on light ones.
 const UNEVEN: f32 = 6.0;
+/// And from which a hard one is, in a pile. Larger: things hop after it. Smaller: slower.
+const UNEVEN_IF_HARD: f32 = 2.0;
 /// The most passes times points that are spent on such a blow, and how many bodies deep it is backed.
 const MOST_WORK: usize = 4096;
 const BACKING_DEPTH: usize = 3;
@@ -184,11 +187,13 @@ impl Impacts {
     pub fn begin(&mut self, edges: &[Edge], problem: &SharedProblem<'_>, bodies: usize) {
         let of = |at: &u32| problem.constraints.get(edges[*at as usize].index);
         let is_bouncy = |at: &u32| of(at).restitution > 0.0;
+        let may_strike = |it: &ContactConstraint| {
+            it.mass_ratio >= UNEVEN
+                || it.is_hard && (it.bodies[1] == NO_BODY || it.mass_ratio >= UNEVEN_IF_HARD)
+                || problem.islands.list()[problem.islands.of(it.bodies[0]) as usize].is_jolted
+        };
         self.bouncy.clear();
-        self.bouncy.extend(
-            (0..edges.len() as u32)
-                .filter(|at| is_bouncy(at) || of(at).mass_ratio >= UNEVEN || of(at).is_hard),
-        );
+        self.bouncy.extend((0..edges.len() as u32).filter(|at| is_bouncy(at) || may_strike(of(at))));
         if !self.bouncy.is_empty() {
             self.plain.clear();
             self.plain.extend((0..edges.len() as u32).filter(|at| !is_bouncy(at)));

@@ -17,7 +17,7 @@ use super::Step;
 use super::body::tidy;
 use super::direct::{Law, ScalarRow};
 use super::jacobian::{BodyPair, Masses, Tensor};
-use super::joint_laws::{Drives, FRICTION, LIMITS, REDUNDANT, ROW_OF, SLOTS, SPRING, strain};
+use super::joint_laws::{Drives, FRICTION, LIMITS, MOTOR, REDUNDANT, ROW_OF, SLOTS, SPRING, strain};
 use super::joint_rows::{CONE, Kinds, MAIN, Pose, ROWS, Row, SWING, WideQuat};
 use super::normal::entry;
 use super::stages::{Batch, Constraints, Context, Members};
@@ -61,8 +61,10 @@ pub(super) struct JointBatch<L> {
     masses: Masses<L>,
     /// What the warm start lacks because the bodies have turned.
     correction: BodyPair<L>,
+    /// The load of the substeps so far, but for the impulses that are `pending` on the present rows.
     force: Wide3<L>,
     torque: Wide3<L>,
+    pending: [L; ROWS],
     /// By slot: the lanes that have a use for it, as a mask and as bits. The first of them are the locked rows.
     present: [L; SLOTS],
     users: [u8; SLOTS],
@@ -135,6 +137,14 @@ impl<L: Lanes> JointBatch<L> {
         for slot in 0..SLOTS {
             sums[ROW_OF[slot]] = sums[ROW_OF[slot]] + self.impulses[slot];
         }
+        sums
+    }
+
+    /// The same, added to those that are pending.
+    #[inline(always)]
+    fn with_pending(&self) -> [L; ROWS] {
+        let mut sums = self.by_row();
+        each_row!(at, { sums[at] = sums[at] + self.pending[at] });
         sums
     }
 
@@ -219,23 +229,28 @@ impl<L: Lanes> JointBatch<L> {
     #[inline(always)]
     fn drive(&mut self, mut rates: [L; ROWS], direct: L, step: &Step, biased: bool) -> [L; ROWS] {
         let mut changes = [L::zero(); ROWS];
-        for slot in SPRING..SLOTS {
-            if self.users[slot] == 0 || !Self::is_due(slot, biased) {
-                continue;
+        const { assert!(SPRING == 6 && SLOTS == 16) };
+        each_row!(slot in [6, 7, 8, 9, 10, 11, 12, 13, 14, 15], {
+            if self.users[slot] != 0 && Self::is_due(slot, biased) {
+                if slot == FRICTION {
+                    self.grip(&mut rates, &mut changes, direct);
+                }
+                let (row, old, law) = (ROW_OF[slot], self.impulses[slot], self.law(slot, step, biased));
+                // Each slot waits for the rates of the one before, so all else is worked out apart from those.
+                let is_rigid = (FRICTION..MOTOR).contains(&slot) || slot > MOTOR && !biased;
+                let firmness = if is_rigid { L::splat(1.0) } else { L::splat(1.0) / (L::splat(1.0) + law.give) };
+                let acts = direct.choose(L::zero(), self.present[slot] & self.mass[row].above(L::zero()));
+                let idle = direct & old;
+                let [low, high] = [acts.choose(law.low, idle), acts.choose(law.high, idle)];
+                let wanted = (old - self.mass[row] * law.bias) * firmness - (self.mass[row] * firmness) * rates[row];
+                self.impulses[slot] = wanted.smaller(high).larger(low);
+                let change = self.impulses[slot] - old;
+                changes[row] = changes[row] + change;
+                for other in SWING..ROWS {
+                    rates[other] = rates[other] + self.factors[entry(other, row)] * change;
+                }
             }
-            if slot == FRICTION {
-                self.grip(&mut rates, &mut changes, direct);
-            }
-            let (row, old, law) = (ROW_OF[slot], self.impulses[slot], self.law(slot, step, biased));
-            let wanted = (old - self.mass[row] * (rates[row] + law.bias)) / (L::splat(1.0) + law.give);
-            let acts = self.present[slot] & self.mass[row].above(L::zero());
-            self.impulses[slot] = direct.choose(old, acts & wanted.smaller(law.high).larger(law.low));
-            let change = self.impulses[slot] - old;
-            changes[row] = changes[row] + change;
-            for other in SWING..ROWS {
-                rates[other] = rates[other] + self.factors[entry(other, row)] * change;
-            }
-        }
+        });
         changes
     }
 
@@ -288,10 +303,10 @@ impl<L: Lanes> JointBatch<L> {
         }
     }
 
-    /// The impulses of this substep, as a push and a turn of the first body.
+    /// An impulse on each row, as a push and a turn of the first body.
     #[inline(always)]
-    fn load(&self) -> (Wide3<L>, Wide3<L>) {
-        let (impulses, mut force, mut torque) = (self.by_row(), Wide3::zero(), Wide3::zero());
+    fn load(&self, impulses: [L; ROWS]) -> (Wide3<L>, Wide3<L>) {
+        let (mut force, mut torque) = (Wide3::zero(), Wide3::zero());
         each_row!(at, {
             let (row, mut turning) = (&self.rows[at], impulses[at]);
             if Row::<L>::may_push(at) {
@@ -384,17 +399,16 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
             let changes = self.rates(&self.members.ends.read(&context.bodies, |body| &body.moved));
             each_row!(at, { self.positions[at] = self.rows[at].position - changes[at] });
         }
-        self.apply(&self.by_row(), pair);
+        let impulses = self.by_row();
+        self.apply(&impulses, pair);
         // Each substep counts the load of the one before it, and the first has none.
-        let (force, torque) = self.load();
-        (self.correction, self.force, self.torque) =
-            (BodyPair::zeroed(), Wide3::zero() - force, Wide3::zero() - torque);
+        each_row!(at, { self.pending[at] = -impulses[at] });
+        (self.correction, self.force, self.torque) = (BodyPair::zeroed(), Wide3::zero(), Wide3::zero());
     }
 
     #[inline(always)]
     fn solve(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
-        let (force, torque) = self.load();
-        (self.force, self.torque) = (self.force + force, self.torque + torque);
+        self.pending = self.with_pending();
         pair.add(&self.correction, L::splat(1.0));
         self.pass(pair, context.step, true);
     }
@@ -402,13 +416,16 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
     #[inline(always)]
     fn inspect(&mut self, pair: &BodyPair<L>, step: &Step) {
         let (direct, rates, mut worst) = (L::mask(self.members.direct), self.rates(pair), L::zero());
-        // The farther out a load hangs, the more a small angle lets it drop.
-        let (force, torque) = self.load();
-        let lever = torque.length() / force.length().larger(L::splat(1e-20));
-        let per_radian = (lever * L::splat(1.0 / DROOP.0))
-            .smaller(L::splat(1.0 / DROOP.1))
-            .larger(L::splat(1.0 / TOLERANCE.1));
-        let per_radian = self.drives.is_supple().choose(L::splat(1.0 / PLIANCY.1), per_radian);
+        let mut per_radian = L::splat(1.0 / PLIANCY.1);
+        if self.drives.is_supple().bits().count_ones() < L::WIDTH as u32 {
+            // The farther out a load hangs, the more a small angle lets it drop.
+            let (force, torque) = self.load(self.by_row());
+            let lever = torque.length() / force.length().larger(L::splat(1e-20));
+            let rigid = (lever * L::splat(1.0 / DROOP.0))
+                .smaller(L::splat(1.0 / DROOP.1))
+                .larger(L::splat(1.0 / TOLERANCE.1));
+            per_radian = self.drives.is_supple().choose(per_radian, rigid);
+        }
         let per_metre =
             self.drives.is_supple().choose(L::splat(1.0 / PLIANCY.0), L::splat(1.0 / TOLERANCE.0));
         let mut ahead = rates;
@@ -447,6 +464,12 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
         }
         if self.calm.bits().count_ones() < L::WIDTH as u32 {
             let (impulses, mut before, mut after) = (self.by_row(), BodyPair::zeroed(), BodyPair::zeroed());
+            let mut due = self.pending;
+            each_row!(at, {
+                (due[at], self.pending[at]) = (self.calm.choose(L::zero(), due[at]), self.calm & due[at]);
+            });
+            let (force, torque) = self.load(due);
+            (self.force, self.torque) = (self.force + force, self.torque + torque);
             self.apply(&impulses, &mut before);
             self.refresh(self.calm, context);
             self.apply(&impulses, &mut after);
@@ -466,15 +489,18 @@ impl<L: Lanes> Batch<L> for JointBatch<L> {
         for (at, four) in self.impulses.as_chunks().0.iter().enumerate() {
             L::scatter(*four, |lane, row| rows[lane][at] = row * context.step.refinement);
         }
-        let ((force, torque), position) = (self.load(), self.rows[MAIN].position);
+        let ((force, torque), position) = (self.load(self.with_pending()), self.rows[MAIN].position);
         let position = self.kinds.spans.choose(position, self.kinds.swings.choose(L::zero(), position));
         ((self.force + force) * per_second).scatter(position, |lane, row| rows[lane][4] = row);
         ((self.torque + torque) * per_second).scatter(L::zero(), |lane, row| rows[lane][5] = row);
-        for (lane, (&index, rows)) in self.members.indices().iter().zip(rows).enumerate() {
-            let [a, b, c, d, force, torque] = rows.map(tidy);
+        for (lane, (&index, rows)) in self.members.indices().iter().zip(&rows).enumerate() {
+            let (force, torque) = (tidy(rows[4]), tidy(rows[5]));
             context.joints.update(index, |JointConstraint { memory, .. }| {
-                (memory.impulses, memory.position, memory.direct) =
-                    ([a, b, c, d], force[3], self.members.is_direct(lane));
+                (memory.impulses, memory.position, memory.direct) = (
+                    [tidy(rows[0]), tidy(rows[1]), tidy(rows[2]), tidy(rows[3])],
+                    force[3],
+                    self.members.is_direct(lane),
+                );
                 (memory.force, memory.torque) = (Vec3::from_slice(&force), Vec3::from_slice(&torque));
             });
         }

@@ -171,7 +171,7 @@ impl Solver {
         for (number, batch) in (0..).zip(islands.batches()) {
             // One that would keep its thread long after the others are done is shared out instead.
             if 2 * threads.count() * batch.work() > work
-                && batch.work() > threads.grain(8 * Islands::BATCH_WORK)
+                && batch.work() > threads.grain(4 * Islands::BATCH_WORK)
             {
                 self.workspaces[0].solve(batch, problem, threads);
             } else {
@@ -286,21 +286,21 @@ impl Workspace {
         energy.reset(members.len());
         let solved = &task.bodies[1..];
         threads.split_at_offsets(&mut energy.accounts, BODIES_PER_JOB, |start, accounts| {
+            // Two short loops overlap their divisions and roots better than one long one.
+            for (solved, &index) in solved[start..].iter().zip(&members[start..]).take(accounts.len()) {
+                problem.bodies.update(index, |body| solved.end(body, step.dt));
+            }
             for ((account, solved), &index) in
                 accounts.iter_mut().zip(&solved[start..]).zip(&members[start..])
             {
                 let island = problem
                     .islands
                     .seat(batch, problem.islands.list()[problem.islands.of(index) as usize].first);
-                *account = problem.bodies.update(index, |body| {
-                    body.end = solved.end(body, step.dt);
-                    let is_rigid = (index as usize) < problem.rigid;
-                    if is_rigid {
-                        Account::of(body, solved.stagger(body, step), island)
-                    } else {
-                        Account::none(island)
-                    }
-                });
+                let body = problem.bodies.get(index);
+                *account = match (index as usize) < problem.rigid {
+                    true => Account::of(body, solved.stagger(body, step), island),
+                    false => Account::none(island),
+                };
             }
         });
         energy.apply(&edges[..ends[1]], contacts, task);

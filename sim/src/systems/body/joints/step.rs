@@ -263,15 +263,21 @@ impl JointStep {
             self.sources.extend(found.filter(|[a, b]| a != b).map(|[first, _]| (at, first == NO_BODY)));
         }
         let Some(first) = self.sources.first() else { return self.constraints.clear() };
-        let make = |&(at, reversed): &(u32, bool)| {
+        let make = |&(at, reversed): &(u32, bool), constraint: &mut JointConstraint| {
             let joint = &list[at as usize];
-            let ends = match awake_ends(awake, joint) {
-                Some([a, b]) => [End::awake(awake, a), End::awake(awake, b)],
-                None => ends(world, awake, joint).expect("it was just listed"),
+            *constraint = match awake_ends(awake, joint) {
+                Some([a, b]) => constraint_of(
+                    joint,
+                    [End::awake(awake, a), End::awake(awake, b)],
+                    false,
+                    awake,
+                    world.dt(),
+                ),
+                None => any_constraint(world, awake, joint, reversed),
             };
-            constraint(joint, ends, reversed, awake, world.dt())
         };
-        self.constraints.resize(self.sources.len(), make(first));
+        self.constraints
+            .resize(self.sources.len(), any_constraint(world, awake, &list[first.0 as usize], first.1));
         world.threads.split_both(
             &mut self.constraints,
             &mut self.sources,
@@ -280,7 +286,7 @@ impl JointStep {
                 constraints
                     .iter_mut()
                     .zip(&*sources)
-                    .for_each(|(constraint, source)| *constraint = make(source));
+                    .for_each(|(constraint, source)| make(source, constraint));
             },
         );
     }
@@ -361,9 +367,36 @@ impl JointStep {
     }
 }
 
+/// The constraint of a joint with any ends.
+#[inline(never)]
+fn any_constraint(world: &World, awake: &AwakeSet, joint: &JointState, reversed: bool) -> JointConstraint {
+    constraint_of(joint, ends(world, awake, joint).expect("it was just listed"), reversed, awake, world.dt())
+}
+
+/// One end of a joint at the start of the tick: its body, its centre, the way from there to the anchor, and its frame.
+/// A mooring also sets `velocity`.
+#[inline(always)]
+fn measure(
+    joint: &JointState,
+    side: usize,
+    &End { mut transform, index, body, .. }: &End,
+    awake: &AwakeSet,
+    dt: f32,
+    velocity: &mut Velocity,
+) -> (u32, Vec3, Vec3, Quat) {
+    if let (None, Some(Mooring { position, rotation, .. })) = (body, joint.mooring) {
+        let (travel, turn) = (transform.position - position, turn_between(rotation, transform.rotation));
+        *velocity = Velocity { linear: limited(travel / dt), spin: limited(turn / dt) };
+        (transform.position, transform.rotation) = (position, rotation);
+    }
+    let center = awake.bodies.get(index as usize).map_or(transform.position, |body| body.center);
+    let anchor = transform.rotation * (joint.anchors[side] * transform.scale) + (transform.position - center);
+    (index, center, anchor, transform.rotation * joint.frames[side])
+}
+
 /// A joint as the solver wants it: with an awake body first.
-#[inline]
-fn constraint(
+#[inline(always)]
+fn constraint_of(
     joint: &JointState,
     ends: [End; 2],
     reversed: bool,
@@ -371,19 +404,9 @@ fn constraint(
     dt: f32,
 ) -> JointConstraint {
     let mut velocity = Velocity::default();
-    let mut measure = |side: usize| {
-        let End { mut transform, index, body, .. } = ends[side];
-        if let (None, Some(Mooring { position, rotation, .. })) = (body, joint.mooring) {
-            let (travel, turn) = (transform.position - position, turn_between(rotation, transform.rotation));
-            velocity = Velocity { linear: limited(travel / dt), spin: limited(turn / dt) };
-            (transform.position, transform.rotation) = (position, rotation);
-        }
-        let center = awake.bodies.get(index as usize).map_or(transform.position, |body| body.center);
-        let anchor =
-            transform.rotation * (joint.anchors[side] * transform.scale) + (transform.position - center);
-        (index, center, anchor, transform.rotation * joint.frames[side])
-    };
-    let (freedom, a, mut b) = (joint.freedom(), measure(reversed.into()), measure((!reversed).into()));
+    let [first, second] = [usize::from(reversed), usize::from(!reversed)];
+    let a = measure(joint, first, &ends[first], awake, dt, &mut velocity);
+    let (mut b, freedom) = (measure(joint, second, &ends[second], awake, dt, &mut velocity), joint.freedom());
     // The world's anchor may be far from its origin, and is measured more finely from the body.
     if b.0 == NO_BODY && velocity == Velocity::default() {
         (b.1, b.2) = (b.1 + b.2, Vec3::ZERO);
