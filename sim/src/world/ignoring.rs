@@ -181,4 +181,10 @@ impl World {
         let is_listed = |a, b| pairs.binary_search(&pair(a, b)).is_ok() && self.exists(a) && self.exists(b);
         !pairs.is_empty() && wholes(self, a).any(|a| wholes(self, b).any(|b| is_listed(a, b)))
     }
+
+    /// The objects that this very one was told to pass through.
+    pub(crate) fn ignored_by(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+        let pairs = self.resources.get::<IgnoredPairs>().pairs.iter();
+        pairs.filter_map(move |&(a, b)| (a == id).then_some(b).or((b == id).then_some(a)))
+    }
 }

@@ -49,6 +49,16 @@ fn a_seated_player_drives_rides_along_and_gets_out_beside_it() {
 }
 
 #[test]
+fn one_gets_out_through_what_it_ignores_but_not_through_what_only_the_car_does() {
+    for (ignorer, side) in [("driver", -1.0), ("hero", 1.0)] {
+        let field = block(vec3(0.2, 4.0, 9.0)).name("field").at(vec3(-1.3, 2.0, 0.0));
+        let mut run = boarded(plain(PLAIN).with(field));
+        run.edit(|world, _| world.set_ignoring(world.find(ignorer)?, world.find("field")?, true));
+        ensure!(run, unseat(&mut run) && run.position("driver").x * side > 1.2, run.position("driver"));
+    }
+}
+
+#[test]
 fn nobody_gets_out_into_a_wall_or_through_one() {
     let beside = |course: Course, x: f32| course.between(vec3(x - 0.01, 0.0, -9.0), vec3(x + 0.01, 5.0, 9.0));
     let across = |course: Course, z: f32| course.between(vec3(-9.0, 0.0, z - 0.01), vec3(9.0, 5.0, z + 0.01));

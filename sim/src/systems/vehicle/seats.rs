@@ -47,7 +47,7 @@ impl World {
 
         let meets = self.peek(character, |it: &Collider| it.collides_with).unwrap_or(crate::Layers::ALL);
         let (all, capsule) = (
-            Filter::default().layers(meets),
+            self.ignored_by(character).fold(Filter::default().layers(meets), Filter::excluding),
             Shape::Capsule { radius: profile.radius, height: profile.height },
         );
         let (others, all) = (all.clone().excluding(vehicle), all.excluding(character));
