@@ -28,6 +28,8 @@ use crate::{
 
 /// Flights that are worth handing to another thread.
 const GRAIN: usize = 512;
+/// Corridors lie by id, far apart, so this many are fetched before any is used, and their waits for memory overlap.
+const FETCHED: usize = 32;
 
 /// The component of a projectile. It flies by its [`Velocity`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -190,8 +192,15 @@ fn fly_all(world: &World, pieces: &mut Vec<WorkerOutput>, corridors: &[[Corridor
             // Room for all, so that the tick on which more end than ever before allocates nothing.
             piece.ends.reserve(share);
             piece.corridors.reserve(share);
+            let mut next = SmallVec::<[_; FETCHED]>::new();
             for batch in batches {
-                batch.for_each(|parts| context.fly(parts, piece));
+                loop {
+                    next.extend(batch.take(FETCHED).map(|parts| (context.last_corridor(*parts.0), parts)));
+                    if next.is_empty() {
+                        break;
+                    }
+                    next.drain(..).for_each(|(last, parts)| context.fly(parts, &last, piece));
+                }
             }
         },
     );
@@ -226,7 +235,12 @@ impl<'a> StepContext<'a> {
     }
 
     #[inline]
-    fn fly(&self, parts: <Parts<'_> as hecs::Query>::Item<'_>, piece: &mut WorkerOutput) {
+    fn last_corridor(&self, id: ObjectId) -> Corridor {
+        self.corridors.get(id.index()).map_or_else(Corridor::default, |both| both[0])
+    }
+
+    #[inline]
+    fn fly(&self, parts: <Parts<'_> as hecs::Query>::Item<'_>, last: &Corridor, piece: &mut WorkerOutput) {
         let (&id, object, projectile, transform, velocity) = parts;
         let mut hit = None;
         if object.is_active() {
@@ -239,7 +253,7 @@ impl<'a> StepContext<'a> {
             let mut flight = Flight::new(id, object, projectile, transform.position, delta);
             transform.position += delta;
             if !object.ghost {
-                let is_clear = !projectile.gravity && self.is_clear(&flight, piece);
+                let is_clear = !projectile.gravity && self.is_clear(&flight, last, piece);
                 hit = flight.sweep(&self.targets, is_clear);
             }
             if self.has_ghosts || object.ghost {
@@ -271,10 +285,15 @@ impl<'a> StepContext<'a> {
 
     /// Whether a straight flight is known to meet no static solid.
     #[inline]
-    fn is_clear(&self, &Flight { id, origin, delta, radius, .. }: &Flight, piece: &mut WorkerOutput) -> bool {
+    fn is_clear(
+        &self,
+        &Flight { id, origin, delta, radius, .. }: &Flight,
+        last: &Corridor,
+        piece: &mut WorkerOutput,
+    ) -> bool {
         // A rollback takes it back into the one before.
-        let mut known = self.corridors.get(id.index()).into_iter().flatten();
-        known.find_map(|it| it.clears(origin, delta, radius)).unwrap_or_else(|| {
+        let earlier = || self.corridors.get(id.index())?[1].clears(origin, delta, radius);
+        last.clears(origin, delta, radius).or_else(earlier).unwrap_or_else(|| {
             let corridor =
                 Corridor::ahead(origin, delta, radius, &self.content.statics.solids, &self.content.geometry);
             piece.corridors.push((id.index(), corridor));
