@@ -195,11 +195,13 @@ fn a_long_fall_keeps_its_energy() {
 
 #[test]
 fn a_top_keeps_its_tip_out_of_the_floor() {
-    play("top", 6.0, |world| {
-        let pose = world.transform(world.find("pin").unwrap()).unwrap();
-        let tip = pose.position.y - (pose.rotation * Vec3::Y).y.abs() * (0.5 * 0.0717 - 0.009) - 0.009;
-        assert!(tip > -0.004, "{tip} m at tick {}", world.tick());
-    });
+    for (case, height) in [("top", 0.0717), ("whirling-top", 0.0748365)] {
+        play(case, 6.0, |world| {
+            let pose = world.transform(world.find("pin").unwrap()).unwrap();
+            let tip = pose.position.y - (pose.rotation * Vec3::Y).y.abs() * (0.5 * height - 0.009) - 0.009;
+            assert!(tip > -0.004, "{case}: {tip} m at tick {}", world.tick());
+        });
+    }
 }
 
 #[test]

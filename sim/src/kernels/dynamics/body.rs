@@ -1,5 +1,6 @@
 //! Bodies and their shapes, as one tick sees them.
 
+use std::f32::consts::PI;
 use std::ops::Range;
 
 use super::{NO_BODY, limited, turn_between, turned};
@@ -119,6 +120,13 @@ impl RigidBody {
     #[inline]
     pub fn path(&self) -> Path {
         Path { pivot: self.center, travel: self.end.shift, turn: self.end.turn }
+    }
+
+    /// How far it turned. The shortest turn does not tell, of one that spins over half round in a tick.
+    #[inline]
+    pub fn angle_turned(&self, dt: f32) -> f32 {
+        let whirl = max(self.velocity.spin.length(), self.end.velocity.spin.length()) * dt;
+        if whirl > PI { whirl } else { self.end.turn.length() }
     }
 
     /// Whether any point of it may be farther than `limit` from where it was foreseen.

@@ -109,7 +109,7 @@ impl Guard<'_> {
             let gap = constraint.end_gap + contact.normal.dot(body.end.shift - solved);
             // One that spins may seem to its contact to be on its way out, tick after tick, and yet sink.
             let deep = -0.75 * INTO_OBSTACLES.depth(body.mass.inner);
-            let is_heeded = constraint.impulse > 0.0 && body.end.turn.length() < 0.5 * WILDEST;
+            let is_heeded = constraint.impulse > 0.0 && body.angle_turned(self.dt) < 0.5 * WILDEST;
             let unheeded = if is_heeded { 0.0 } else { min(deep - constraint.gap, -deep) };
             let excess = max(min(constraint.gap, deep) - gap, unheeded);
             if excess > 0.0 {
