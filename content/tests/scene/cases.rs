@@ -205,6 +205,16 @@ fn a_top_keeps_its_tip_out_of_the_floor() {
 }
 
 #[test]
+fn a_wall_lets_go_of_a_crate_that_has_turned_clear_of_it() {
+    let mut flight = Vec::new();
+    play("glance", 0.15, |world| flight.push((position(world, "crate").x, velocity(world, "crate").x)));
+    for pair in flight[4..].windows(2) {
+        let ((from, speed), (to, next)) = (pair[0], pair[1]);
+        assert!(speed < 0.0 && next == speed && (to - from - speed / 60.0).abs() < 1e-4, "{pair:?}");
+    }
+}
+
+#[test]
 fn balls_stay_out_of_what_lands_ahead_of_them() {
     play("close-behind", 0.5, |world| {
         let [low, middle, high] = ["crate", "ball", "last"].map(|name| position(world, name).y);

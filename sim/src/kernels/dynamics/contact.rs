@@ -97,6 +97,8 @@ impl Contact {
     pub fn bequeath(&self, heirs: &mut [Self]) {
         /// The cosine of the largest turn of a normal over which a load is kept.
         const ALIKE: f32 = 0.9;
+        /// A point that has turned out to be this far off, in metres, takes no load: one pass would not shed it all.
+        const PARTED: f32 = 0.008;
         let mut main = (0.0, None);
         for (from, impulse) in self.points().iter().zip(self.impulses).filter(|(_, impulse)| *impulse > 0.0) {
             let mut nearest = (f32::MAX, None);
@@ -110,6 +112,9 @@ impl Contact {
                 }
             }
             let Some((number, at)) = nearest.1 else { return };
+            if heirs[number].points[at].separation > PARTED {
+                continue;
+            }
             heirs[number].impulses[at] += impulse;
             main = if impulse > main.0 { (impulse, Some(number)) } else { main };
         }
