@@ -1,7 +1,7 @@
 //! Scenes that engines get wrong, played with default settings. The first line of each says what must happen.
 
 use tickwork_content::Scene;
-use tickwork_sim::math::{Vec3, atan2, max};
+use tickwork_sim::math::{Vec3, atan2, max, min};
 use tickwork_sim::{Body, Collider, EventKind, Filter, InputFrame, Plain, Sim, World};
 
 /// Plays a case, shows `watch` each tick, and returns the kinds of all its events.
@@ -237,4 +237,30 @@ fn a_box_at_the_foot_of_a_ramp_stays_out_of_the_floor() {
         let lowest = pose.position.y - 0.1 * (pose.rotation.conjugate() * Vec3::Y).abs().element_sum();
         assert!(lowest > -0.004, "{lowest} m at tick {}", world.tick());
     });
+}
+
+#[test]
+fn what_falls_into_a_narrow_crack_stays_where_it_jams_and_sleeps() {
+    let mut lowest = [("ball", f32::MAX), ("pebble", f32::MAX), ("brick", f32::MAX)];
+    let (sim, _) = play("narrow-crack", 4.0, |world| {
+        for (name, lowest) in &mut lowest {
+            let height = position(world, name).y;
+            *lowest = min(*lowest, height);
+            assert!(height - *lowest < 0.002, "{name} is {} m up at tick {}", height - *lowest, world.tick());
+        }
+    });
+    let world = sim.world();
+    for id in world.objects_with::<Body>() {
+        assert!(world.get::<Body>(id).unwrap().is_asleep(), "{}", world.label(id));
+    }
+}
+
+#[test]
+fn a_pebble_under_a_heavy_plank_does_not_rattle() {
+    let (mut last, mut turned) = (None, 0.0);
+    play("pebble", 3.0, |world| {
+        let now = world.transform(world.find("pebble").unwrap()).unwrap().rotation;
+        turned += last.replace(now).filter(|&last| last != now).map_or(0.0, |last| now.angle_between(last));
+    });
+    assert!(turned < 0.6, "{turned} radians");
 }

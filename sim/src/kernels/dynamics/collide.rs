@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::contact::{Contact, ContactConstraint};
 use super::near::{Move, NearPair};
-use super::{Fixture, FixtureKind, RigidBody, reserve, turned};
+use super::{Fixture, FixtureKind, RigidBody, reserve, turned, wedge};
 use crate::geometry::Geometry;
 use crate::geometry::narrow::{MARGIN, Manifold, Mover, NarrowPhase, Seed, Setting};
 use crate::math::{Quat, Vec3, max, min};
@@ -281,6 +281,7 @@ impl ContactList {
     fn add(&mut self, run: &Run, old: &mut &[Contact], near: &mut &[NearPair], scene: &Scene<'_>) {
         let body = &scene.fixtures[run.fixture as usize];
         let (mut ours, mut unsearched, mut next) = (None, Some((*old, *near)), 0);
+        let first = self.contacts.len();
         for at in run.others.clone() {
             let fixtures = [run.fixture, scene.others[at as usize]];
             let other = &scene.fixtures[fixtures[1] as usize];
@@ -342,6 +343,9 @@ impl ContactList {
                     .iter_mut()
                     .for_each(|it| (it.creep, it.friction) = (turn * it.creep, turn * it.friction));
             }
+        }
+        if next > 1 && body.path.travel.length() > wedge::DRIVEN * scene.setting.dt {
+            wedge::gear(&self.contacts[first..], &mut self.constraints[first..]);
         }
     }
 }

@@ -155,7 +155,7 @@ pub(crate) struct ContactConstraint {
     /// An impulse that moves the two less than this for each unit is against locked axes, and is not tried.
     pub least_response: f32,
     pub restitution: f32,
-    /// Of the heavier to the lighter, if both are bodies.
+    /// Of the heavier to the lighter, if both are bodies; or what a [crack](super::wedge) amounts to.
     pub mass_ratio: f32,
     /// Whether the body is about to strike an obstacle or another body at speed.
     pub is_hard: bool,

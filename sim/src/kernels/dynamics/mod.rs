@@ -16,7 +16,9 @@ mod keep_apart;
 mod mechanisms;
 pub(crate) mod near;
 pub(crate) mod solver;
+pub(crate) mod squeeze;
 pub(crate) mod substeps;
+mod wedge;
 
 pub(crate) use self::body::{Fixture, FixtureKind, RigidBody};
 use crate::limits;

@@ -230,7 +230,7 @@ impl Estimator {
             let number = of[blow.bodies[0] as usize] as usize;
             let island = &mut islands[number];
             island.is_jolted = island.is_small() && island.counts[2] == 0;
-            if blow.mass_ratio < HAMMER.0 || !island.is_small() {
+            if blow.mass_ratio < HAMMER.0 || blow.bodies[1] == NO_BODY || !island.is_small() {
                 continue;
             }
             let [a, b] = blow.bodies.map(|at| &bodies[at as usize]);

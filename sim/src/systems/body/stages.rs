@@ -12,6 +12,7 @@ use crate::kernels::dynamics::continuous::Continuous;
 use crate::kernels::dynamics::hold_back::hold_back;
 use crate::kernels::dynamics::islands::Islands;
 use crate::kernels::dynamics::solver::{Problem, Solver};
+use crate::kernels::dynamics::squeeze::Squeeze;
 use crate::kernels::dynamics::substeps;
 use crate::{Result, World};
 
@@ -34,6 +35,7 @@ struct Buffers {
     /// One for each job of the narrow phase.
     pieces: Vec<ContactList>,
     islands: Islands,
+    squeeze: Squeeze,
     solver: Solver,
     continuous: Continuous,
     write_back: WriteBack,
@@ -100,7 +102,7 @@ impl Buffers {
 
     /// Finds where each awake body ends.
     fn solve(&mut self, world: &mut World, state: &Bodies) {
-        let Self { awake, joints, pairs, list, pieces, islands, solver, continuous, .. } = self;
+        let Self { awake, joints, pairs, list, pieces, islands, squeeze, solver, continuous, .. } = self;
         let (geometry, fixtures) = (&world.content.geometry, &awake.fixtures[..]);
         let scene = Scene {
             geometry,
@@ -121,6 +123,7 @@ impl Buffers {
         world.timers.lap("islands");
 
         let bodies = &mut awake.bodies;
+        squeeze.steady(&mut bodies[..awake.members.len()], fixtures, (contacts, constraints), substeps, dt);
         let problem = Problem {
             bodies,
             rigid: awake.members.len(),
@@ -162,12 +165,13 @@ impl Buffers {
         write_back.shove(world, awake, &pairs.characters);
         joints.store(world, awake);
         write_back::advance(world, awake, islands, write_back);
-        let displaced = awake.members.iter().zip(&awake.bodies).filter(|(_, body)| body.end.displaced);
-        state.disturbed.extend(displaced.map(|(member, _)| member.id));
         std::mem::swap(&mut state.awake, &mut list.contacts);
         list.wear(&awake.bodies, &world.threads);
         std::mem::swap(&mut state.near, &mut list.near);
         sleep.settle(world, state, awake, islands, (&list.constraints, &joints.constraints));
+        // One that is wedged may be lifted by a hair on every tick, and must sleep all the same.
+        let displaced = awake.members.iter().zip(&awake.bodies).filter(|it| it.1.end.displaced);
+        state.disturbed.extend(displaced.filter(|it| !it.0.body.asleep).map(|it| it.0.id));
         write_back::publish(world, awake);
     }
 }

@@ -101,6 +101,16 @@ impl<L: Lanes> Batch<L> for ContactBatch<L> {
     }
 
     #[inline(always)]
+    fn measure(&mut self, context: &Context<'_>) {
+        let moved = self.members.ends.read(&context.bodies, |body| &body.moved);
+        if self.has_many {
+            self.normal.measure::<MAX_POINTS>(&moved);
+        } else {
+            self.normal.measure::<FEW>(&moved);
+        }
+    }
+
+    #[inline(always)]
     fn solve(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>) {
         if self.has_many {
             self.normal.push_apart::<MAX_POINTS>(&self.masses, pair, context.step);

@@ -205,19 +205,20 @@ impl Impacts {
         }
     }
 
+    /// Says whether anything was struck.
     pub fn bounce(
         &mut self,
         edges: &[Edge],
         bodies: &mut [SolverBody],
         problem: &SharedProblem<'_>,
         step: &Step,
-    ) {
+    ) -> bool {
         for round in 0..if self.bouncy.is_empty() { 0 } else { MOST_ROUNDS } {
             self.round += 1;
             self.rows.clear();
             self.find_strikes(edges, bodies, problem, step, round);
             if self.rows.is_empty() {
-                return;
+                return round > 0;
             }
             for _ in 0..BACKING_DEPTH {
                 let before = self.rows.len();
@@ -237,6 +238,7 @@ impl Impacts {
             }
             self.mark(edges);
         }
+        !self.bouncy.is_empty()
     }
 
     /// Notes the bodies of this round's rows.

@@ -263,9 +263,12 @@ impl Workspace {
         impacts.begin(contacts, problem, task.bodies.len());
         let has_mechanisms = ends[1] > 0 && direct.begin(task);
         for substep in 0..step.substeps {
-            impacts.bounce(contacts, task.bodies, problem, step);
+            let is_struck = impacts.bounce(contacts, task.bodies, problem, step);
             if substep == 0 {
                 task.run(Stage::Prepare, threads);
+            }
+            if is_struck {
+                task.run(Stage::Measure, threads);
             }
             threads.split(task.bodies, BODIES_PER_JOB, |bodies| {
                 bodies.iter_mut().for_each(|body| body.accelerate(step.substep, substep == 0));

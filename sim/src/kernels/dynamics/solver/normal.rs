@@ -236,6 +236,15 @@ impl<L: Lanes> NormalConstraint<L> {
         self.replace::<P>(self.solve::<P>(errors, give, firmness, &self.impulse), masses, pair);
     }
 
+    /// Brings the separations up to date with how far the bodies have moved.
+    #[inline(always)]
+    pub fn measure<const P: usize>(&mut self, moved: &BodyPair<L>) {
+        let parted = self.rates::<P>(moved);
+        for i in 0..P {
+            self.separation[i] = self.first_separation[i] + parted[i];
+        }
+    }
+
     /// After the bodies move: takes back the speed that undoing overlap gave them.
     #[inline(always)]
     pub fn relax<const P: usize>(
@@ -246,9 +255,9 @@ impl<L: Lanes> NormalConstraint<L> {
         step: &Step,
     ) {
         self.pushed = self.pushed + self.load();
-        let (parted, mut errors) = (self.rates::<P>(moved), self.rates::<P>(pair));
+        self.measure::<P>(moved);
+        let mut errors = self.rates::<P>(pair);
         for i in 0..P {
-            self.separation[i] = self.first_separation[i] + parted[i];
             errors[i] = errors[i] + self.relaxing(i, step);
         }
         self.replace::<P>(

@@ -89,6 +89,8 @@ pub(super) trait Constraints {
 pub(super) trait Batch<L>: Constraints + Zeroable + Send {
     /// Loads the constraints, and applies the impulses that the last tick ended with.
     fn prepare(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>);
+    /// After a blow, which sets its bodies back to where their new velocities would have started the substep.
+    fn measure(&mut self, _context: &Context<'_>) {}
     /// Before the bodies move, with the bias that undoes errors of position.
     fn solve(&mut self, pair: &mut BodyPair<L>, context: &Context<'_>);
     /// Once all are solved, notes the joints that are strained.
@@ -102,6 +104,7 @@ pub(super) trait Batch<L>: Constraints + Zeroable + Send {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stage {
     Prepare,
+    Measure,
     Solve,
     Inspect,
     Relax,
@@ -216,6 +219,14 @@ fn run<L: Lanes, B: Batch<L>>(batches: &mut [B], stage: Stage, context: &Context
                 }
             },
         ),
+        Stage::Measure => L::enabled(
+            #[inline(always)]
+            || {
+                for batch in batches {
+                    batch.measure(context);
+                }
+            },
+        ),
         Stage::Store => L::enabled(
             #[inline(always)]
             || {
@@ -250,9 +261,9 @@ impl<L: Lanes> Batches for Colours<L> {
 
     fn run(&mut self, stage: Stage, context: &Context<'_>, threads: &Threads) {
         // These write to no body, so they need not wait for one colour after another.
-        let contacts = if stage == Stage::Store { self.contacts.used } else { 0 };
+        let contacts = if stage == Stage::Inspect { 0 } else { self.contacts.used };
         let all = [[0..self.points.used, 0..self.joints.used, 0..contacts]];
-        let is_in_order = !matches!(stage, Stage::Inspect | Stage::Store);
+        let is_in_order = !matches!(stage, Stage::Measure | Stage::Inspect | Stage::Store);
         for [points, joints, contacts] in if is_in_order { &self.colours } else { &all[..] } {
             run(&mut self.points.batches[points.clone()], stage, context, threads);
             run(&mut self.joints.batches[joints.clone()], stage, context, threads);
