@@ -264,3 +264,9 @@ fn a_pebble_under_a_heavy_plank_does_not_rattle() {
     });
     assert!(turned < 0.6, "{turned} radians");
 }
+
+#[test]
+fn a_weight_on_a_long_braked_arm_comes_to_rest() {
+    let (sim, _) = play("braked-arm", 30.0, |_| {});
+    assert!(sim.world().get::<Body>(sim.world().find("weight").unwrap()).unwrap().is_asleep());
+}

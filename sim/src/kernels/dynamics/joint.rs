@@ -72,6 +72,15 @@ impl Freedom {
         }
     }
 
+    /// Whether it has locks, and beside them a freedom that friction, a motor, a spring or a limit may hold still.
+    #[inline]
+    pub(super) fn may_stick(&self) -> bool {
+        let has_limits = self.limits[0] < self.limits[1] && self.limits != [-UNLIMITED, UNLIMITED];
+        let has_cone = self.swing.is_some_and(|swing| swing < UNLIMITED);
+        self.main != MainAxis::Distance
+            && (has_limits || has_cone || self.motor_force + self.frequency + self.friction > 0.0)
+    }
+
     /// Whether all that it does is hold the anchors together.
     #[inline]
     pub(super) fn is_point(&self) -> bool {

@@ -15,8 +15,9 @@ pub(super) const WIDEST: usize = 6;
 /// Soft steps hand a load through a body too slowly if it weighs less than the heaviest by this ratio, or if the square
 /// of an anchor's distance is this many times that of its radius of gyration. A limb or a link has about 3.
 const UNEVEN: (f32, f32) = (40.0, 8.0);
-/// The same for a body with one joint, whose rows single precision can then no longer tell apart.
-const LONGEST_LEVER: f32 = 1000.0;
+/// The same for a body with one joint, whose rows single precision can then no longer tell apart. And the same if that joint may
+/// stick: its anchors' give is a share of what the free lever yields, and so overshoots by more in each substep once that is held.
+const LONGEST_LEVER: (f32, f32) = (1000.0, 16.0);
 
 /// A group of jointed bodies.
 #[derive(Clone, Debug, Default)]
@@ -210,11 +211,12 @@ impl Mechanisms {
 
     #[inline(always)]
     fn weigh(&mut self, number: usize, joint: &JointConstraint, bodies: &[RigidBody]) {
+        let at_end = if joint.freedom.may_stick() { LONGEST_LEVER.1 } else { LONGEST_LEVER.0 };
         for side in 0..2 {
             let (index, anchor) = (joint.bodies[side], joint.anchors[side]);
             let Some(body) = bodies.get(index as usize) else { continue };
             let square = anchor.length_squared();
-            let most = if self.joints_of(index) > 1 { UNEVEN.1 } else { LONGEST_LEVER };
+            let most = if self.joints_of(index) > 1 { UNEVEN.1 } else { at_end };
             // No body's inertia across an arm is under a quarter of the sum about its axes.
             let is_long = square > most * 0.25 * body.mass.inertia.diagonal().element_sum()
                 && square > most * body.inertia_across(anchor);

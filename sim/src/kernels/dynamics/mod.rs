@@ -3,7 +3,7 @@
 //! A tick is five stages. [`collide`] turns pairs of [`Fixture`]s into contacts. [`islands`] groups the bodies that
 //! contacts and joints connect, and [`substeps`] chooses how finely each island is stepped. The [`solver`] moves the
 //! bodies, and [`continuous`] stops those that went where no contact foresaw, together with what is jointed to them
-//! ([`hold_back`]).
+//! ([`hold_back`]). Before it is solved, [`wedge`] marks what runs into a crack, and [`squeeze`] steadies what is pinched.
 
 pub(crate) mod body;
 pub(crate) mod collide;

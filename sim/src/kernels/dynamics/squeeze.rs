@@ -5,7 +5,7 @@
 //! spring is integrated implicitly: for the tick, the body has the inertia that slows it enough, and keeps its angular momentum.
 
 use super::contact::{Contact, ContactConstraint};
-use super::{Fixture, RigidBody};
+use super::{Fixture, RigidBody, reserve};
 use crate::Shape;
 use crate::math::{Mat3, Vec3};
 
@@ -39,6 +39,7 @@ impl Squeeze {
         if !bodies.iter().zip(fixtures).any(|(body, own)| is_oval(body, own)) {
             return;
         }
+        reserve(&mut self.loads, 1, bodies.len());
         self.loads.clear();
         self.loads.resize(bodies.len(), Default::default());
         for (contact, constraint) in contacts.iter().zip(constraints) {
