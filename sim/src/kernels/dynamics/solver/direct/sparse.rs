@@ -1,4 +1,4 @@
-//! A symmetric, positive definite system of 6 × 6 blocks, one row of them for each body, solved by Cholesky's method.
+//! A symmetric, positive definite system of 6 × 6 blocks, one row of them for each body, solved as L·D·Lᵀ.
 
 #![allow(clippy::needless_range_loop, reason = "these are small matrices")]
 
@@ -20,14 +20,18 @@ pub(super) fn add_scaled(sum: &mut Six, term: &Six, scale: f64) {
     }
 }
 
-/// Adds an outer product, or its angular rows if the others are zero.
+/// Adds an outer product, or about its angular part if the rest is zero.
 #[inline(always)]
 fn add_part(block: &mut Block, left: &Six, right: &Six, scale: f64, only_turns: bool) {
-    for at in 3..6 {
-        add_scaled(&mut block[at], right, left[at] * scale);
-    }
-    if !only_turns {
-        for at in 0..3 {
+    if only_turns {
+        for at in 3..6 {
+            // Four columns are one vector.
+            for column in 2..6 {
+                block[at][column] += right[column] * (left[at] * scale);
+            }
+        }
+    } else {
+        for at in 0..6 {
             add_scaled(&mut block[at], right, left[at] * scale);
         }
     }
@@ -121,10 +125,13 @@ impl System {
     pub fn solve(&mut self, couplings: &[Coupling]) {
         for (seat, coupling) in couplings.iter().enumerate() {
             let (start, later) = (self.starts[seat], coupling.seats());
-            eliminate(&mut self.blocks[start..=start + later.len()], &mut self.values[seat]);
+            let inverses = eliminate(&mut self.blocks[start..=start + later.len()], &mut self.values[seat]);
             let value = self.values[seat];
             for (at, &first) in later.iter().enumerate() {
-                let (first, left) = (first as usize, self.blocks[start + 1 + at]);
+                let (first, mut left) = (first as usize, Block::default());
+                (0..6).for_each(|row| {
+                    left[row] = self.blocks[start + 1 + at][row].map(|it| it * inverses[row])
+                });
                 (0..6).for_each(|row| add_scaled(&mut self.values[first], &left[row], -value[row]));
                 for (other, &second) in later.iter().enumerate().skip(at) {
                     let (place, right) =
@@ -147,31 +154,34 @@ impl System {
     }
 }
 
-/// Turns one row of blocks into that of the factor, with the inverses of its pivots on the diagonal.
+/// Turns one row of blocks into that of D·Lᵀ, with the inverses of its pivots on the diagonal, and returns those.
 #[inline(always)]
-fn eliminate(blocks: &mut [Block], value: &mut Six) {
-    let Some((diagonal, rest)) = blocks.split_first_mut() else { return };
+fn eliminate(blocks: &mut [Block], value: &mut Six) -> Six {
+    let Some((stored, rest)) = blocks.split_first_mut() else { return Six::default() };
+    let (mut diagonal, mut inverses, mut factors) = (*stored, Six::default(), Block::default());
     each_pivot!(pivot, {
-        let scale = 1.0 / diagonal[pivot][pivot].sqrt();
-        let mut row = Six::default();
-        add_scaled(&mut row, &diagonal[pivot], scale);
-        value[pivot] *= scale;
+        let row = diagonal[pivot];
+        inverses[pivot] = if row[pivot] > 0.0 { 1.0 / row[pivot] } else { f64::NAN };
         for below in pivot + 1..6 {
-            add_scaled(&mut diagonal[below], &row, -row[below]);
-            value[below] -= row[below] * value[pivot];
-        }
-        diagonal[pivot] = row;
-        diagonal[pivot][pivot] = scale;
-    });
-    for block in rest {
-        each_pivot!(pivot, {
-            let mut row = block[pivot];
-            for above in 0..pivot {
-                add_scaled(&mut row, &block[above], -diagonal[above][pivot]);
+            let factor = row[below] * inverses[pivot];
+            for at in below..6 {
+                diagonal[below][at] -= row[at] * factor;
             }
-            for at in 0..6 {
-                block[pivot][at] = row[at] * diagonal[pivot][pivot];
+            value[below] -= value[pivot] * factor;
+            factors[below][pivot] = factor;
+        }
+        diagonal[pivot][pivot] = inverses[pivot];
+    });
+    *stored = diagonal;
+    for block in rest {
+        let mut rows = *block;
+        each_pivot!(pivot, {
+            for above in 0..pivot {
+                let earlier = rows[above];
+                add_scaled(&mut rows[pivot], &earlier, -factors[pivot][above]);
             }
         });
+        *block = rows;
     }
+    inverses
 }
