@@ -7,7 +7,7 @@ use super::{NO_BODY, limited, turn_between, turned};
 use crate::geometry::narrow::{MARGIN, Mover, Path, Radii};
 use crate::geometry::{Geometry, MassProperties};
 use crate::math::{Mat3, Quat, Vec3, max};
-use crate::{Aabb, Collider, ObjectId, Transform, Velocity};
+use crate::{Aabb, Collider, Layers, ObjectId, Transform, Velocity};
 
 /// Something that contacts and joints can push: an awake body, or a character in the way of one.
 #[derive(Clone, Debug)]
@@ -78,6 +78,12 @@ impl RigidBody {
             carried: false,
             end: BodyEnd::default(),
         }
+    }
+
+    /// Whether it or what is attached to it may collide with anything, given its own fixture.
+    #[inline]
+    pub fn is_solid(&self, own: &Fixture) -> bool {
+        own.collider.collides_with != Layers::NONE || !self.attached.is_empty()
     }
 
     /// Along the world's axes, when it has this rotation.

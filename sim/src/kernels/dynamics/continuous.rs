@@ -15,7 +15,7 @@ use super::{Fixture, NO_BODY, RigidBody, limited, reserve, turned};
 use crate::geometry::Geometry;
 use crate::geometry::narrow::{Allowance, Dip, Mover, Path, first_dip};
 use crate::math::{Quat, Vec3, max, min};
-use crate::{Aabb, Layers, ObjectId, Threads};
+use crate::{Aabb, ObjectId, Threads};
 
 /// How deep a body may go into an obstacle. Smaller: loads and hard landings are held up for nothing.
 const INTO_OBSTACLES: Allowance = Allowance { share: 0.25, most: 0.008, least: 0.0 };
@@ -153,7 +153,7 @@ impl Continuous {
         threads.split_at_offsets(bodies, BODIES_PER_JOB, |start, bodies| {
             let mut rest = &self.against[self.against.partition_point(|it| (it.0 as usize) < start)..];
             for (index, body) in (start..).zip(bodies) {
-                if fixtures[index].collider.collides_with == Layers::NONE && body.attached.is_empty() {
+                if !body.is_solid(&fixtures[index]) {
                     continue;
                 }
                 let own;

@@ -10,7 +10,7 @@ use crate::math::{Quat, Vec3, max};
 use crate::systems::body::awake::{AwakeSet, BODIES_PER_JOB};
 use crate::systems::body::exclusions::Exclusions;
 use crate::systems::body::parts::owner;
-use crate::{Detail, EventKind, Layers, Object, ObjectId, Parent, Transform, Velocity, World};
+use crate::{Detail, EventKind, Object, ObjectId, Parent, Transform, Velocity, World};
 
 /// What ends a tick this far from where its velocity leads has jumped, in metres or radians. Smaller: what a game moves
 /// a little at a time carries its load stiffly. Larger: a jump yanks it.
@@ -305,8 +305,7 @@ impl JointStep {
                 if velocity != Velocity::default() {
                     awake.members[index].restless = true;
                 }
-                are_solid &= awake.fixtures[index].collider.collides_with != Layers::NONE
-                    || !awake.bodies[index].attached.is_empty();
+                are_solid &= awake.bodies[index].is_solid(&awake.fixtures[index]);
             }
             let joint = &list[at as usize];
             if let (true, Some(other), false) = (are_solid, joint.other, joint.settings.collide) {

@@ -20,12 +20,12 @@ pub(super) fn add_scaled(sum: &mut Six, term: &Six, scale: f64) {
     }
 }
 
-/// Adds an outer product, or about its angular part if the rest is zero.
+/// Adds an outer product, or only its angular corner if the rest is zero.
 #[inline(always)]
 fn add_part(block: &mut Block, left: &Six, right: &Six, scale: f64, only_turns: bool) {
     if only_turns {
         for at in 3..6 {
-            // Four columns are one vector.
+            // The column of zeros before that corner fills a vector of four.
             for column in 2..6 {
                 block[at][column] += right[column] * (left[at] * scale);
             }
